@@ -1,0 +1,40 @@
+/* The aarch64 descriptor. */
+#include <elf.h>
+
+#include "arch/arch.h"
+
+static const struct arch_register registers[] = {
+	{"x0", 0},   {"x1", 1},	  {"x2", 2},   {"x3", 3},   {"x4", 4},	 {"x5", 5},   {"x6", 6},
+	{"x7", 7},   {"x8", 8},	  {"x9", 9},   {"x10", 10}, {"x11", 11}, {"x12", 12}, {"x13", 13},
+	{"x14", 14}, {"x15", 15}, {"x16", 16}, {"x17", 17}, {"x18", 18}, {"x19", 19}, {"x20", 20},
+	{"x21", 21}, {"x22", 22}, {"x23", 23}, {"x24", 24}, {"x25", 25}, {"x26", 26}, {"x27", 27},
+	{"x28", 28}, {"x29", 29}, {"x30", 30}, {"sp", 31},
+};
+
+static bool aarch64_ends_with_call(const uint8_t *end, size_t length)
+{
+	if (length < 4)
+		return false;
+	/* Instructions are little-endian whatever the data is. */
+	uint32_t word = end[-4] | (uint32_t)end[-3] << 8 | (uint32_t)end[-2] << 16 |
+			(uint32_t)end[-1] << 24;
+	bool bl = (word & 0xfc000000) == 0x94000000;
+	bool blr_with_or_without_authentication = (word & 0xfefff000) == 0xd63f0000;
+	return bl || blr_with_or_without_authentication;
+}
+
+const struct arch arch_aarch64 = {
+	.name = "aarch64",
+	.elf_machine = EM_AARCH64,
+	.word_bytes = 8,
+	.registers = registers,
+	.register_count = sizeof(registers) / sizeof(registers[0]),
+	.stack_pointer = 31,
+	.frame_pointer = 29,
+	.callee_saved = 0x7ff80000, /* x19 to x29, and x30, which a leaf keeps */
+	.perf_pc = 32,
+	.perf_link_register = 30,
+	.has_frame_records = true,
+	.return_address_tag_bits = UINT64_C(0xffff) << 48,
+	.ends_with_call = aarch64_ends_with_call,
+};

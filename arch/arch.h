@@ -1,0 +1,71 @@
+/*
+ * What differs between architectures, as one const descriptor each. All compile on every host:
+ * the sample's or the ELF file's architecture picks one.
+ *
+ * To port: add arch/NAME.c with a descriptor, declare it below, and list it in arch.c.
+ * The registers come from the ABI's DWARF numbering and the kernel's asm/perf_regs.h.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	ARCH_MAX_REGISTERS = 33, /* the most that any descriptor lists */
+	ARCH_NO_REGISTER = 0xff,
+};
+
+struct arch_register {
+	const char *probe_name; /* as a fetch argument spells it after the %; NULL if it cannot */
+	uint8_t perf_number;	/* its bit in sample_regs_user */
+};
+
+/* Code that returns from a signal handler and may come with no unwind data. */
+struct arch_signal_trampoline {
+	const uint8_t *code;
+	uint8_t code_bytes;
+	/* Where the interrupted context is saved, from the stack pointer at the first byte of code.
+	 */
+	uint16_t pc_offset;
+	const uint16_t
+		*register_offsets; /* by DWARF number, for the first `saved_count` registers */
+	uint8_t saved_count;
+};
+
+struct arch {
+	const char *name;
+	uint16_t elf_machine;
+	uint8_t word_bytes;
+	const struct arch *compat; /* the 32-bit programs that this kernel also runs, or NULL */
+
+	const struct arch_register *registers; /* the integer registers, by DWARF number */
+	uint8_t register_count;
+	uint8_t stack_pointer, frame_pointer; /* DWARF numbers */
+	uint64_t callee_saved;		      /* a bit for each DWARF number that survives a call */
+	uint8_t perf_pc;		      /* the program counter's bit in sample_regs_user */
+	/* Where a call leaves the return address; ARCH_NO_REGISTER if it goes on the stack. */
+	uint8_t perf_link_register;
+
+	/*
+	 * The frame pointer points at the caller's, with the return address in the next word.
+	 * False where the ABI links its frames in another way.
+	 */
+	bool has_frame_records;
+	/* Bits of a saved return address that are not part of it, such as a signature. */
+	uint64_t return_address_tag_bits;
+	/* Do the bytes just before `end` form a call? `length` of them may be read. */
+	bool (*ends_with_call)(const uint8_t *end, size_t length);
+	const struct arch_signal_trampoline *signal_trampolines;
+	uint8_t signal_trampoline_count;
+};
+
+extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_ppc64;
+
+/* Each returns NULL for an architecture that has no descriptor. */
+const struct arch *arch_of_elf_machine(uint16_t elf_machine);
+const struct arch *arch_of_uname(const char *machine);
+const struct arch *arch_of_running_kernel(void);
+
+/* The sample_regs_user mask that unwinding needs. */
+uint64_t arch_perf_register_mask(const struct arch *arch);

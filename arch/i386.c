@@ -1,0 +1,38 @@
+/* The i386 descriptor. */
+#include <elf.h>
+
+#include "arch/x86.h"
+
+static const struct arch_register registers[] = {
+	{"ax", 0}, {"cx", 2}, {"dx", 3}, {"bx", 1}, {"sp", 7}, {"bp", 6}, {"si", 4}, {"di", 5},
+};
+
+/* pop %eax; mov $__NR_sigreturn, %eax; int $0x80. A struct sigcontext follows the signal number. */
+static const uint8_t sigreturn[] = {0x58, 0xb8, 0x77, 0x00, 0x00, 0x00, 0xcd, 0x80};
+static const uint16_t sigframe_offsets[] = {48, 44, 40, 36, 32, 28, 24, 20};
+
+/* mov $__NR_rt_sigreturn, %eax; int $0x80. The sigcontext is 160 bytes up, inside a ucontext. */
+static const uint8_t rt_sigreturn[] = {0xb8, 0xad, 0x00, 0x00, 0x00, 0xcd, 0x80};
+static const uint16_t rt_sigframe_offsets[] = {204, 200, 196, 192, 188, 184, 180, 176};
+
+static const struct arch_signal_trampoline trampolines[] = {
+	{sigreturn, sizeof(sigreturn), 60, sigframe_offsets, 8},
+	{rt_sigreturn, sizeof(rt_sigreturn), 216, rt_sigframe_offsets, 8},
+};
+
+const struct arch arch_i386 = {
+	.name = "i386",
+	.elf_machine = EM_386,
+	.word_bytes = 4,
+	.registers = registers,
+	.register_count = sizeof(registers) / sizeof(registers[0]),
+	.stack_pointer = 4,
+	.frame_pointer = 5,
+	.callee_saved = 0xe8, /* bx, bp, si, di */
+	.perf_pc = 8,
+	.perf_link_register = ARCH_NO_REGISTER,
+	.has_frame_records = true,
+	.ends_with_call = x86_ends_with_call,
+	.signal_trampolines = trampolines,
+	.signal_trampoline_count = sizeof(trampolines) / sizeof(trampolines[0]),
+};

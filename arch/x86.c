@@ -1,0 +1,32 @@
+/* Recognises the x86 call instructions. */
+#include "arch/x86.h"
+
+enum { CALL_RELATIVE = 0xe8, CALL_RELATIVE_BYTES = 5, GROUP_5 = 0xff, GROUP_5_CALL = 2 };
+
+/* The length of a `call r/m` whose ModRM byte and next byte are given, or 0 for anything else. */
+static size_t indirect_call_bytes(uint8_t modrm, uint8_t next)
+{
+	unsigned mode = modrm >> 6, base = modrm & 7;
+	if ((modrm >> 3 & 7) != GROUP_5_CALL)
+		return 0;
+	if (mode == 3)
+		return 2;
+	bool has_sib = base == 4;
+	if (has_sib)
+		base = next & 7;
+	size_t displacement = mode == 1 ? 1 : (mode == 2 || base == 5) ? 4 : 0;
+	return 2 + has_sib + displacement;
+}
+
+bool x86_ends_with_call(const uint8_t *end, size_t length)
+{
+	if (length >= CALL_RELATIVE_BYTES && *(end - CALL_RELATIVE_BYTES) == CALL_RELATIVE)
+		return true;
+	for (size_t bytes = 2; bytes <= 7 && bytes <= length; bytes++) {
+		const uint8_t *start = end - bytes;
+		if (start[0] == GROUP_5 &&
+		    indirect_call_bytes(start[1], bytes > 2 ? start[2] : 0) == bytes)
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,37 @@
+/* The x86_64 descriptor. */
+#include <elf.h>
+
+#include "arch/x86.h"
+
+static const struct arch_register registers[] = {
+	{"ax", 0},   {"dx", 3},	  {"cx", 2},   {"bx", 1},   {"si", 4},	 {"di", 5},
+	{"bp", 6},   {"sp", 7},	  {"r8", 16},  {"r9", 17},  {"r10", 18}, {"r11", 19},
+	{"r12", 20}, {"r13", 21}, {"r14", 22}, {"r15", 23},
+};
+
+/* mov $__NR_rt_sigreturn, %rax; syscall. The stack pointer is at a struct ucontext. */
+static const uint8_t rt_sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05};
+static const uint16_t ucontext_offsets[] = {144, 136, 152, 128, 112, 104, 120, 160,
+					    40,	 48,  56,  64,	72,  80,  88,  96};
+
+static const struct arch_signal_trampoline trampolines[] = {
+	{rt_sigreturn, sizeof(rt_sigreturn), 168, ucontext_offsets, 16},
+};
+
+const struct arch arch_x86_64 = {
+	.name = "x86_64",
+	.elf_machine = EM_X86_64,
+	.word_bytes = 8,
+	.compat = &arch_i386,
+	.registers = registers,
+	.register_count = sizeof(registers) / sizeof(registers[0]),
+	.stack_pointer = 7,
+	.frame_pointer = 6,
+	.callee_saved = 0xf048, /* bx, bp, r12 to r15 */
+	.perf_pc = 8,
+	.perf_link_register = ARCH_NO_REGISTER,
+	.has_frame_records = true,
+	.ends_with_call = x86_ends_with_call,
+	.signal_trampolines = trampolines,
+	.signal_trampoline_count = sizeof(trampolines) / sizeof(trampolines[0]),
+};

@@ -1,0 +1,66 @@
+# The project's files, in alphabetical order. A test holds these lists against the tree.
+
+product_sources = \
+	arch/aarch64.c \
+	arch/arch.c \
+	arch/arch.h \
+	arch/i386.c \
+	arch/ppc64.c \
+	arch/x86.c \
+	arch/x86.h \
+	arch/x86_64.c \
+	src/base/cleanup.h \
+	src/base/clock.h \
+	src/base/cursor.h \
+	src/base/error.c \
+	src/base/error.h \
+	src/base/file.c \
+	src/base/file.h \
+	src/base/hash.c \
+	src/base/hash.h \
+	src/base/i18n.h \
+	src/base/macros.h \
+	src/base/memory.c \
+	src/base/memory.h \
+	src/base/notes.c \
+	src/base/notes.h \
+	src/base/string_pool.c \
+	src/base/string_pool.h \
+	src/base/text.c \
+	src/base/text.h \
+	src/base/thread.c \
+	src/base/thread.h \
+	src/base/vector.c \
+	src/base/vector.h \
+	src/base/worker.c \
+	src/base/worker.h \
+	src/dwarf/inlines.h \
+	src/engine/engine.h \
+	src/machine/kernel_map.h \
+	src/machine/machine.h \
+	src/objects/debug_file.h \
+	src/objects/demangle.h \
+	src/objects/go_table.h \
+	src/objects/object.h \
+	src/objects/object_store.h \
+	src/profile/profile.h \
+	src/sampling/command.h \
+	src/sampling/record.h \
+	src/sampling/sampler.h \
+	ui/views/app.h
+
+unit_test_sources = \
+	tests/unit/test_base.c \
+	tests/unit/unit.c \
+	tests/unit/unit.h
+
+test_files = \
+	tests/pytest.ini \
+	tests/support/__init__.py \
+	tests/support/product.py \
+	tests/support/workloads.py \
+	tests/unit/test_units.py \
+	tests/workloads/split.c \
+	tests/workloads/workload.h
+
+documents =

@@ -1,0 +1,47 @@
+/* Threads and bells. */
+#include "base/thread.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdint.h>
+#include <sys/eventfd.h>
+
+#include "base/macros.h"
+
+pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
+{
+	static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+	sigset_t blocked, before;
+	sigfillset(&blocked);
+	for (size_t i = 0; i < ARRAY_COUNT(faults); i++)
+		sigdelset(&blocked, faults[i]);
+
+	pthread_t thread;
+	pthread_sigmask(SIG_SETMASK, &blocked, &before);
+	if (pthread_create(&thread, NULL, run, argument) != 0)
+		abort();
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_setname_np(thread, name);
+	return thread;
+}
+
+int bell_create(void)
+{
+	int bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (bell < 0)
+		abort();
+	return bell;
+}
+
+void bell_ring(int bell)
+{
+	int interrupted_errno = errno;
+	eventfd_write(bell, 1);
+	errno = interrupted_errno;
+}
+
+bool bell_silence(int bell)
+{
+	eventfd_t rings;
+	return eventfd_read(bell, &rings) == 0;
+}

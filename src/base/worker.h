@@ -1,0 +1,29 @@
+/*
+ * A background thread that runs jobs one at a time, in order, and hands them back.
+ * One thread, the owner, submits and collects. The thread starts with the first job.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* The first member of a structure that holds the job's input and result. */
+struct job {
+	void (*run)(struct job *job); /* on the worker */
+	/* On the owner, exactly once; it frees the job. If `abandoned`, run may not have been
+	 * called. */
+	void (*finish)(struct job *job, bool abandoned);
+	struct job *next;
+};
+
+struct worker;
+
+/* The bell is rung whenever a job is ready to collect. */
+struct worker *worker_create(const char *name, int bell);
+/* Waits for the running job, and abandons all that are not collected. */
+void worker_destroy(struct worker *worker);
+
+void worker_submit(struct worker *worker, struct job *job);
+/* Finishes the jobs that have run. Returns whether there were any. */
+bool worker_collect(struct worker *worker);
+/* Is any job submitted and not yet collected? */
+bool worker_is_busy(const struct worker *worker);

@@ -1,0 +1,86 @@
+/*
+ * The engine turns a live target or a file into a profile, on a thread of its own, and hands
+ * snapshots of it to a front end. One thread, the front end's, calls everything here.
+ * Only the functions that say so wait.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "formats/save.h"
+#include "objects/object_store.h"
+#include "profile/snapshot.h"
+#include "sampling/command.h"
+#include "sampling/sampler.h"
+
+enum unwinder_kind { UNWINDER_CACHED, UNWINDER_LIBUNWIND };
+
+/* Must outlive the engine. */
+struct engine_options {
+	const char *input_path; /* a saved profile ("-" is stdin), or NULL to sample */
+	struct target target;
+	char *const *command; /* to launch, or NULL */
+	enum command_streams command_streams;
+	struct sampling_options sampling;
+	uint64_t duration_ns; /* 0 for no limit */
+	enum unwinder_kind unwinder;
+	struct search_options search;
+	bool no_demangle;
+	bool no_dwarf; /* inlined frames and source lines are not wanted */
+};
+
+enum engine_phase {
+	ENGINE_LOADING, /* reading a file */
+	ENGINE_SAMPLING,
+	ENGINE_ENDED,  /* no more samples will come; names may still improve */
+	ENGINE_FAILED, /* the file could not be read: see engine_take_failure */
+};
+
+enum engine_ending { ENDED_FILE_READ, ENDED_TARGET_EXITED, ENDED_TIME_UP, ENDED_STOPPED };
+
+struct engine_status {
+	enum engine_phase phase;
+	enum engine_ending ending;
+	bool is_live;
+	const char *target_name; /* lives as long as the engine */
+	bool has_command, command_exited;
+	int command_exit_status;
+	uint64_t loaded_bytes, input_bytes; /* the size is 0 for a pipe */
+	uint32_t cpu_count;		    /* 0 if unknown */
+	bool has_samples;
+	uint64_t names_version; /* grows whenever frames got better names */
+	bool reading_dwarf;
+	struct download_progress download;
+	bool is_settled; /* ended, and no name can improve any more */
+};
+
+struct engine;
+
+/* Starts sampling or loading. What can be known at once to fail, fails here. */
+MUST_USE struct error *engine_create(const struct engine_options *options, struct notes *notes,
+				     struct engine **engine);
+/* Ends a launched command. Waits for the threads, which a large debug file can hold up. */
+void engine_destroy(struct engine *engine);
+
+/* Polls readable when there is a snapshot, a new status or a note. engine_status silences it. */
+int engine_fd(const struct engine *engine);
+struct engine_status engine_status(struct engine *engine);
+struct error *engine_take_failure(struct engine *engine);
+struct notes *engine_notes(struct engine *engine);
+struct object_store *engine_object_store(struct engine *engine);
+const struct engine_options *engine_options(const struct engine *engine);
+void engine_copy_command_output(struct engine *engine, struct text *output);
+
+/* Copies the query, in place of one that has not been started on. Returns the request's number. */
+uint64_t engine_request_snapshot(struct engine *engine, const struct snapshot_query *query);
+/* The newest finished snapshot, which the caller then owns, and its request's number; or NULL. */
+struct snapshot *engine_take_snapshot(struct engine *engine, uint64_t *request);
+void engine_zero(struct engine *engine);
+/* Ends sampling or loading, and keeps the profile. */
+void engine_stop(struct engine *engine);
+/* Saves the profile in the background. A note tells how it went. */
+void engine_save(struct engine *engine, const char *path, enum profile_format format);
+/* Runs `use` on the engine's thread, where the profile may be read, and waits for it. */
+void engine_with_profile(struct engine *engine, void (*use)(struct profile *, void *),
+			 void *context);
+
+DEFINE_CLEANUP(struct engine, engine_destroy)

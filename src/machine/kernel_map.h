@@ -1,0 +1,23 @@
+/* Which kernel code was where, and when: the kernel, its modules and BPF. One thread calls. */
+#pragma once
+
+#include "machine/machine.h"
+
+struct kernel_map;
+
+/* Nothing is read until an address is asked for. A recorded map never reads the running kernel. */
+struct kernel_map *kernel_map_create(struct object_store *store, bool live, struct notes *notes);
+void kernel_map_destroy(struct kernel_map *map);
+
+/* Takes any record, in time order. */
+void kernel_map_apply(struct kernel_map *map, const struct record *record);
+/* Polls readable when kernel_map_refresh should be called at once. -1 if it never does. */
+int kernel_map_fd(const struct kernel_map *map);
+/* Notices modules that came or went. Call it several times a second. */
+void kernel_map_refresh(struct kernel_map *map);
+
+/* Always gives an object: one of OBJECT_KERNEL_UNKNOWN if the address cannot be placed. */
+struct code_location kernel_map_locate(struct kernel_map *map, uint64_t runtime_address,
+				       uint64_t time_ns);
+/* Is this sample of the idle loop itself, rather than of an interrupt on an idle CPU? */
+bool kernel_map_is_idle(struct kernel_map *map, const struct record *sample);

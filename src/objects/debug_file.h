@@ -1,0 +1,21 @@
+/* A private handle on an object's DWARF. It belongs to one thread at a time. */
+#pragma once
+
+#include "objects/object.h"
+
+struct debug_file;
+
+/*
+ * Finds the DWARF in local files, with its dwz supplement, inflated and (for a module) relocated.
+ * Slow, so not for the screen's thread. The error says where it looked and how to get the data.
+ */
+MUST_USE struct error *debug_file_open(struct object *object, struct debug_file **file);
+void debug_file_close(struct debug_file *file);
+
+struct object *debug_file_object(const struct debug_file *file);
+Dwarf *debug_file_dwarf(const struct debug_file *file);
+/* Between the object's addresses and those in its DWARF. False if no section holds it. */
+bool debug_file_dwarf_address(const struct debug_file *file, uint64_t address, uint64_t *in_dwarf);
+bool debug_file_object_address(const struct debug_file *file, uint64_t in_dwarf, uint64_t *address);
+
+DEFINE_CLEANUP(struct debug_file, debug_file_close)

@@ -1,0 +1,93 @@
+/*
+ * An object: one build of a piece of code, such as a program, a library, the kernel, a module or
+ * a process's JIT output. It lives as long as its store. Any thread may call, except where noted.
+ *
+ * An "address" here is inside the object, and the same wherever the object is loaded: the ELF
+ * virtual address for a file. Other kinds choose their own; only objects/ looks inside those.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "arch/arch.h"
+#include "base/error.h"
+
+enum object_kind {
+	OBJECT_FILE, /* a program or a library */
+	OBJECT_VDSO,
+	OBJECT_JIT,	/* anonymous executable memory of one process */
+	OBJECT_UNKNOWN, /* user code in no known mapping */
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+	OBJECT_BPF,
+	OBJECT_KERNEL_UNKNOWN, /* kernel code that is hidden, or that was gone before it was read */
+};
+
+enum { BUILD_ID_MAX_BYTES = 64 };
+
+struct build_id {
+	uint8_t bytes[BUILD_ID_MAX_BYTES];
+	uint8_t size; /* 0 if there is none */
+};
+
+/* Fixed once the object exists. */
+struct object_identity {
+	uint32_t number; /* dense from 0 within the store, for tables by object */
+	enum object_kind kind;
+	const char *name;	 /* as shown: "libc.so.6", "[kernel]", "[sha3_generic]" */
+	const char *path;	 /* as the process saw it, or NULL */
+	const struct arch *arch; /* NULL if unknown */
+	struct build_id build_id;
+};
+
+struct symbol {
+	const char *name; /* as in the symbol table; lives as long as the object */
+	const char *file; /* the source file of a local symbol, if the table says */
+	uint64_t start, size;
+};
+
+/* What the details pane and doctor say. The strings are translated, and NULL where unknown. */
+struct object_report {
+	char *file;	    /* the file that was read */
+	char *symbols_from; /* where its names came from */
+	char *debug_from;   /* where its DWARF came from */
+	char *problem;	    /* why names or DWARF are missing */
+	char *remedy;
+	uint64_t load_start, load_end; /* of the kernel or a module; 0 otherwise */
+	bool unloaded;
+};
+
+struct object;
+
+const struct object_identity *object_identity(const struct object *object);
+void object_report(struct object *object, struct object_report *report);
+void object_report_deinit(struct object_report *report);
+
+/*
+ * The function that holds the address. Local files are read on first use; the network never is.
+ * Code with no name gives a NULL name where unwind data knows its extent, and false otherwise.
+ */
+bool object_find_symbol(struct object *object, uint64_t address, struct symbol *symbol);
+/* All its functions, by address. The caller frees the array. */
+size_t object_list_symbols(struct object *object, struct symbol **symbols);
+/* Grows whenever a lookup could give a better answer than before: a download, a longer JIT map. */
+uint32_t object_generation(struct object *object);
+/* The source line of code that has one without DWARF: Go. The file lives as long as the object. */
+bool object_find_plain_line(struct object *object, uint64_t address, const char **file,
+			    uint32_t *line);
+
+/* False if no segment of the file holds the offset, or the file could not be read. */
+bool object_address_of_offset(struct object *object, uint64_t file_offset, uint64_t *address);
+bool object_offset_of_address(struct object *object, uint64_t address, uint64_t *file_offset);
+/* The address of JIT code that ran at `runtime_address`, bound to the map entry that names it. */
+uint64_t object_bind_jit_address(struct object *object, uint64_t runtime_address, uint64_t time_ns);
+/* Copies code or constant data. Returns how many bytes there were. */
+size_t object_read(struct object *object, uint64_t address, void *buffer, size_t size);
+/* The ELF entry point, or 0. */
+uint64_t object_entry_point(struct object *object);
+/* Go's own function table (objects/go_table.h), or NULL. */
+const struct go_table *object_go_table(struct object *object);
+
+enum cfi_section { CFI_EH_FRAME, CFI_DEBUG_FRAME };
+/* Loaded on first use, from the file or a local debug file. NULL if absent. One thread only. */
+Dwarf_CFI *object_cfi(struct object *object, enum cfi_section section);

@@ -1,0 +1,106 @@
+/*
+ * A profile: samples counted by stack, thread, CPU, event and time. Data only.
+ * It belongs to one thread; others read snapshots of it. Strings are copied in.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint32_t object_id, function_id, frame_id, stack_id, thread_id, event_id;
+
+enum code_kind { CODE_USER, CODE_JIT, CODE_KERNEL, CODE_MODULE, CODE_BPF };
+
+/* Whether a stack reaches its thread's entry point, and if not, why. */
+enum stack_end {
+	STACK_COMPLETE,
+	STACK_COPY_TOO_SHORT, /* it is deeper than the bytes that were copied */
+	STACK_TOO_DEEP,	      /* it has more frames than --max-stack or the kernel's limit */
+	STACK_NO_UNWIND_DATA,
+	STACK_BAD_FRAME,   /* a return address leads to no code */
+	STACK_SWITCHED,	   /* its callers are on another stack, which was not copied */
+	STACK_NOT_SAMPLED, /* no user stack was asked for, or the kernel could not copy it */
+	STACK_DROPPED,	   /* given up because the unwinder was behind */
+	STACK_TRUNCATED,   /* a file says so, and not why */
+	STACK_END_COUNT,
+};
+
+struct profile_object {
+	enum code_kind kind;
+	const char *name;
+	const char *path, *build_id; /* NULL if unknown; the build ID is in hex */
+	struct object *handle;	     /* for the floors above; NULL if there is none */
+};
+
+/* Two are the same function if object, linkage_name, file, line, start and is_inlined agree. */
+struct profile_function {
+	object_id object;
+	const char *name;	  /* as shown: demangled and short, or "[OBJECT+0xADDRESS]" */
+	const char *linkage_name; /* as in the symbol table; NULL for code with no name */
+	const char *file;	  /* where it is declared, or NULL */
+	uint32_t line;
+	uint64_t start; /* its address in the object; 0 if inlined or unknown */
+	bool is_inlined;
+};
+
+/* One function at a frame, and the line that it is at. */
+struct frame_line {
+	function_id function;
+	const char *file; /* NULL if unknown */
+	uint32_t line;
+};
+
+struct profile_thread {
+	int32_t pid, tid; /* -1 if unknown */
+	const char *name;
+	const char *cgroup; /* NULL if unknown */
+};
+
+struct profile_event {
+	const char *name;
+	uint64_t frequency_hz, period; /* as sampled; 0 if unknown */
+	bool measures_cpu_time;
+	bool period_is_ns;
+};
+
+struct profile_sample {
+	uint64_t time_ns; /* since the profile began */
+	stack_id stack;
+	thread_id thread;
+	event_id event;
+	int32_t cpu;	 /* -1 if unknown */
+	uint64_t count;	 /* samples */
+	uint64_t weight; /* the sum of their periods */
+};
+
+struct profile;
+
+struct profile *profile_create(void);
+void profile_destroy(struct profile *profile);
+
+event_id profile_add_event(struct profile *profile, const struct profile_event *event);
+object_id profile_add_object(struct profile *profile, const struct profile_object *object);
+function_id profile_intern_function(struct profile *profile,
+				    const struct profile_function *function);
+thread_id profile_intern_thread(struct profile *profile, const struct profile_thread *thread);
+
+/*
+ * A frame is an address inside an object: of the sampled instruction, or of the last byte of a
+ * call. Sets *is_new if it was not known; the caller then names it before the next snapshot.
+ */
+frame_id profile_intern_frame(struct profile *profile, object_id object, uint64_t address,
+			      bool *is_new);
+/* Names a frame, or names it anew. Innermost first: all but the last are inlined. */
+void profile_name_frame(struct profile *profile, frame_id frame, const struct frame_line *lines,
+			size_t count);
+/* Frames are innermost first. The id is valid until the next profile_advance. */
+stack_id profile_intern_stack(struct profile *profile, const frame_id *frames, size_t count,
+			      enum stack_end end);
+
+void profile_add_sample(struct profile *profile, const struct profile_sample *sample);
+void profile_add_lost(struct profile *profile, uint64_t time_ns, uint64_t lost, uint64_t throttled);
+/* Moves the profile's present forward, with or without samples, and keeps it under its ceiling. */
+void profile_advance(struct profile *profile, uint64_t time_ns);
+/* Forgets every sample. Events, objects, functions, frames and threads keep their ids. */
+void profile_zero(struct profile *profile);

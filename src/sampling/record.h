@@ -1,0 +1,77 @@
+/* One decoded record, from the rings or from perf.data. Its pointers last until the next one. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "objects/object.h"
+
+enum record_type {
+	RECORD_SAMPLE,
+	RECORD_MMAP,
+	RECORD_COMM,
+	RECORD_FORK,
+	RECORD_EXIT,
+	RECORD_LOST,
+	RECORD_THROTTLE,
+	RECORD_KSYMBOL,
+	RECORD_CGROUP,
+};
+
+/* Addresses with the innermost first, and no context markers. */
+struct address_chain {
+	const uint64_t *addresses;
+	uint32_t count;
+};
+
+struct sample {
+	uint32_t event; /* index among the source's events */
+	uint64_t ip, period, cgroup_id;
+	bool in_kernel;
+	struct address_chain kernel_chain, user_chain; /* the kernel's own walks */
+	bool chain_at_limit; /* they stopped at the kernel's depth limit */
+
+	bool user_is_32_bit;
+	uint64_t register_mask;	   /* 0 if none were taken, as in a kernel thread */
+	const uint64_t *registers; /* one for each bit of the mask, lowest first */
+	const uint8_t *stack;	   /* a copy from the user stack pointer upward */
+	uint32_t stack_bytes;
+	bool stack_dropped; /* the copy was given up because the unwinder was behind */
+
+	const uint8_t *raw; /* a tracepoint's or probe's fields */
+	uint32_t raw_bytes;
+};
+
+struct record {
+	enum record_type type;
+	uint64_t time_ns;
+	pid_t pid, tid;
+	int32_t cpu; /* -1 if not recorded */
+	union {
+		struct sample sample;
+		struct {
+			uint64_t start, length, file_offset;
+			const char *path;
+			struct build_id build_id;
+			dev_t device;
+			ino_t inode;
+			bool in_kernel, executable;
+		} mmap;
+		struct {
+			const char *name;
+			bool is_exec;
+		} comm;
+		struct {
+			pid_t parent_pid, parent_tid;
+		} fork;
+		uint64_t lost_count;
+		struct {
+			uint64_t start, length;
+			const char *name;
+			bool is_bpf, removed;
+		} ksymbol;
+		struct {
+			uint64_t id;
+			const char *path;
+		} cgroup;
+	};
+};

@@ -1,0 +1,64 @@
+/*
+ * Samples a live target with perf_event_open. Its own thread drains the rings; one other thread
+ * at a time calls everything here, and gets the records in time order.
+ */
+#pragma once
+
+#include "base/notes.h"
+#include "base/vector.h"
+#include "sampling/record.h"
+
+typedef VECTOR(pid_t) pid_list;
+
+/* With nothing set: the whole box, or the user's own processes where that is all they may see. */
+struct target {
+	bool whole_box;
+	pid_list pids, tids;
+	const char *user, *cpus, *cgroup; /* as typed, or NULL */
+	pid_t launched_pid; /* a child that waits to exec; sampling starts when it does */
+};
+
+enum call_graph_mode { CALL_GRAPH_DWARF, CALL_GRAPH_FP, CALL_GRAPH_NONE };
+
+struct sampling_options {
+	string_list events;	       /* each EVENT[:u|:k]; none for the default */
+	uint64_t frequency_hz, period; /* both 0 for the default */
+	uint32_t ring_pages;	       /* 0 for the default */
+	enum call_graph_mode call_graph;
+	uint32_t stack_bytes; /* to copy, for CALL_GRAPH_DWARF */
+	uint32_t max_stack;   /* frames */
+};
+
+/* An event as it was opened, after any fallback. */
+struct sampled_event {
+	const char *name;
+	uint64_t frequency_hz, period; /* one is 0 */
+	bool measures_cpu_time;	       /* clocks and cycles */
+	bool period_is_ns;
+};
+
+struct sampler;
+
+/* Opens the events and starts. Fallbacks and missing permissions become notes. */
+MUST_USE struct error *sampler_create(const struct target *target,
+				      const struct sampling_options *options, struct notes *notes,
+				      struct sampler **sampler);
+void sampler_destroy(struct sampler *sampler);
+
+uint32_t sampler_event_count(const struct sampler *sampler);
+const struct sampled_event *sampler_event(const struct sampler *sampler, uint32_t event);
+/* How many CPUs it samples on. */
+uint32_t sampler_cpu_count(const struct sampler *sampler);
+/* The user's words for what is sampled: "whole box", "pid 12". */
+const char *sampler_target_name(const struct sampler *sampler);
+
+/* Polls readable when sampler_next has something new, or the target has gone. */
+int sampler_fd(const struct sampler *sampler);
+/* Never blocks. False when no more records can be put in order yet. */
+bool sampler_next(struct sampler *sampler, struct record *record);
+/* Drains the rings now, however little they hold, so that sampler_next reaches the present. */
+void sampler_flush(struct sampler *sampler);
+/* Has every followed process exited? Never true for the whole box. */
+bool sampler_target_exited(struct sampler *sampler);
+/* Ends sampling. sampler_next then gives all that is left. */
+void sampler_stop(struct sampler *sampler);

@@ -1,0 +1,87 @@
+"""Finds and runs the tui-top under test, and reads what it writes."""
+
+import os
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+PLAIN_BUILD = Path(os.environ.get("TUI_TOP_PLAIN_BUILD", SOURCE / "build")).resolve()
+BUILD = Path(os.environ.get("TUI_TOP_BUILD", PLAIN_BUILD)).resolve()
+TUI_TOP = BUILD / "tui-top"
+# Without sanitizers: for the guest and the benchmarks.
+PLAIN_TUI_TOP = PLAIN_BUILD / "tui-top"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tui-top"
+
+SANITIZER_STATUS = 99
+
+
+def environment(**extra):
+    """No network, English messages, and a sanitizer's report told apart from a failure."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("DEBUGINFOD", "LC_", "LANG"))}
+    return kept | {
+        "LANG": "C.UTF-8",
+        "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+        "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
+    } | {name: str(value) for name, value in extra.items()}
+
+
+def run(*args, status=0, env=None, prefix=(), **options):
+    """Runs tui-top to its end and requires the exit status."""
+    options = {"text": True, "timeout": 200, "capture_output": True} | options
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    command = [str(word) for word in (*prefix, TUI_TOP, *args)]
+    result = subprocess.run(command, env=environment(**(env or {})), check=False, **options)
+    assert result.returncode == status, f"exit status {result.returncode}:\n{result.stderr}"
+    return result
+
+
+def wait_until(condition, what, timeout=60):
+    """Polls until condition() gives something true, and returns that."""
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+class Stacks(Counter):
+    """Folded stacks: sample counts by (COMM, ROOT, ..., LEAF)."""
+
+    @classmethod
+    def parse(cls, text):
+        stacks = cls()
+        for line in text.splitlines():
+            frames, count = line.rsplit(" ", 1)
+            stacks[tuple(frames.split(";"))] += int(count)
+        return stacks
+
+    def where(self, condition):
+        return Stacks({stack: count for stack, count in self.items() if condition(stack)})
+
+    def through(self, frame):
+        return self.where(lambda stack: frame in stack[1:])
+
+    def share(self, condition):
+        return self.where(condition).total() / self.total()
+
+    def show(self):
+        return "\n".join(f"{count} {';'.join(stack)}" for stack, count in self.most_common(12))
+
+    def require_chain(self, *chain, complete=True, least=100):
+        """99% of the samples in the chain's last function have exactly these callers."""
+        hot = self.through(chain[-1])
+        assert hot.total() >= least, f"{hot.total()} samples in {chain[-1]}:\n{self.show()}"
+
+        def is_right(stack):
+            found = any(stack[i:i + len(chain)] == chain for i in range(len(stack)))
+            return found and (stack[1] != "[truncated]") == complete
+
+        assert hot.share(is_right) >= 0.99, f"not {chain}:\n{hot.show()}"
+
+
+def record(*args, **options):
+    """`tui-top record ARGS` as folded stacks. The command's own output goes to stderr."""
+    return Stacks.parse(run("record", "--format", "folded", "-o", "-", *args, **options).stdout)

@@ -1,0 +1,60 @@
+"""Builds the programs in tests/workloads, once for each set of flags, and runs them."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from support.product import CACHE, PLAIN_BUILD, SOURCE
+
+WORKLOADS = SOURCE / "tests" / "workloads"
+COMPILERS = {".c": "gcc", ".cc": "g++", ".S": "gcc", ".rs": "rustc"}
+GO_TOOLCHAINS = {"debian": "/usr/bin/go", "current": str(CACHE / "go" / "bin" / "go")}
+
+
+def need(program):
+    """The program's path. Without it the test skips, which CI counts as a failure."""
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+def _build_once(source, command, output_name, env):
+    inputs = [WORKLOADS / source, *sorted(WORKLOADS.glob("*.h"))]
+    recipe = repr((command, output_name, env)).encode() + b"".join(p.read_bytes() for p in inputs)
+    folder = PLAIN_BUILD / "workloads" / hashlib.sha256(recipe).hexdigest()[:12]
+    folder.mkdir(parents=True, exist_ok=True)
+    output = folder / (output_name or inputs[0].stem)
+    with open(folder / "lock", "w", encoding="ascii") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            words = [str(output) if word == "OUTPUT" else str(word) for word in command]
+            subprocess.run(words, cwd=folder, env=os.environ | env, check=True)
+    return output
+
+
+def build(source, *flags, compiler=None, name=None):
+    """Compiles with -g, -O2 and the flags, which may override those. Do not change the result."""
+    path = WORKLOADS / source
+    compiler = need(compiler or COMPILERS[path.suffix])
+    defaults = ["-g", "-O"] if path.suffix == ".rs" else ["-g", "-O2"]
+    return _build_once(source, [compiler, *defaults, path, *flags, "-o", "OUTPUT"], name, {})
+
+
+def build_go(source, *flags, toolchain="debian", name=None, **env):
+    """`go build`, with variables such as GOARCH as keywords."""
+    command = [need(GO_TOOLCHAINS[toolchain]), "build", *flags, "-o", "OUTPUT", WORKLOADS / source]
+    env = {"GOCACHE": str(CACHE / "go-build"), "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"} | env
+    return _build_once(source, command, name, env)
+
+
+@contextmanager
+def running(*command, **options):
+    """A process for the length of a with block."""
+    with subprocess.Popen([str(word) for word in command], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

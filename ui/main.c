@@ -1,0 +1,5 @@
+/* Starts tui-top. */
+int main(void)
+{
+	return 2;
+}
