@@ -47,6 +47,10 @@ product_sources = \
 	src/sampling/command.h \
 	src/sampling/record.h \
 	src/sampling/sampler.h \
+	ui/cli/commands.h \
+	ui/cli/console.c \
+	ui/cli/console.h \
+	ui/cli/options.h \
 	ui/views/app.h
 
 unit_test_sources = \

@@ -1,0 +1,105 @@
+/* Messages and progress on stderr, and the signals that end a run. */
+#include "cli/console.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/thread.h"
+
+enum { PROGRESS_LOG_SECONDS = 5 };
+
+/* There is one stderr and one set of signal handlers, so their state is the process's too. */
+static bool progress_on_terminal;
+static uint64_t progress_logged_ns;
+static int interrupt_bell = -1;
+
+static void console_print_lines(const char *prefix, const char *lines)
+{
+	AUTO_TEXT struct text shown = {0};
+	text_append(&shown, prefix);
+	AUTO_FREE char *copy = xstrdup(lines);
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+		text_append_printable(&shown, line);
+		text_append(&shown, "\n");
+	}
+	fputs(text_string(&shown), stderr);
+}
+
+void console_print_error(const struct error *err)
+{
+	console_clear_progress();
+	console_print_lines("tui-top: ", err->message);
+	if (err->remedy)
+		console_print_lines("", err->remedy);
+}
+
+void console_print_notes(struct notes *notes, size_t *printed)
+{
+	for (const struct error *note; (note = notes_get(notes, *printed)); ++*printed)
+		console_print_error(note);
+}
+
+void console_show_progress(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	AUTO_FREE char *line = xvasprintf(format, args);
+	va_end(args);
+
+	uint64_t now_ns = clock_now_ns();
+	if (isatty(STDERR_FILENO)) {
+		AUTO_FREE char *shown = string_printable(line);
+		/* With wrapping off, a long line is still one line to replace. */
+		fprintf(stderr, "\r\033[K\033[?7ltui-top: %s\033[?7h", shown);
+		progress_on_terminal = true;
+	} else if (!progress_logged_ns ||
+		   now_ns - progress_logged_ns >= PROGRESS_LOG_SECONDS * NS_PER_SECOND) {
+		console_print_lines("tui-top: ", line);
+		progress_logged_ns = now_ns;
+	}
+}
+
+void console_show_download(const struct download_progress *download)
+{
+	if (!download->name)
+		return;
+	if (download->total_bytes)
+		console_show_progress(
+			_("downloading debug data for %s: %ju of %ju KiB (Ctrl-C skips it)"),
+			download->name, (uintmax_t)download->done_bytes / 1024,
+			(uintmax_t)download->total_bytes / 1024);
+	else
+		console_show_progress(_("downloading debug data for %s (Ctrl-C skips it)"),
+				      download->name);
+}
+
+void console_clear_progress(void)
+{
+	if (progress_on_terminal)
+		fputs("\r\033[K", stderr);
+	progress_on_terminal = false;
+}
+
+static void console_on_interrupt(UNUSED int signal_number)
+{
+	bell_ring(interrupt_bell);
+}
+
+int console_interrupt_bell(void)
+{
+	if (interrupt_bell >= 0)
+		return interrupt_bell;
+	interrupt_bell = bell_create();
+	struct sigaction action = {.sa_handler = console_on_interrupt, .sa_flags = SA_RESTART};
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+
+	/* Under nohup, the run is meant to outlive its terminal. */
+	struct sigaction hangup;
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+	return interrupt_bell;
+}

@@ -1,0 +1,20 @@
+/* What a command says on stderr, and how it learns that the user wants it to end. */
+#pragma once
+
+#include "base/notes.h"
+#include "objects/object_store.h"
+
+/* Prints "tui-top: message", then the remedy, with control bytes shown as text. */
+void console_print_error(const struct error *err);
+/* Prints the notes from *printed on, and advances it. */
+void console_print_notes(struct notes *notes, size_t *printed);
+/* Shows one line that the next replaces, on a terminal; elsewhere, a line every few seconds. */
+PRINTF_LIKE(1) void console_show_progress(const char *format, ...);
+void console_show_download(const struct download_progress *download);
+void console_clear_progress(void);
+
+/*
+ * From the first call on, SIGINT, SIGTERM and SIGHUP no longer kill the process: they ring this
+ * bell (base/thread.h), which the caller polls and silences.
+ */
+int console_interrupt_bell(void);

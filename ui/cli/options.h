@@ -1,0 +1,47 @@
+/* The command line, parsed. Strings point into argv unless a list owns them. */
+#pragma once
+
+#include "views/app.h"
+
+enum subcommand {
+	SUBCOMMAND_TOP,
+	SUBCOMMAND_RECORD,
+	SUBCOMMAND_REPORT,
+	SUBCOMMAND_PROBE,
+	SUBCOMMAND_DOCTOR,
+	SUBCOMMAND_COUNT,
+};
+
+/* probe's own flags. -k, -s, -p, --duration and the command go where top's do, in `engine`. */
+struct probe_options {
+	const char *program;	/* -x */
+	const char *module;	/* -m */
+	const char *line_range; /* -L */
+	string_list var_points; /* -V */
+	bool list_functions;	/* -F */
+	const char *function_glob;
+	string_list definitions; /* -D */
+	string_list additions;	 /* -a */
+	string_list deletions;	 /* -d */
+	string_list traces;	 /* --trace */
+	bool list;		 /* -l */
+	bool dry_run;		 /* -n */
+};
+
+struct options {
+	enum subcommand subcommand;
+	bool subcommand_given;
+	bool help, version;
+	struct engine_options engine;
+	struct display_options display;
+	struct probe_options probe;
+	bool stdio;
+	bool no_inline;
+	bool window_given;
+	const char *output_path, *output_format;
+	const char *baseline_path;
+};
+
+/* Errors are of kind ERROR_USAGE. Call options_deinit whether it fails or not. */
+MUST_USE struct error *options_parse(int argc, char **argv, struct options *options);
+void options_deinit(struct options *options);
