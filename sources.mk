@@ -43,6 +43,8 @@ product_sources = \
 	src/objects/go_table.h \
 	src/objects/object.h \
 	src/objects/object_store.h \
+	src/objects/source_file.h \
+	src/probe/disassembly.h \
 	src/profile/profile.h \
 	src/sampling/command.h \
 	src/sampling/record.h \
