@@ -39,11 +39,17 @@ product_sources = \
 	src/machine/kernel_map.h \
 	src/machine/machine.h \
 	src/objects/debug_file.h \
+	src/objects/debug_search.h \
 	src/objects/demangle.h \
+	src/objects/elf_file.h \
+	src/objects/elf_symbols.h \
 	src/objects/go_table.h \
 	src/objects/object.h \
+	src/objects/object_internal.h \
 	src/objects/object_store.h \
+	src/objects/safe_open.h \
 	src/objects/source_file.h \
+	src/objects/symbol_table.h \
 	src/probe/disassembly.h \
 	src/profile/profile.h \
 	src/sampling/command.h \

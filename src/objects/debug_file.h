@@ -7,12 +7,14 @@ struct debug_file;
 
 /*
  * Finds the DWARF in local files, with its dwz supplement, inflated and (for a module) relocated.
+ * Split units are already attached, so dwarf_get_units gives them and libdw opens no file itself.
  * Slow, so not for the screen's thread. The error says where it looked and how to get the data.
  */
 MUST_USE struct error *debug_file_open(struct object *object, struct debug_file **file);
 void debug_file_close(struct debug_file *file);
 
 struct object *debug_file_object(const struct debug_file *file);
+const char *debug_file_path(const struct debug_file *file);
 Dwarf *debug_file_dwarf(const struct debug_file *file);
 /* Between the object's addresses and those in its DWARF. False if no section holds it. */
 bool debug_file_dwarf_address(const struct debug_file *file, uint64_t address, uint64_t *in_dwarf);

@@ -30,6 +30,16 @@ struct build_id {
 	uint8_t size; /* 0 if there is none */
 };
 
+struct build_id_text {
+	char hex[2 * BUILD_ID_MAX_BYTES + 1];
+};
+
+/* False if either is absent. */
+bool build_id_equal(const struct build_id *a, const struct build_id *b);
+struct build_id_text build_id_format(const struct build_id *id);
+/* Finds the ID among ELF notes in the host's byte order, as in /sys/kernel/notes. */
+bool build_id_from_notes(const void *notes, size_t size, struct build_id *id);
+
 /* Fixed once the object exists. */
 struct object_identity {
 	uint32_t number; /* dense from 0 within the store, for tables by object */
@@ -44,6 +54,7 @@ struct symbol {
 	const char *name; /* as in the symbol table; lives as long as the object */
 	const char *file; /* the source file of a local symbol, if the table says */
 	uint64_t start, size;
+	uint8_t local_entry_offset; /* ppc64 ELFv2: calls within the object enter this far in */
 };
 
 /* What the details pane and doctor say. The strings are translated, and NULL where unknown. */
@@ -57,9 +68,14 @@ struct object_report {
 	bool unloaded;
 };
 
+struct file_access;
 struct object;
+struct object_store;
 
 const struct object_identity *object_identity(const struct object *object);
+struct object_store *object_store_of(const struct object *object);
+/* For safe_open: the root and owner under which paths found in the object are opened. */
+struct file_access *object_access(const struct object *object);
 void object_report(struct object *object, struct object_report *report);
 void object_report_deinit(struct object_report *report);
 
@@ -70,6 +86,8 @@ void object_report_deinit(struct object_report *report);
 bool object_find_symbol(struct object *object, uint64_t address, struct symbol *symbol);
 /* All its functions, by address. The caller frees the array. */
 size_t object_list_symbols(struct object *object, struct symbol **symbols);
+/* The same, with each function's other names right after its best one. */
+size_t object_list_symbols_and_aliases(struct object *object, struct symbol **symbols);
 /* Grows whenever a lookup could give a better answer than before: a download, a longer JIT map. */
 uint32_t object_generation(struct object *object);
 /* The source line of code that has one without DWARF: Go. The file lives as long as the object. */

@@ -1,6 +1,7 @@
 /* Owns every object of a run, one for each build, and knows where to look for their files. */
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "base/notes.h"
@@ -62,5 +63,14 @@ struct download_progress object_store_download_progress(struct object_store *sto
 /* Returns at once. Cancelled objects are asked for again only after a retry. */
 void object_store_cancel_downloads(struct object_store *store);
 void object_store_retry_downloads(struct object_store *store);
+/* Is there a server to ask, and may it be asked? */
+bool object_store_can_download(const struct object_store *store);
+/*
+ * Fetches a source file of the object from debuginfod, by the absolute path in its DWARF, and
+ * opens it. Waits, but returns ERROR_CANCELLED soon after another thread sets `cancel` (or NULL).
+ */
+MUST_USE struct error *object_store_fetch_source(struct object_store *store, struct object *object,
+						 const char *path, const atomic_bool *cancel,
+						 int *fd);
 
 DEFINE_CLEANUP(struct object_store, object_store_destroy)

@@ -1,0 +1,74 @@
+/* What each kind of object implements. Only objects/ includes this. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "objects/debug_file.h"
+#include "objects/elf_file.h"
+#include "objects/object_store.h"
+
+/*
+ * Each mirrors a function of object.h, and is called with the object's lock held, except for
+ * open_debug. One that is NULL answers "none".
+ */
+struct object_ops {
+	/* Frees what the kind added, but not the object itself. */
+	void (*deinit)(struct object *object);
+	void (*report)(struct object *object, struct object_report *report);
+	bool (*find_symbol)(struct object *object, uint64_t address, struct symbol *symbol);
+	size_t (*list_symbols)(struct object *object, bool with_aliases, struct symbol **symbols);
+	bool (*address_of_offset)(struct object *object, uint64_t offset, uint64_t *address);
+	bool (*offset_of_address)(struct object *object, uint64_t address, uint64_t *offset);
+	size_t (*read)(struct object *object, uint64_t address, void *buffer, size_t size);
+	uint64_t (*entry_point)(struct object *object);
+	const struct go_table *(*go_table)(struct object *object);
+	Dwarf_CFI *(*cfi)(struct object *object, enum cfi_section section);
+
+	/* Fills in the file, as a rule by debug_search_run and debug_file_load. Without the lock.
+	 */
+	struct error *(*open_debug)(struct object *object, struct debug_file *file);
+	/* Is there no local DWARF, so that debuginfod should be asked? NULL: never ask. */
+	bool (*lacks_debug)(struct object *object);
+	/* debug_search_run now finds a download. The generation is raised afterwards. May be NULL.
+	 */
+	void (*debug_arrived)(struct object *object);
+};
+
+/* The first member of each kind's own structure, which comes from xcalloc. */
+struct object {
+	struct object_identity identity; /* it owns the name and the path */
+	const struct object_ops *ops;
+	struct file_access *access; /* NULL for what no process can influence */
+
+	/* Set by the store. */
+	struct object_store *store;
+	pthread_mutex_t lock; /* recursive */
+	_Atomic uint32_t generation;
+};
+
+/*
+ * Numbers the object and takes it over. Fill in the identity, with a name and path from malloc,
+ * and the ops first. Any thread may call.
+ */
+void object_store_add(struct object_store *store, struct object *object);
+struct notes *object_store_notes(const struct object_store *store);
+
+struct debug_file {
+	struct object *object;
+	char *path; /* of the file with the DWARF */
+	Dwarf *dwarf;
+	struct dwarf_parts *parts; /* what debug_file_load made */
+
+	/* For a kind whose addresses differ from its DWARF's, or that makes its own handle. */
+	void *context;
+	bool (*to_dwarf)(const struct debug_file *file, uint64_t address, uint64_t *in_dwarf);
+	bool (*from_dwarf)(const struct debug_file *file, uint64_t in_dwarf, uint64_t *address);
+	void (*release)(struct debug_file *file); /* called even if open_debug failed */
+};
+
+/*
+ * Sets `path` and `dwarf` from a file that needs no relocation, with its dwz supplement and split
+ * units. The ELF file may be closed afterwards.
+ */
+MUST_USE struct error *debug_file_load(struct debug_file *file, const struct elf_file *source);

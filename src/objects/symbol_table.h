@@ -1,0 +1,37 @@
+/* Functions sorted by address. Fill it, finish it; then it is immutable and any thread may read. */
+#pragma once
+
+#include "base/vector.h"
+#include "objects/object.h"
+
+/* Of several names for one address, a stronger binding is preferred, other things being equal. */
+enum symbol_binding { SYMBOL_LOCAL, SYMBOL_WEAK, SYMBOL_GLOBAL };
+
+/* A zeroed one is empty. */
+struct symbol_table {
+	VECTOR(struct symbol_entry {
+		const char *name, *file;
+		uint64_t start;
+		uint32_t size;
+		uint8_t binding, local_entry_offset;
+		bool size_is_limit; /* it has no size, and ends at the next symbol if that is sooner
+				     */
+		bool is_nested;	    /* it starts inside an earlier one */
+	}) entries;
+	string_list blocks;
+	char *free_space;
+	size_t free_bytes;
+};
+
+/* The strings are borrowed: give the table their storage with one of the next two. */
+void symbol_table_add(struct symbol_table *table, const struct symbol_entry *entry);
+const char *symbol_table_copy_string(struct symbol_table *table, const char *text, size_t length);
+void symbol_table_adopt_block(struct symbol_table *table, void *block);
+void symbol_table_finish(struct symbol_table *table);
+void symbol_table_deinit(struct symbol_table *table);
+
+/* The best name of the innermost function that holds the address. */
+bool symbol_table_find(const struct symbol_table *table, uint64_t address, struct symbol *symbol);
+/* By address, and each address's best name first. The caller frees the array. */
+size_t symbol_table_list(const struct symbol_table *table, bool with_aliases,
+			 struct symbol **symbols);
