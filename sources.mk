@@ -44,6 +44,7 @@ product_sources = \
 	src/objects/elf_file.h \
 	src/objects/elf_symbols.h \
 	src/objects/go_table.h \
+	src/objects/kernel.h \
 	src/objects/object.h \
 	src/objects/object_internal.h \
 	src/objects/object_store.h \
@@ -69,9 +70,11 @@ unit_test_sources = \
 test_files = \
 	tests/pytest.ini \
 	tests/support/__init__.py \
+	tests/support/kernel.py \
 	tests/support/product.py \
 	tests/support/workloads.py \
 	tests/unit/test_units.py \
+	tests/vm/fetch-kernel \
 	tests/workloads/split.c \
 	tests/workloads/workload.h
 
