@@ -35,6 +35,8 @@ product_sources = \
 	src/base/worker.c \
 	src/base/worker.h \
 	src/dwarf/inlines.h \
+	src/dwarf/types.h \
+	src/dwarf/variables.h \
 	src/engine/engine.h \
 	src/machine/kernel_map.h \
 	src/machine/machine.h \
@@ -52,6 +54,10 @@ product_sources = \
 	src/objects/source_file.h \
 	src/objects/symbol_table.h \
 	src/probe/disassembly.h \
+	src/probe/listing.h \
+	src/probe/scope.h \
+	src/probe/sites.h \
+	src/probe/syntax.h \
 	src/profile/profile.h \
 	src/sampling/command.h \
 	src/sampling/record.h \
