@@ -38,6 +38,8 @@ product_sources = \
 	src/dwarf/types.h \
 	src/dwarf/variables.h \
 	src/engine/engine.h \
+	src/formats/load.h \
+	src/formats/save.h \
 	src/machine/kernel_map.h \
 	src/machine/machine.h \
 	src/objects/debug_file.h \
@@ -58,7 +60,12 @@ product_sources = \
 	src/probe/scope.h \
 	src/probe/sites.h \
 	src/probe/syntax.h \
+	src/profile/baseline.h \
+	src/profile/call_tree.h \
+	src/profile/heat.h \
 	src/profile/profile.h \
+	src/profile/query.h \
+	src/profile/snapshot.h \
 	src/sampling/command.h \
 	src/sampling/record.h \
 	src/sampling/sampler.h \
@@ -66,6 +73,7 @@ product_sources = \
 	ui/cli/console.c \
 	ui/cli/console.h \
 	ui/cli/options.h \
+	ui/cli/stdio_report.h \
 	ui/views/app.h
 
 unit_test_sources = \

@@ -12,6 +12,27 @@ typedef uint32_t object_id, function_id, frame_id, stack_id, thread_id, event_id
 
 enum code_kind { CODE_USER, CODE_JIT, CODE_KERNEL, CODE_MODULE, CODE_BPF };
 
+static inline bool code_kind_is_kernel(enum code_kind kind)
+{
+	return kind >= CODE_KERNEL;
+}
+
+struct amount {
+	uint64_t count;	 /* samples */
+	uint64_t weight; /* the sum of their periods: shares are of this */
+};
+
+static inline void amount_add(struct amount *sum, struct amount more)
+{
+	sum->count += more.count;
+	sum->weight += more.weight;
+}
+
+static inline struct amount amount_minus(struct amount a, struct amount b)
+{
+	return (struct amount){a.count - b.count, a.weight - b.weight};
+}
+
 /* Whether a stack reaches its thread's entry point, and if not, why. */
 enum stack_end {
 	STACK_COMPLETE,
@@ -31,6 +52,7 @@ struct profile_object {
 	const char *name;
 	const char *path, *build_id; /* NULL if unknown; the build ID is in hex */
 	struct object *handle;	     /* for the floors above; NULL if there is none */
+	bool has_foreign_addresses;  /* from another tool's file: they mean nothing to the handle */
 };
 
 /* Two are the same function if object, linkage_name, file, line, start and is_inlined agree. */
@@ -104,3 +126,26 @@ void profile_add_lost(struct profile *profile, uint64_t time_ns, uint64_t lost, 
 void profile_advance(struct profile *profile, uint64_t time_ns);
 /* Forgets every sample. Events, objects, functions, frames and threads keep their ids. */
 void profile_zero(struct profile *profile);
+
+/* For record's last line: every event, all of the time. */
+struct profile_summary {
+	uint64_t samples, complete, lost, throttled;
+};
+struct profile_summary profile_summarize(const struct profile *profile);
+
+/* Ids are dense from 0. A pointer is valid until the profile next changes. */
+size_t profile_object_count(const struct profile *profile);
+const struct profile_object *profile_object_at(const struct profile *profile, object_id object);
+void profile_set_object_handle(struct profile *profile, object_id object, struct object *handle);
+size_t profile_frame_count(const struct profile *profile);
+/* False for a frame that stands for folded stacks, which has no address and keeps its name. */
+bool profile_frame_at(const struct profile *profile, frame_id frame, object_id *object,
+		      uint64_t *address);
+
+/*
+ * Threads come and go without end, and so may code. When a sweep is wanted, call it between
+ * samples: it drops the frames, functions and threads that no sample uses and renumbers the rest.
+ * Every id that the caller holds is then void, but for those of objects and events.
+ */
+bool profile_wants_sweep(const struct profile *profile);
+void profile_sweep(struct profile *profile);

@@ -1,0 +1,25 @@
+/* Which samples of a profile to look at, and how to shape their stacks. */
+#pragma once
+
+#include "profile/profile.h"
+
+/*
+ * A plain value: copy it by assignment. A zeroed one selects every sample of the first event, with
+ * inlined frames. Its strings are borrowed and must outlive every snapshot made with it.
+ *
+ * Time, thread, kernel and user filters choose the samples that shares are measured against.
+ * Object and symbol filters choose rows, and the stacks that pass through them; shares stay put.
+ */
+struct snapshot_query {
+	event_id event;		 /* one that the profile lacks means the first */
+	uint64_t window_ns;	 /* the last so much time; 0 for all */
+	uint64_t from_ns, to_ns; /* if to_ns is not 0, this range in place of the window */
+	bool no_inline;
+	bool hide_kernel; /* leaves out samples taken in the kernel */
+	bool hide_user;	  /* leaves out samples taken in user code, and the rest's user frames */
+	bool collapse_recursion;
+	bool interactive; /* do costly tree expansions at once, so that no key waits for them */
+	/* The `id` of a snapshot_object, or the `id` or `process_id` of a snapshot_thread; or 0. */
+	uint64_t only_object, only_thread, only_process;
+	const char *comms, *dsos, *symbols; /* names separated by commas, or NULL */
+};

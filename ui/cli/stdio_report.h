@@ -1,0 +1,12 @@
+/* Prints a snapshot as plain text, which never changes with the locale. */
+#pragma once
+
+#include <stdio.h>
+
+#include "views/app.h"
+
+/* A usage error unless `sort_keys` is NULL or a list of known keys. */
+MUST_USE struct error *stdio_report_check_keys(const char *sort_keys);
+/* Prints one table and flushes it. A write that fails gives an error with its errnum. */
+MUST_USE struct error *stdio_report_print(FILE *out, const struct snapshot *snapshot,
+					  const struct display_options *options);
