@@ -67,8 +67,13 @@ product_sources = \
 	src/profile/query.h \
 	src/profile/snapshot.h \
 	src/sampling/command.h \
+	src/sampling/perf_data.h \
 	src/sampling/record.h \
 	src/sampling/sampler.h \
+	src/tracefs/mount.c \
+	src/tracefs/mount.h \
+	src/tracefs/tracepoint.c \
+	src/tracefs/tracepoint.h \
 	ui/cli/commands.h \
 	ui/cli/console.c \
 	ui/cli/console.h \

@@ -15,6 +15,7 @@ enum record_type {
 	RECORD_THROTTLE,
 	RECORD_KSYMBOL,
 	RECORD_CGROUP,
+	RECORD_RUNNING, /* live only: this thread was there before sampling reached it */
 };
 
 /* Addresses with the innermost first, and no context markers. */

@@ -1,6 +1,7 @@
 /*
  * Samples a live target with perf_event_open. Its own thread drains the rings; one other thread
- * at a time calls everything here, and gets the records in time order.
+ * at a time calls everything here, and gets the records in time order. (A record that was
+ * still being written on one CPU can come after a later one from another; never after its effects.)
  */
 #pragma once
 
@@ -10,12 +11,16 @@
 
 typedef VECTOR(pid_t) pid_list;
 
-/* With nothing set: the whole box, or the user's own processes where that is all they may see. */
+/*
+ * With nothing set: the whole box, or the user's own processes where that is all they may see.
+ * A pid brings its threads and descendants, present and future; a tid, only those it starts later.
+ */
 struct target {
 	bool whole_box;
 	pid_list pids, tids;
 	const char *user, *cpus, *cgroup; /* as typed, or NULL */
-	pid_t launched_pid; /* a child that waits to exec; sampling starts when it does */
+	/* A child that waits to exec; sampling starts when it does. Unused if more is set. */
+	pid_t launched_pid;
 };
 
 enum call_graph_mode { CALL_GRAPH_DWARF, CALL_GRAPH_FP, CALL_GRAPH_NONE };
@@ -43,9 +48,29 @@ struct sampler;
 MUST_USE struct error *sampler_create(const struct target *target,
 				      const struct sampling_options *options, struct notes *notes,
 				      struct sampler **sampler);
+/* A sampler with no events yet, for sampler_add_tracepoint. It still reports names and mappings. */
+MUST_USE struct error *sampler_create_empty(const struct target *target, struct notes *notes,
+					    struct sampler **sampler);
 void sampler_destroy(struct sampler *sampler);
 
+struct tracepoint_request {
+	const char *name;	       /* copied */
+	uint64_t id;		       /* from tracefs */
+	uint64_t frequency_hz, period; /* both 0 for every hit */
+	bool with_fields;	       /* fills sample.raw */
+	bool with_registers;	       /* the user registers, even without stacks */
+	bool with_stacks;	       /* as the sampler's call graph mode says */
+};
+
+/* Starts one more event on the whole target. Its number is never used again. */
+MUST_USE struct error *sampler_add_tracepoint(struct sampler *sampler,
+					      const struct tracepoint_request *request,
+					      uint32_t *event);
+/* Closes an added event, so that its probe can be deleted. Its queued samples still come. */
+void sampler_remove_event(struct sampler *sampler, uint32_t event);
+
 uint32_t sampler_event_count(const struct sampler *sampler);
+/* It lives as long as the sampler. */
 const struct sampled_event *sampler_event(const struct sampler *sampler, uint32_t event);
 /* How many CPUs it samples on. */
 uint32_t sampler_cpu_count(const struct sampler *sampler);
@@ -54,7 +79,7 @@ const char *sampler_target_name(const struct sampler *sampler);
 
 /* Polls readable when sampler_next has something new, or the target has gone. */
 int sampler_fd(const struct sampler *sampler);
-/* Never blocks. False when no more records can be put in order yet. */
+/* Never blocks. False when no more records can be put in order yet; that silences sampler_fd. */
 bool sampler_next(struct sampler *sampler, struct record *record);
 /* Drains the rings now, however little they hold, so that sampler_next reaches the present. */
 void sampler_flush(struct sampler *sampler);
@@ -62,3 +87,5 @@ void sampler_flush(struct sampler *sampler);
 bool sampler_target_exited(struct sampler *sampler);
 /* Ends sampling. sampler_next then gives all that is left. */
 void sampler_stop(struct sampler *sampler);
+
+DEFINE_CLEANUP(struct sampler, sampler_destroy)

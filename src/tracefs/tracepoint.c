@@ -1,0 +1,62 @@
+/* Reads an event's format file, and says what there is when it is missing. */
+#include "tracefs/tracepoint.h"
+
+#include <errno.h>
+#include <tracefs.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "tracefs/mount.h"
+
+enum { MAX_SUGGESTIONS = 8 };
+
+DEFINE_CLEANUP(struct tep_handle, tep_free)
+
+static struct error *explain_missing(const char *directory, const char *system, const char *name)
+{
+	struct error *err = error_create(_("there is no tracepoint %s:%s"), system, name);
+	char **siblings = tracefs_system_events(directory, system);
+	AUTO_TEXT struct text similar = {0};
+	for (size_t i = 0, shown = 0; siblings && siblings[i] && shown < MAX_SUGGESTIONS; i++)
+		if (strstr(siblings[i], name) || strstr(name, siblings[i]))
+			text_printf(&similar, "%s%s:%s", shown++ ? ", " : "", system, siblings[i]);
+	tracefs_list_free(siblings);
+	if (similar.count)
+		error_advise(err, _("Similar ones: %s"), text_string(&similar));
+	return error_advise(err, _("All are listed in %s/available_events."), directory);
+}
+
+struct error *tracepoint_load(struct tep_handle *formats, const char *system, const char *name,
+			      struct tep_event **event)
+{
+	AUTO_FREE char *directory = NULL;
+	TRY(tracefs_locate(&directory));
+	if (strchr(system, '/') || strchr(name, '/'))
+		return error_create(_("there is no tracepoint %s:%s"), system, name);
+
+	AUTO_FREE char *path = xasprintf("%s/events/%s/%s/format", directory, system, name);
+	AUTO_TEXT struct text format = {0};
+	AUTO_ERROR struct error *err = file_read(path, &format);
+	if (err && (err->errnum == ENOENT || err->errnum == ENOTDIR))
+		return explain_missing(directory, system, name);
+	if (err)
+		return error_advise(TAKE(err), _("Run tui-top as root, with sudo."));
+
+	*event = NULL;
+	if (tep_parse_format(formats, event, text_string(&format), format.count, system) != 0 ||
+	    !*event)
+		return error_create(_("cannot understand the format of tracepoint %s:%s"), system,
+				    name);
+	return NULL;
+}
+
+struct error *tracepoint_find_id(const char *system, const char *name, uint64_t *id)
+{
+	CLEANUP(tep_free_at_exit) struct tep_handle *formats = tep_alloc();
+	if (!formats)
+		abort();
+	struct tep_event *event;
+	TRY(tracepoint_load(formats, system, name, &event));
+	*id = (uint64_t)event->id;
+	return NULL;
+}
