@@ -39,7 +39,10 @@ NEED_MODULE([NCURSES], [ncursesw], [libncurses-dev])
 NEED_MODULE([LIBELF], [libelf >= 0.188], [libelf-dev])
 NEED_MODULE([LIBDW], [libdw >= 0.188], [libdw-dev])
 NEED_MODULE([LIBUNWIND], [libunwind-generic >= 1.6.2], [libunwind-dev])
-NEED_MODULE([CAPSTONE], [capstone >= 4.0.2], [libcapstone-dev])
+dnl capstone is opened on first use, so only its headers count here.
+PKG_CHECK_MODULES([CAPSTONE], [capstone >= 4.0.2],
+	[DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $CAPSTONE_CFLAGS"],
+	[NOTE_MISSING([capstone >= 4.0.2], [libcapstone-dev])])
 NEED_MODULE([TRACEFS], [libtracefs], [libtracefs-dev])
 NEED_MODULE([TRACEEVENT], [libtraceevent], [libtraceevent-dev])
 NEED_MODULE([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])

@@ -34,6 +34,8 @@ product_sources = \
 	src/base/vector.h \
 	src/base/worker.c \
 	src/base/worker.h \
+	src/dwarf/file_checksum.c \
+	src/dwarf/file_checksum.h \
 	src/dwarf/inlines.h \
 	src/dwarf/types.h \
 	src/dwarf/variables.h \
@@ -53,9 +55,16 @@ product_sources = \
 	src/objects/object_internal.h \
 	src/objects/object_store.h \
 	src/objects/safe_open.h \
+	src/objects/source_file.c \
 	src/objects/source_file.h \
+	src/objects/source_file_internal.h \
+	src/objects/source_search.c \
 	src/objects/symbol_table.h \
+	src/probe/disassembly.c \
 	src/probe/disassembly.h \
+	src/probe/instruction_set.h \
+	src/probe/instruction_set_risc.c \
+	src/probe/instruction_set_x86.c \
 	src/probe/listing.h \
 	src/probe/scope.h \
 	src/probe/sites.h \
@@ -83,6 +92,7 @@ product_sources = \
 
 unit_test_sources = \
 	tests/unit/test_base.c \
+	tests/unit/test_source_file.c \
 	tests/unit/unit.c \
 	tests/unit/unit.h
 

@@ -47,6 +47,7 @@ struct object_identity {
 	const char *name;	 /* as shown: "libc.so.6", "[kernel]", "[sha3_generic]" */
 	const char *path;	 /* as the process saw it, or NULL */
 	const struct arch *arch; /* NULL if unknown */
+	bool big_endian;
 	struct build_id build_id;
 };
 

@@ -5,7 +5,7 @@
 #include "objects/object_store.h"
 
 enum {
-	SOURCE_MAX_BYTES = 64 << 20,
+	SOURCE_MAX_BYTES = 32 << 20,
 	SOURCE_MAX_LINE_BYTES = 4096, /* a longer line is cut, and ends in an ellipsis */
 	SOURCE_TAB_COLUMNS = 8,
 	SOURCE_MD5_BYTES = 16,
@@ -19,6 +19,7 @@ struct source_request {
 	uint32_t last_line;	     /* the highest line known to have code, or 0 */
 	const char *extra_dir;	     /* searched before those of the options, or NULL */
 	bool may_download;	     /* ask debuginfod last, and wait for it */
+	const atomic_bool *cancel;   /* another thread sets it to end that wait; or NULL */
 };
 
 /* Immutable, so any thread may read it. */
@@ -37,6 +38,8 @@ void source_file_close(struct source_file *file);
 
 /* Where it was found. */
 const char *source_file_path(const struct source_file *file);
+/* False if the path holds only inside the target's mount namespace. */
+bool source_file_is_local(const struct source_file *file);
 uint32_t source_file_line_count(const struct source_file *file);
 /*
  * A line, counted from 1, without its ending: UTF-8 with tabs expanded and control characters
