@@ -60,15 +60,22 @@ product_sources = \
 	src/objects/source_file_internal.h \
 	src/objects/source_search.c \
 	src/objects/symbol_table.h \
+	src/probe/definition.h \
 	src/probe/disassembly.c \
 	src/probe/disassembly.h \
+	src/probe/fetch.h \
 	src/probe/instruction_set.h \
 	src/probe/instruction_set_risc.c \
 	src/probe/instruction_set_x86.c \
 	src/probe/listing.h \
+	src/probe/plan.h \
 	src/probe/scope.h \
 	src/probe/sites.h \
 	src/probe/syntax.h \
+	src/probe/timing.c \
+	src/probe/timing.h \
+	src/probe/value_summary.c \
+	src/probe/value_summary.h \
 	src/profile/baseline.h \
 	src/profile/call_tree.h \
 	src/profile/heat.h \
@@ -81,12 +88,20 @@ product_sources = \
 	src/sampling/sampler.h \
 	src/tracefs/mount.c \
 	src/tracefs/mount.h \
+	src/tracefs/perf_release.c \
+	src/tracefs/perf_release.h \
+	src/tracefs/probe_events.c \
+	src/tracefs/probe_events.h \
+	src/tracefs/probe_group.c \
+	src/tracefs/probe_group.h \
 	src/tracefs/tracepoint.c \
 	src/tracefs/tracepoint.h \
 	ui/cli/commands.h \
 	ui/cli/console.c \
 	ui/cli/console.h \
 	ui/cli/options.h \
+	ui/cli/probe_manage.h \
+	ui/cli/probe_trace.h \
 	ui/cli/stdio_report.h \
 	ui/views/app.h
 

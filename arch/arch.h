@@ -43,6 +43,8 @@ struct arch {
 	uint8_t register_count;
 	uint8_t stack_pointer, frame_pointer; /* DWARF numbers */
 	uint64_t callee_saved;		      /* a bit for each DWARF number that survives a call */
+	uint8_t result_register;	      /* the DWARF number of an integer result */
+	uint8_t goroutine_register;	      /* where Go keeps its g, or ARCH_NO_REGISTER */
 	uint8_t perf_pc;		      /* the program counter's bit in sample_regs_user */
 	/* Where a call leaves the return address; ARCH_NO_REGISTER if it goes on the stack. */
 	uint8_t perf_link_register;

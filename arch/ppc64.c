@@ -21,6 +21,8 @@ const struct arch arch_ppc64 = {
 	.stack_pointer = 1,
 	.frame_pointer = 31,
 	.callee_saved = 0xffffc004, /* r2, r14 to r31 */
+	.result_register = 3,
+	.goroutine_register = 30,
 	.perf_pc = 32,
 	.perf_link_register = 36,
 };

@@ -1,0 +1,61 @@
+/*
+ * All that is needed to set a temporary probe and to read its hits. Make a plan on the thread that
+ * owns the scope; it then depends only on the object store, and may go to any thread.
+ */
+#pragma once
+
+#include "probe/fetch.h"
+#include "probe/timing.h"
+#include "tracefs/probe_events.h"
+
+enum {
+	PLAN_MAX_SITES = 4096,
+	PLAN_MAX_VALUES = 32,
+};
+
+struct planned_site {
+	struct object *object;
+	uint64_t address;
+	enum site_role role;
+	bool after_return; /* the kernel's return probe, on the function that starts here */
+	bool in_goroutine;
+	fetch_list fetches; /* those of the plan's values that can be read here */
+};
+
+/* Tells whether a line or a row already has its probe. */
+struct probe_key {
+	struct object *object;
+	uint64_t address;
+	uint32_t line;
+	bool is_timed;
+};
+
+struct probe_plan {
+	struct probe_key key;
+	enum probe_kind kind;
+	char *label; /* the point, as `probe` takes it: "vfs_read:20" */
+	char *event; /* a name that the kernel accepts: "vfs_read_L20" */
+	VECTOR(struct planned_site) sites;
+	string_list value_names;
+	string_list warnings; /* translated: what some of the sites cannot do */
+};
+
+static inline struct probe_key probe_key_of_sites(const probe_site_list *sites)
+{
+	const struct probe_site *first = &sites->items[0];
+	return (struct probe_key){first->object, first->address, first->line, false};
+}
+
+/*
+ * A probe on sites that are already resolved, at least one. `spec` gives the arguments, the names
+ * and the kind of point. A value that no site can read is an error.
+ */
+MUST_USE struct error *probe_plan_create(struct probe_scope *scope, const struct probe_spec *spec,
+					 const probe_site_list *sites, struct probe_plan **plan);
+/* Times each out-of-line copy of the function, and records what it returns where it can. */
+MUST_USE struct error *probe_plan_create_timed(struct probe_scope *scope,
+					       const struct probe_function *function,
+					       struct probe_plan **plan);
+void probe_plan_destroy(struct probe_plan *plan);
+
+DEFINE_CLEANUP(struct probe_plan, probe_plan_destroy)

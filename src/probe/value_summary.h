@@ -1,0 +1,52 @@
+/* The most common values and the range of one variable, in bounded memory. No lock. */
+#pragma once
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "base/vector.h"
+
+enum value_format { VALUE_SIGNED, VALUE_UNSIGNED, VALUE_HEX, VALUE_FLOAT, VALUE_STRING };
+
+/* One variable at one hit. */
+struct probe_value {
+	const char *text; /* as shown; printable */
+	bool is_number;	  /* false for a string, an array, or what could not be read */
+	uint64_t bits;	  /* sign-extended if signed; a double's if VALUE_FLOAT */
+};
+
+void value_append_number(struct text *text, enum value_format format, uint64_t bits);
+
+enum {
+	VALUE_SUMMARY_MAX_DISTINCT = 1024,
+	VALUE_REPORT_MAX_COMMON = 8,
+};
+
+struct value_count {
+	char *text;
+	uint64_t count;
+};
+
+/* Zero it and set the format to start. */
+struct value_summary {
+	enum value_format format;
+	VECTOR(struct value_count) counts;
+	struct hash_index index;
+	bool forgot_some;
+	bool has_range;
+	uint64_t least, greatest;
+};
+
+void value_summary_add(struct value_summary *summary, const struct probe_value *value);
+void value_summary_deinit(struct value_summary *summary);
+
+struct value_report {
+	char *name;
+	char *least, *greatest;				    /* NULL unless there were numbers */
+	struct value_count common[VALUE_REPORT_MAX_COMMON]; /* most frequent first */
+	size_t common_count, distinct_count;
+	bool counts_are_lower_bounds; /* there were too many values to remember them all */
+};
+
+void value_summary_report(const struct value_summary *summary, const char *name,
+			  struct value_report *report);
+void value_report_deinit(struct value_report *report);

@@ -1,0 +1,11 @@
+/* `probe --trace`: sets temporary probes, prints each hit, and removes them. */
+#pragma once
+
+#include "cli/options.h"
+#include "probe/scope.h"
+
+/* `command` is options->engine.command, prepared and not yet released; or NULL. Prints the notes.
+ */
+MUST_USE struct error *probe_trace(const struct options *options, struct probe_scope *scope,
+				   struct command *command, struct notes *notes,
+				   size_t *notes_printed, int *exit_status);
