@@ -49,7 +49,9 @@ product_sources = \
 	src/objects/demangle.h \
 	src/objects/elf_file.h \
 	src/objects/elf_symbols.h \
+	src/objects/go_table.c \
 	src/objects/go_table.h \
+	src/objects/go_table_search.c \
 	src/objects/kernel.h \
 	src/objects/object.h \
 	src/objects/object_internal.h \
@@ -96,6 +98,22 @@ product_sources = \
 	src/tracefs/probe_group.h \
 	src/tracefs/tracepoint.c \
 	src/tracefs/tracepoint.h \
+	src/unwind/cfi_row.c \
+	src/unwind/cfi_row.h \
+	src/unwind/frame_state.c \
+	src/unwind/frame_state.h \
+	src/unwind/rule.c \
+	src/unwind/rule.h \
+	src/unwind/rule_cache.c \
+	src/unwind/rule_cache.h \
+	src/unwind/unwinder.c \
+	src/unwind/unwinder.h \
+	src/unwind/walk.c \
+	src/unwind/walk.h \
+	src/unwind/walk_chain.c \
+	src/unwind/walk_libunwind.c \
+	src/unwind/walk_libunwind.h \
+	src/unwind/walk_rules.c \
 	ui/cli/commands.h \
 	ui/cli/console.c \
 	ui/cli/console.h \

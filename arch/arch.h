@@ -58,6 +58,11 @@ struct arch {
 	uint64_t return_address_tag_bits;
 	/* Do the bytes just before `end` form a call? `length` of them may be read. */
 	bool (*ends_with_call)(const uint8_t *end, size_t length);
+	/*
+	 * For code with no unwind data: if the instruction at `code` shows that no frame is set up,
+	 * the number of words pushed after the return address. Otherwise -1. May be NULL.
+	 */
+	int (*frameless_depth)(const uint8_t *code, size_t length);
 	const struct arch_signal_trampoline *signal_trampolines;
 	uint8_t signal_trampoline_count;
 };

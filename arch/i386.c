@@ -35,6 +35,7 @@ const struct arch arch_i386 = {
 	.perf_link_register = ARCH_NO_REGISTER,
 	.has_frame_records = true,
 	.ends_with_call = x86_ends_with_call,
+	.frameless_depth = x86_frameless_depth,
 	.signal_trampolines = trampolines,
 	.signal_trampoline_count = sizeof(trampolines) / sizeof(trampolines[0]),
 };

@@ -1,7 +1,8 @@
-/* Recognises the x86 call instructions. */
+/* Recognises the x86 instructions that enter and leave a function. */
 #include "arch/x86.h"
 
 enum { CALL_RELATIVE = 0xe8, CALL_RELATIVE_BYTES = 5, GROUP_5 = 0xff, GROUP_5_CALL = 2 };
+enum { REX_W = 0x48, PUSH_BP = 0x55, RETURN = 0xc3 };
 
 /* The length of a `call r/m` whose ModRM byte and next byte are given, or 0 for anything else. */
 static size_t indirect_call_bytes(uint8_t modrm, uint8_t next)
@@ -29,4 +30,18 @@ bool x86_ends_with_call(const uint8_t *end, size_t length)
 			return true;
 	}
 	return false;
+}
+
+static bool sets_frame_pointer(const uint8_t *code, size_t length)
+{
+	size_t prefix = length > 0 && code[0] == REX_W;
+	return length >= prefix + 2 && code[prefix] == 0x89 && code[prefix + 1] == 0xe5;
+}
+
+int x86_frameless_depth(const uint8_t *code, size_t length)
+{
+	if (length > 0 &&
+	    (code[0] == RETURN || (code[0] == PUSH_BP && sets_frame_pointer(code + 1, length - 1))))
+		return 0;
+	return sets_frame_pointer(code, length) ? 1 : -1;
 }

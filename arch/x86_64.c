@@ -34,6 +34,7 @@ const struct arch arch_x86_64 = {
 	.perf_link_register = ARCH_NO_REGISTER,
 	.has_frame_records = true,
 	.ends_with_call = x86_ends_with_call,
+	.frameless_depth = x86_frameless_depth,
 	.signal_trampolines = trampolines,
 	.signal_trampoline_count = sizeof(trampolines) / sizeof(trampolines[0]),
 };

@@ -11,8 +11,7 @@
 #include "profile/snapshot.h"
 #include "sampling/command.h"
 #include "sampling/sampler.h"
-
-enum unwinder_kind { UNWINDER_CACHED, UNWINDER_LIBUNWIND };
+#include "unwind/unwinder.h"
 
 /* Must outlive the engine. */
 struct engine_options {

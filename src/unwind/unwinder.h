@@ -1,0 +1,43 @@
+/* Turns a sample's registers and stack copy into its user frames. One thread calls. */
+#pragma once
+
+#include "machine/machine.h"
+
+enum unwinder_kind { UNWINDER_CACHED, UNWINDER_LIBUNWIND };
+
+enum unwind_end {
+	UNWIND_COMPLETE,
+	UNWIND_COPY_TOO_SHORT,
+	UNWIND_TOO_DEEP,
+	UNWIND_NO_DATA,
+	UNWIND_BAD_FRAME,
+	UNWIND_SWITCHED,
+	UNWIND_NOT_SAMPLED,
+	UNWIND_DROPPED,
+};
+
+/* Innermost first. A caller's address is the last byte of its call. Valid until the next sample. */
+struct user_stack {
+	const struct code_location *frames;
+	size_t count;
+	enum unwind_end end;
+};
+
+struct unwinder_options {
+	enum unwinder_kind kind;
+	const struct arch *kernel_arch;
+	uint32_t max_frames;
+	/* The user chose frame pointers: follow them even past code that keeps none. */
+	bool trust_frame_pointers;
+};
+
+struct unwinder;
+
+struct unwinder *unwinder_create(const struct unwinder_options *options, struct machine *machine,
+				 struct object_store *store, struct notes *notes);
+void unwinder_destroy(struct unwinder *unwinder);
+
+struct user_stack unwinder_unwind(struct unwinder *unwinder, struct process *process,
+				  const struct record *sample);
+/* Call when an object may have gained unwind data. */
+void unwinder_forget(struct unwinder *unwinder, const struct object *object);

@@ -1,0 +1,43 @@
+/* One walk up one sample's stack: what the methods of unwinding share. */
+#pragma once
+
+#include "unwind/frame_state.h"
+#include "unwind/rule_cache.h"
+#include "unwind/unwinder.h"
+
+struct walk {
+	struct machine *machine;
+	struct rule_cache rules;
+	uint32_t max_frames;
+
+	/* The sample's. */
+	const struct record *record;
+	struct process *process;
+	const struct arch *arch;
+	struct stack_copy stack;
+	struct frame_state innermost;
+
+	VECTOR(struct code_location) frames;
+	struct mapping mapping; /* of the last frame */
+	struct rule rule;	/* of the last frame */
+};
+
+enum frame_evidence {
+	FRAME_PROVEN, /* a sampled pc, or what unwind data gave */
+	FRAME_LIKELY, /* from a frame pointer: it must also follow a call */
+};
+
+/* Adds the frame at the address. Otherwise returns false, and says why in *end. */
+bool walk_push(struct walk *walk, uint64_t runtime_address, enum frame_evidence evidence,
+	       enum unwind_end *end);
+
+/* The methods. Each starts at the sample's innermost frame, with no frames in the walk. */
+enum unwind_end walk_by_rules(struct walk *walk);
+enum unwind_end walk_by_kernel_chain(struct walk *walk);
+
+/*
+ * Goes on from the last frame, whose record is at `frame_pointer` beyond the copy, along the chain
+ * that the kernel walked. Returns `otherwise` unless that is provably the same chain.
+ */
+enum unwind_end walk_join_kernel_chain(struct walk *walk, uint64_t frame_pointer,
+				       enum unwind_end otherwise);
