@@ -121,7 +121,30 @@ product_sources = \
 	ui/cli/probe_manage.h \
 	ui/cli/probe_trace.h \
 	ui/cli/stdio_report.h \
-	ui/views/app.h
+	ui/screen/action.c \
+	ui/screen/action.h \
+	ui/screen/action_list.h \
+	ui/screen/crash.c \
+	ui/screen/crash.h \
+	ui/screen/grid.c \
+	ui/screen/grid.h \
+	ui/screen/input.h \
+	ui/screen/terminal.c \
+	ui/screen/terminal.h \
+	ui/screen/theme.c \
+	ui/screen/theme.h \
+	ui/views/app.h \
+	ui/views/view.h \
+	ui/widgets/document.c \
+	ui/widgets/document.h \
+	ui/widgets/figures.c \
+	ui/widgets/figures.h \
+	ui/widgets/hints.c \
+	ui/widgets/hints.h \
+	ui/widgets/list.c \
+	ui/widgets/list.h \
+	ui/widgets/prompt.c \
+	ui/widgets/prompt.h
 
 unit_test_sources = \
 	tests/unit/test_base.c \
@@ -134,6 +157,7 @@ test_files = \
 	tests/support/__init__.py \
 	tests/support/kernel.py \
 	tests/support/product.py \
+	tests/support/terminal.py \
 	tests/support/workloads.py \
 	tests/unit/test_units.py \
 	tests/vm/fetch-kernel \

@@ -1,0 +1,84 @@
+/*
+ * The one list of what keys do. The bindings, the help and the footer all come from it.
+ *
+ * X(NAME, group, keys, label in the footer, line in the help)
+ * Keys are parted by spaces, and the footer shows the first. Where two groups of a view bind one
+ * key, the later group has it.
+ */
+#pragma once
+
+#include "base/i18n.h"
+
+/* clang-format off */
+#define KEY_GROUP_LIST(X) \
+	X(EVERYWHERE, N_("Everywhere")) \
+	X(SAMPLES,    N_("Choosing the samples")) \
+	X(FUNCTION,   N_("On the selected row")) \
+	X(OUTLINE,    N_("Top, Tree, Objects and Threads")) \
+	X(OBJECTS,    N_("Objects")) \
+	X(FLAME,      N_("Flame")) \
+	X(SOURCE,     N_("Source")) \
+	X(PROBES,     N_("Probes"))
+
+#define ACTION_LIST(X) \
+	X(UP,            EVERYWHERE, "Up k",        N_("up"),         N_("Move up")) \
+	X(DOWN,          EVERYWHERE, "Down j",      N_("down"),       N_("Move down")) \
+	X(LEFT,          EVERYWHERE, "Left",        N_("close"),      N_("Close a node, or move left")) \
+	X(RIGHT,         EVERYWHERE, "Right",       N_("open"),       N_("Open a node, or move right")) \
+	X(PAGE_UP,       EVERYWHERE, "PgUp",        N_("page up"),    N_("Move up a page")) \
+	X(PAGE_DOWN,     EVERYWHERE, "PgDn",        N_("page down"),  N_("Move down a page")) \
+	X(FIRST,         EVERYWHERE, "Home",        N_("first"),      N_("Go to the first row")) \
+	X(LAST,          EVERYWHERE, "End",         N_("last"),       N_("Go to the last row")) \
+	X(ENTER,         EVERYWHERE, "Enter +",     N_("expand"),     N_("Open or close one level; zoom in")) \
+	X(BACK,          EVERYWHERE, "Esc",         N_("back"),       N_("Undo the last step, or go back")) \
+	X(SEARCH,        EVERYWHERE, "/",           N_("filter"),     N_("Filter or search as you type; Enter keeps it")) \
+	X(VIEW_TOP,      EVERYWHERE, "1",           N_("Top"),        N_("Top: functions, with their callers or callees")) \
+	X(VIEW_TREE,     EVERYWHERE, "2",           N_("Tree"),       N_("Tree: calls from the roots down")) \
+	X(VIEW_FLAME,    EVERYWHERE, "3",           N_("Flame"),      N_("Flame: the tree as a flame graph")) \
+	X(VIEW_OBJECTS,  EVERYWHERE, "4",           N_("Objects"),    N_("Objects: the kernel, modules, programs and libraries")) \
+	X(VIEW_THREADS,  EVERYWHERE, "5",           N_("Threads"),    N_("Threads: processes and their threads")) \
+	X(VIEW_PROBES,   EVERYWHERE, "6",           N_("Probes"),     N_("Probes: hits, values and latency")) \
+	X(FIND_FUNCTION, EVERYWHERE, "o",           N_("find"),       N_("Open any function by name, sampled or not")) \
+	X(SAVE,          EVERYWHERE, "S",           N_("save"),       N_("Save the profile")) \
+	X(OUTPUT,        EVERYWHERE, "O",           N_("output"),     N_("Show the launched command's output")) \
+	X(NOTES,         EVERYWHERE, "!",           N_("notes"),      N_("Show the notes, with their remedies")) \
+	X(DOWNLOADS,     EVERYWHERE, "D",           N_("cancel"),     N_("Cancel the downloads of debug files, or try them again")) \
+	X(REDRAW,        EVERYWHERE, "Ctrl-L",      N_("redraw"),     N_("Draw the screen afresh")) \
+	X(HELP,          EVERYWHERE, "? h F1",      N_("help"),       N_("Show this help")) \
+	X(QUIT,          EVERYWHERE, "q",           N_("quit"),       N_("Quit")) \
+	\
+	X(NEXT_EVENT,    SAMPLES,    "Tab",         N_("event"),      N_("Show the next event")) \
+	X(HIDE_KERNEL,   SAMPLES,    "K",           N_("hide kernel"), N_("Hide the kernel, or show it again")) \
+	X(HIDE_USER,     SAMPLES,    "U",           N_("hide user"),  N_("Hide user code, or show it again")) \
+	X(INLINED,       SAMPLES,    "I",           N_("inlined"),    N_("Turn inlined frames on or off")) \
+	X(RECURSION,     SAMPLES,    "r",           N_("recursion"),  N_("Collapse recursion, or show it again")) \
+	X(PAUSE,         SAMPLES,    "Space",       N_("pause"),      N_("Pause the display, or resume; sampling goes on")) \
+	X(ZERO,          SAMPLES,    "z",           N_("zero"),       N_("Forget all samples so far")) \
+	X(WINDOW,        SAMPLES,    "w",           N_("window"),     N_("Change the length of the window of time")) \
+	X(EARLIER,       SAMPLES,    "[",           N_("earlier"),    N_("Step back through time")) \
+	X(LATER,         SAMPLES,    "]",           N_("later"),      N_("Step forward through time")) \
+	X(BASELINE,      SAMPLES,    "b",           N_("baseline"),   N_("Mark these shares as the baseline, or drop it")) \
+	\
+	X(DIRECTION,     FUNCTION,   "c",           N_("callers"),    N_("Switch between callers and callees")) \
+	X(HOTTEST,       FUNCTION,   "H",           N_("hottest"),    N_("Follow the hottest path")) \
+	X(SOURCE,        FUNCTION,   "a",           N_("source"),     N_("Show the source of this function")) \
+	X(ONLY_OBJECT,   FUNCTION,   "d",           N_("only this object"), N_("Show only this object")) \
+	X(ONLY_THREAD,   FUNCTION,   "t",           N_("only this thread"), N_("Show only this thread or process")) \
+	X(DETAILS,       FUNCTION,   "i",           N_("why"),        N_("Details: full name, file, build ID, and why anything is missing")) \
+	\
+	X(EXPAND_ENTRY,  OUTLINE,    "e",           N_("whole entry"), N_("Open or close a whole entry")) \
+	X(EXPAND_ALL,    OUTLINE,    "E",           N_("expand all"), N_("Expand all")) \
+	X(COLLAPSE_ALL,  OUTLINE,    "C",           N_("collapse all"), N_("Collapse all")) \
+	X(SORT,          OUTLINE,    "s",           N_("sort"),       N_("Sort by the next column")) \
+	X(COUNTS,        OUTLINE,    "#",           N_("counts"),     N_("Show or hide the numbers of samples")) \
+	\
+	X(UNSAMPLED,     OBJECTS,    "u",           N_("unsampled"),  N_("List the functions that have no samples too")) \
+	\
+	X(INVERT,        FLAME,      "v",           N_("invert"),     N_("Invert: start from the leaves, or from the roots")) \
+	X(NEXT_MATCH,    FLAME,      "n",           N_("next match"), N_("Go to the next match")) \
+	\
+	/* Source */ \
+	\
+	/* Probes */ \
+	/* The list ends here. */
+/* clang-format on */

@@ -1,0 +1,74 @@
+/* Runs the hooks on a fatal signal. */
+#include "screen/crash.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "base/macros.h"
+
+static const int fatal_signals[] = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE, SIGABRT,
+				    SIGTRAP, SIGQUIT, SIGSYS, SIGXCPU};
+
+/* Signals belong to the process, so this state does too. */
+static struct sigaction earlier_actions[ARRAY_COUNT(fatal_signals)];
+static struct {
+	crash_hook *_Atomic run;
+	void *context;
+} hooks[8];
+
+static void on_fatal_signal(int number, siginfo_t *info, UNUSED void *context)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(hooks); i++) {
+		crash_hook *run = atomic_exchange(&hooks[i].run, NULL);
+		if (run)
+			run(hooks[i].context);
+	}
+	for (size_t i = 0; i < ARRAY_COUNT(fatal_signals); i++)
+		sigaction(fatal_signals[i], &earlier_actions[i], NULL);
+	/* A bad access happens again on return, which shows a debugger or sanitizer its address. */
+	bool will_recur = info->si_code > 0 && (number == SIGSEGV || number == SIGBUS);
+	if (!will_recur)
+		raise(number);
+}
+
+static void catch_fatal_signals(void)
+{
+	static bool caught;
+	static char spare_stack[64 * 1024]; /* for when the crash is a stack overflow */
+	if (caught)
+		return;
+	caught = true;
+
+	stack_t stack;
+	if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+		sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof(spare_stack)}, NULL);
+	struct sigaction action = {.sa_sigaction = on_fatal_signal,
+				   .sa_flags = SA_SIGINFO | SA_ONSTACK};
+	for (size_t i = 0; i < ARRAY_COUNT(fatal_signals); i++) {
+		sigaction(fatal_signals[i], NULL, &earlier_actions[i]);
+		if (earlier_actions[i].sa_handler != SIG_IGN)
+			sigaction(fatal_signals[i], &action, NULL);
+	}
+}
+
+void crash_hook_add(crash_hook *hook, void *context)
+{
+	catch_fatal_signals();
+	for (size_t i = 0; i < ARRAY_COUNT(hooks); i++) {
+		if (!hooks[i].run) {
+			hooks[i].context = context;
+			hooks[i].run = hook;
+			return;
+		}
+	}
+	abort();
+}
+
+void crash_hook_remove(crash_hook *hook, void *context)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(hooks); i++)
+		if (hooks[i].run == hook && hooks[i].context == context)
+			hooks[i].run = NULL;
+}
