@@ -34,10 +34,23 @@ product_sources = \
 	src/base/vector.h \
 	src/base/worker.c \
 	src/base/worker.h \
+	src/dwarf/bodies.c \
+	src/dwarf/bodies.h \
+	src/dwarf/declarations.c \
+	src/dwarf/declarations.h \
+	src/dwarf/dies.c \
+	src/dwarf/dies.h \
 	src/dwarf/file_checksum.c \
 	src/dwarf/file_checksum.h \
+	src/dwarf/inlines.c \
 	src/dwarf/inlines.h \
+	src/dwarf/outline.c \
+	src/dwarf/outline.h \
+	src/dwarf/range_table.c \
+	src/dwarf/range_table.h \
 	src/dwarf/types.h \
+	src/dwarf/units.c \
+	src/dwarf/units.h \
 	src/dwarf/variables.h \
 	src/engine/engine.h \
 	src/formats/load.h \

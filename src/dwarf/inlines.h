@@ -3,7 +3,7 @@
 
 #include "objects/debug_file.h"
 
-/* Strings live as long as the debug file, and are NULL where the DWARF has none. */
+/* Strings live as long as the reader, and are NULL where the DWARF has none. */
 struct source_frame {
 	const char *name; /* a linkage name where there is one, else qualified */
 	const char *file; /* of `line` */

@@ -1,0 +1,175 @@
+/* The functions that a unit defines, and the namespaces and classes around them. */
+#include "dwarf/outline.h"
+
+#include "base/memory.h"
+#include "dwarf/bodies.h"
+
+enum { AT_TOP = UINT32_MAX };
+
+/* A function, namespace or class. They are kept in the order of their entries. */
+struct nesting {
+	Dwarf_Die die;
+	uint32_t parent;
+};
+
+struct unit_outline {
+	routine_list routines;
+	VECTOR(struct nesting) nestings;
+	range_table by_address;
+	size_t ranged_count; /* the routines that by_address has */
+	bool has_nested;     /* functions inside functions have been looked for */
+};
+
+struct position {
+	uint32_t parent;
+	unsigned depth;
+	bool in_function;
+};
+
+static void add_routine(struct unit *unit, Dwarf_Die *die, bool is_nested)
+{
+	if (dwarf_hasattr(die, DW_AT_declaration))
+		return;
+	struct routine *routine = xcalloc(1, sizeof(*routine));
+	routine->unit = unit;
+	routine->die = *die;
+	routine->is_nested = is_nested;
+	routine->has_code = dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
+	vector_push(&unit->outline->routines, routine);
+}
+
+static bool has_qualified_names(const struct unit *unit)
+{
+	return unit->language == LANGUAGE_OTHER;
+}
+
+static void read_level(struct unit *unit, Dwarf_Die *parent, struct position at)
+{
+	struct unit_outline *outline = unit->outline;
+	if (at.depth >= DIE_MAX_DEPTH)
+		return;
+	die_for_each_child (child, parent) {
+		struct position inner = {at.parent, at.depth + 1, at.in_function};
+		switch (dwarf_tag(&child)) {
+		case DW_TAG_subprogram:
+			add_routine(unit, &child, at.in_function);
+			inner.in_function = true;
+			break;
+		case DW_TAG_lexical_block:
+			read_level(unit, &child, inner);
+			continue;
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+		case DW_TAG_enumeration_type:
+			break;
+		default:
+			continue;
+		}
+		if (!has_qualified_names(unit))
+			continue;
+		inner.parent = (uint32_t)outline->nestings.count;
+		vector_push(&outline->nestings, (struct nesting){child, at.parent});
+		if (!inner.in_function || !dwarf_hasattr(&child, DW_AT_declaration) ||
+		    dwarf_tag(&child) != DW_TAG_subprogram)
+			read_level(unit, &child, inner);
+	}
+}
+
+static struct unit_outline *outline_of(struct unit *unit)
+{
+	if (!unit->outline) {
+		unit->outline = xcalloc(1, sizeof(*unit->outline));
+		unit->outline->has_nested = has_qualified_names(unit);
+		read_level(unit, &unit->die, (struct position){.parent = AT_TOP});
+	}
+	return unit->outline;
+}
+
+void unit_outline_destroy(struct unit_outline *outline)
+{
+	if (!outline)
+		return;
+	vector_for_each (routine, &outline->routines) {
+		body_tree_destroy((*routine)->tree);
+		free(*routine);
+	}
+	vector_deinit(&outline->routines);
+	vector_deinit(&outline->nestings);
+	vector_deinit(&outline->by_address);
+	free(outline);
+}
+
+const routine_list *unit_routines(struct unit *unit)
+{
+	return &outline_of(unit)->routines;
+}
+
+static struct routine *find_routine(struct unit *unit, uint64_t address)
+{
+	struct unit_outline *outline = outline_of(unit);
+	if (outline->ranged_count < outline->routines.count) {
+		AUTO_VECTOR address_range_list ranges = {0};
+		while (outline->ranged_count < outline->routines.count) {
+			struct routine *routine = outline->routines.items[outline->ranged_count++];
+			ranges.count = 0;
+			if (routine->has_code)
+				dwarf_index_read_ranges(unit->index, &routine->die, &ranges);
+			vector_for_each (range, &ranges)
+				range_table_add(&outline->by_address, *range, routine);
+		}
+		range_table_sort(&outline->by_address);
+	}
+	const struct range_entry *entry = range_table_find(&outline->by_address, address, NULL);
+	return entry ? entry->item : NULL;
+}
+
+struct routine *unit_routine_at(struct unit *unit, uint64_t address)
+{
+	struct routine *routine = find_routine(unit, address);
+	struct unit_outline *outline = unit->outline;
+	if (routine || outline->has_nested)
+		return routine;
+	/* C rarely nests functions (GNU C and OpenMP do), so that is only looked into on a miss. */
+	outline->has_nested = true;
+	for (size_t i = 0; i < outline->routines.count; i++)
+		read_level(unit, &outline->routines.items[i]->die,
+			   (struct position){.parent = AT_TOP, .in_function = true});
+	return find_routine(unit, address);
+}
+
+static int compare_nesting(const void *address, const void *item)
+{
+	const struct nesting *nesting = item;
+	return COMPARE((uintptr_t)address, (uintptr_t)nesting->die.addr);
+}
+
+static void append_nesting(const struct unit_outline *outline, uint32_t number, struct text *name)
+{
+	if (number == AT_TOP)
+		return;
+	struct nesting nesting = outline->nestings.items[number];
+	append_nesting(outline, nesting.parent, name);
+	const char *own = die_name(&nesting.die);
+	if (!own)
+		own = dwarf_tag(&nesting.die) == DW_TAG_namespace ? "(anonymous namespace)"
+								  : "{unnamed type}";
+	text_append(name, own);
+	text_append(name, "::");
+}
+
+void unit_append_qualifier(struct unit *unit, const Dwarf_Die *function, struct text *name)
+{
+	if (!has_qualified_names(unit))
+		return;
+	const struct unit_outline *outline = outline_of(unit);
+	if (!outline->nestings.count)
+		return;
+	const struct nesting *found =
+		bsearch(function->addr, outline->nestings.items, outline->nestings.count,
+			sizeof(*found), compare_nesting);
+	if (found)
+		append_nesting(outline, found->parent, name);
+}
