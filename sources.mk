@@ -52,11 +52,25 @@ product_sources = \
 	src/dwarf/units.c \
 	src/dwarf/units.h \
 	src/dwarf/variables.h \
+	src/engine/dwarf_lookup.c \
+	src/engine/dwarf_lookup.h \
+	src/engine/engine.c \
 	src/engine/engine.h \
+	src/engine/engine_internal.h \
+	src/engine/engine_live.c \
+	src/engine/engine_load.c \
+	src/engine/engine_thread.c \
+	src/engine/frame_names.c \
+	src/engine/frame_names.h \
+	src/engine/namer.c \
+	src/engine/namer.h \
+	src/engine/pipeline.c \
+	src/engine/pipeline.h \
 	src/formats/load.h \
 	src/formats/save.h \
 	src/machine/kernel_map.h \
 	src/machine/machine.h \
+	src/objects/build_id_parse.c \
 	src/objects/debug_file.h \
 	src/objects/debug_search.h \
 	src/objects/demangle.h \
@@ -130,10 +144,22 @@ product_sources = \
 	ui/cli/commands.h \
 	ui/cli/console.c \
 	ui/cli/console.h \
+	ui/cli/option_table.c \
+	ui/cli/option_table.h \
+	ui/cli/option_values.c \
+	ui/cli/option_values.h \
+	ui/cli/options.c \
 	ui/cli/options.h \
 	ui/cli/probe_manage.h \
 	ui/cli/probe_trace.h \
+	ui/cli/record.c \
+	ui/cli/report.c \
+	ui/cli/session.c \
+	ui/cli/session.h \
 	ui/cli/stdio_report.h \
+	ui/cli/top.c \
+	ui/cli/usage.c \
+	ui/cli/usage.h \
 	ui/screen/action.c \
 	ui/screen/action.h \
 	ui/screen/action_list.h \

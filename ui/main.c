@@ -1,5 +1,80 @@
-/* Starts tui-top. */
-int main(void)
+/* Starts the command that the command line names, and turns its result into an exit status. */
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/option_table.h"
+#include "cli/usage.h"
+
+static struct error *(*const commands[SUBCOMMAND_COUNT])(struct options *, int *) = {
+	[SUBCOMMAND_TOP] = command_top,
+	[SUBCOMMAND_RECORD] = command_record,
+	[SUBCOMMAND_REPORT] = command_report,
+};
+
+static const int exit_statuses[] = {
+	[ERROR_FAILED] = 1,
+	[ERROR_USAGE] = 2,
+	[ERROR_NOT_STARTED] = 127,
+	[ERROR_CANCELLED] = 0,
+};
+
+static void on_failed_write(UNUSED int signal_number)
 {
-	return 2;
+}
+
+static void process_prepare(void)
+{
+	/* A ring or a profile must never land on the descriptor of a closed standard stream. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			exit(EXIT_FAILURE);
+
+	setlocale(LC_ALL, "");
+	setlocale(LC_NUMERIC, "C");
+	/* For running from a build tree, as gettext's own programs allow. */
+	const char *catalogues = secure_getenv("TEXTDOMAINDIR");
+	bindtextdomain(PACKAGE, catalogues ? catalogues : LOCALEDIR);
+	textdomain(PACKAGE);
+
+	/*
+	 * These become write errors, so that probes are removed and profiles saved. A handler,
+	 * unlike SIG_IGN, is not passed on to a launched command.
+	 */
+	struct sigaction action = {.sa_handler = on_failed_write, .sa_flags = SA_RESTART};
+	sigaction(SIGPIPE, &action, NULL);
+	sigaction(SIGXFSZ, &action, NULL);
+}
+
+static struct error *run(int argc, char **argv, struct options *options, int *exit_status)
+{
+	TRY(options_parse(argc, argv, options));
+	if (options->help)
+		usage_print(options);
+	else if (options->version)
+		puts(PACKAGE_STRING);
+	else
+		TRY(commands[options->subcommand](options, exit_status));
+	if (fflush(stdout) != 0)
+		return error_from_errno(errno, _("cannot write to stdout"));
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	process_prepare();
+	CLEANUP(options_deinit) struct options options = {0};
+	int exit_status = 0;
+	AUTO_ERROR struct error *err = run(argc, argv, &options, &exit_status);
+	/* A reader such as head has all that it wanted. */
+	if (!err || err->errnum == EPIPE)
+		return exit_status;
+	if (err->kind == ERROR_USAGE && !err->remedy)
+		error_advise(err, _("See tui-top %s --help."),
+			     subcommand_specs[options.subcommand].name);
+	console_print_error(err);
+	return exit_statuses[err->kind];
 }

@@ -24,7 +24,9 @@ struct engine_options {
 	enum unwinder_kind unwinder;
 	struct search_options search;
 	bool no_demangle;
-	bool no_dwarf; /* inlined frames and source lines are not wanted */
+	bool finds_saved_files; /* look for the binaries of a pprof file, so that source can be
+				   shown */
+	bool no_dwarf;		/* inlined frames and source lines are not wanted */
 };
 
 enum engine_phase {
@@ -81,5 +83,13 @@ void engine_save(struct engine *engine, const char *path, enum profile_format fo
 /* Runs `use` on the engine's thread, where the profile may be read, and waits for it. */
 void engine_with_profile(struct engine *engine, void (*use)(struct profile *, void *),
 			 void *context);
+
+/* What is sampled, with a launched command's pid. Any thread may call these three. */
+const struct target *engine_target(const struct engine *engine);
+/* Starts sampling a tracepoint or probe as one more event of the profile, and waits. */
+MUST_USE struct error *engine_add_event(struct engine *engine,
+					const struct tracepoint_request *request, uint32_t *event);
+/* Waits until the event's descriptors are closed. Its samples stay in the profile. */
+void engine_remove_event(struct engine *engine, uint32_t event);
 
 DEFINE_CLEANUP(struct engine, engine_destroy)

@@ -37,6 +37,8 @@ struct build_id_text {
 /* False if either is absent. */
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 struct build_id_text build_id_format(const struct build_id *id);
+/* False unless `hex` is a whole number of bytes, and fits. */
+bool build_id_parse(const char *hex, struct build_id *id);
 /* Finds the ID among ELF notes in the host's byte order, as in /sys/kernel/notes. */
 bool build_id_from_notes(const void *notes, size_t size, struct build_id *id);
 

@@ -15,6 +15,7 @@ enum { PROGRESS_LOG_SECONDS = 5 };
 static bool progress_on_terminal;
 static uint64_t progress_logged_ns;
 static int interrupt_bell = -1;
+static volatile sig_atomic_t terminated;
 
 static void console_print_lines(const char *prefix, const char *lines)
 {
@@ -83,8 +84,10 @@ void console_clear_progress(void)
 	progress_on_terminal = false;
 }
 
-static void console_on_interrupt(UNUSED int signal_number)
+static void console_on_interrupt(int signal_number)
 {
+	if (signal_number != SIGINT)
+		terminated = 1;
 	bell_ring(interrupt_bell);
 }
 
@@ -102,4 +105,9 @@ int console_interrupt_bell(void)
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaction(SIGHUP, &action, NULL);
 	return interrupt_bell;
+}
+
+bool console_was_terminated(void)
+{
+	return terminated;
 }

@@ -18,3 +18,5 @@ void console_clear_progress(void);
  * bell (base/thread.h), which the caller polls and silences.
  */
 int console_interrupt_bell(void);
+/* Was the bell rung by SIGTERM or SIGHUP, after which nobody is there to wait? */
+bool console_was_terminated(void);

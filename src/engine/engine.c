@@ -1,0 +1,192 @@
+/* The front end's side of the engine: requests go in, and answers come out, under one lock. */
+#include "base/memory.h"
+#include "engine/engine_internal.h"
+
+struct error *engine_create(const struct engine_options *options, struct notes *notes,
+			    struct engine **result)
+{
+	CLEANUP(engine_destroy_at_exit) struct engine *engine = xcalloc(1, sizeof(*engine));
+	engine->options = options;
+	engine->notes = notes;
+	engine->target = options->target;
+	engine->input_fd = -1;
+	engine->wake_bell = bell_create();
+	engine->stop_bell = bell_create();
+	engine->news_bell = bell_create();
+	pthread_mutex_init(&engine->lock, NULL);
+	pthread_cond_init(&engine->call_done, NULL);
+	engine->profile = profile_create();
+	engine->store = object_store_create(&options->search, notes);
+
+	TRY(options->input_path ? engine_open_input(engine) : engine_start_sampling(engine));
+	engine_publish(engine);
+	engine->thread = thread_start("tui-top-engine", engine_run, engine);
+	engine->thread_started = true;
+	*result = TAKE(engine);
+	return NULL;
+}
+
+void engine_destroy(struct engine *engine)
+{
+	if (!engine)
+		return;
+	if (engine->thread_started) {
+		pthread_mutex_lock(&engine->lock);
+		engine->quitting = true;
+		pthread_mutex_unlock(&engine->lock);
+		engine_stop(engine);
+		pthread_join(engine->thread, NULL);
+	}
+	if (engine->sampler)
+		sampler_destroy(engine->sampler);
+	if (engine->command)
+		command_destroy(engine->command);
+	if (engine->snapshot)
+		snapshot_destroy(engine->snapshot);
+	pipeline_destroy(engine->pipeline);
+	profile_destroy(engine->profile);
+	object_store_destroy(engine->store);
+	error_destroy(engine->failure);
+	vector_deinit(&engine->calls);
+	cleanup_close(&engine->input_fd);
+	close(engine->wake_bell);
+	close(engine->stop_bell);
+	close(engine->news_bell);
+	pthread_cond_destroy(&engine->call_done);
+	pthread_mutex_destroy(&engine->lock);
+	free(engine);
+}
+
+int engine_fd(const struct engine *engine)
+{
+	return engine->news_bell;
+}
+
+struct engine_status engine_status(struct engine *engine)
+{
+	bell_silence(engine->news_bell);
+	LOCK_SCOPE(&engine->lock);
+	return engine->published;
+}
+
+struct error *engine_take_failure(struct engine *engine)
+{
+	LOCK_SCOPE(&engine->lock);
+	return TAKE(engine->failure);
+}
+
+struct notes *engine_notes(struct engine *engine)
+{
+	return engine->notes;
+}
+
+struct object_store *engine_object_store(struct engine *engine)
+{
+	return engine->store;
+}
+
+const struct engine_options *engine_options(const struct engine *engine)
+{
+	return engine->options;
+}
+
+const struct target *engine_target(const struct engine *engine)
+{
+	return &engine->target;
+}
+
+void engine_copy_command_output(struct engine *engine, struct text *output)
+{
+	if (engine->command)
+		command_copy_output(engine->command, output);
+}
+
+uint64_t engine_request_snapshot(struct engine *engine, const struct snapshot_query *query)
+{
+	LOCK_SCOPE(&engine->lock);
+	engine->query = *query;
+	bell_ring(engine->wake_bell);
+	return ++engine->requested;
+}
+
+struct snapshot *engine_take_snapshot(struct engine *engine, uint64_t *request)
+{
+	LOCK_SCOPE(&engine->lock);
+	*request = engine->answered;
+	return TAKE(engine->snapshot);
+}
+
+void engine_stop(struct engine *engine)
+{
+	LOCK_SCOPE(&engine->lock);
+	engine->stopping = true;
+	bell_ring(engine->stop_bell);
+	bell_ring(engine->wake_bell);
+}
+
+static void engine_post(struct engine *engine, struct engine_call call)
+{
+	LOCK_SCOPE(&engine->lock);
+	vector_push(&engine->calls, call);
+	bell_ring(engine->wake_bell);
+	while (call.done && !*call.done)
+		pthread_cond_wait(&engine->call_done, &engine->lock);
+}
+
+void engine_call_and_wait(struct engine *engine, void (*run)(struct engine *, void *),
+			  void *context)
+{
+	bool done = false;
+	engine_post(engine, (struct engine_call){run, context, &done});
+}
+
+static void run_zero(struct engine *engine, UNUSED void *context)
+{
+	profile_zero(engine->profile);
+}
+
+void engine_zero(struct engine *engine)
+{
+	engine_post(engine, (struct engine_call){.run = run_zero});
+}
+
+struct save_request {
+	char *path;
+	enum profile_format format;
+};
+
+static void run_save(struct engine *engine, void *context)
+{
+	AUTO_FREE struct save_request *request = context;
+	AUTO_FREE char *path = request->path;
+	uint64_t samples = profile_summarize(engine->profile).samples;
+	struct error *err = profile_save(engine->profile, NULL, path, request->format);
+	notes_add(engine->notes, err ? err
+				     : error_create(PLURAL("saved %ju sample to %s",
+							   "saved %ju samples to %s", samples),
+						    (uintmax_t)samples, path));
+}
+
+void engine_save(struct engine *engine, const char *path, enum profile_format format)
+{
+	struct save_request request = {xstrdup(path), format};
+	engine_post(engine, (struct engine_call){.run = run_save,
+						 .context = xmemdup(&request, sizeof(request))});
+}
+
+struct profile_use {
+	void (*use)(struct profile *, void *);
+	void *context;
+};
+
+static void run_profile_use(struct engine *engine, void *context)
+{
+	const struct profile_use *request = context;
+	request->use(engine->profile, request->context);
+}
+
+void engine_with_profile(struct engine *engine, void (*use)(struct profile *, void *),
+			 void *context)
+{
+	engine_call_and_wait(engine, run_profile_use, &(struct profile_use){use, context});
+}

@@ -1,0 +1,66 @@
+/* What the engine's files share. */
+#pragma once
+
+#include "base/thread.h"
+#include "engine/pipeline.h"
+
+/* Work that another thread wants done on the engine's. */
+struct engine_call {
+	void (*run)(struct engine *engine, void *context);
+	void *context;
+	bool *done; /* set under the lock; NULL if nobody waits */
+};
+
+struct engine {
+	/* Fixed before the thread starts. */
+	const struct engine_options *options;
+	struct notes *notes;
+	struct object_store *store;
+	struct target target;
+	struct command *command;
+	int input_fd;
+	int wake_bell; /* for the engine's thread */
+	int stop_bell; /* rung for good once sampling or loading is to end */
+	int news_bell; /* for the front end */
+	pthread_t thread;
+	bool thread_started;
+
+	/* The engine thread's own. */
+	struct profile *profile;
+	struct pipeline *pipeline; /* NULL for pprof and folded files, which are named already */
+	struct sampler *sampler;
+	uint64_t deadline_ns; /* of --duration */
+	struct engine_status status;
+	size_t notes_announced;
+
+	pthread_mutex_t lock; /* guards the rest */
+	pthread_cond_t call_done;
+	VECTOR(struct engine_call) calls;
+	struct engine_status published;
+	struct error *failure;
+	struct snapshot_query query;
+	uint64_t requested, answered;
+	struct snapshot *snapshot;
+	bool stopping, quitting;
+};
+
+/* From any other thread. */
+void engine_call_and_wait(struct engine *engine, void (*run)(struct engine *, void *),
+			  void *context);
+
+/* The rest are for the engine's thread, or for before it starts. */
+void *engine_run(void *engine);
+/* Runs the calls that wait, and answers a request for a snapshot. */
+void engine_serve(struct engine *engine);
+/* Shows `status` to the front end, and wakes it if there is news. */
+void engine_publish(struct engine *engine);
+bool engine_is_stopping(struct engine *engine);
+void engine_create_pipeline(struct engine *engine, const struct arch *arch);
+
+MUST_USE struct error *engine_start_sampling(struct engine *engine);
+/* Takes in the records that are ready, and ends sampling when it is time. True if more wait. */
+bool engine_sample(struct engine *engine, bool up_to_now);
+
+MUST_USE struct error *engine_open_input(struct engine *engine);
+/* Reads the whole input, serving meanwhile where it can. */
+MUST_USE struct error *engine_load(struct engine *engine);

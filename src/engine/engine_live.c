@@ -1,0 +1,122 @@
+/* Feeds the engine from a live target. */
+#include "base/clock.h"
+#include "engine/engine_internal.h"
+
+/* Under overload, requests are still answered this often. */
+#define BATCH_NS (50 * NS_PER_MS)
+enum { RECORDS_PER_CLOCK_READ = 64 };
+
+struct error *engine_start_sampling(struct engine *engine)
+{
+	const struct engine_options *options = engine->options;
+	const struct arch *arch = arch_of_running_kernel();
+	if (!arch)
+		return error_advise(
+			error_create(
+				_("cannot sample: this machine's architecture is not supported")),
+			_("tui-top samples on x86_64, i386, aarch64 and ppc64."));
+	if (options->command) {
+		TRY(command_prepare(options->command, options->command_streams, &engine->command));
+		engine->target.launched_pid = command_pid(engine->command);
+	}
+	engine_create_pipeline(engine, arch);
+	TRY(sampler_create(&engine->target, &options->sampling, engine->notes, &engine->sampler));
+	engine->pipeline->start_ns = clock_now_ns();
+	for (uint32_t event = 0; event < sampler_event_count(engine->sampler); event++)
+		pipeline_add_event(engine->pipeline, sampler_event(engine->sampler, event),
+				   options->sampling.call_graph);
+	if (options->duration_ns)
+		engine->deadline_ns = engine->pipeline->start_ns + options->duration_ns;
+	engine->status = (struct engine_status){
+		.phase = ENGINE_SAMPLING,
+		.is_live = true,
+		.target_name = sampler_target_name(engine->sampler),
+		.has_command = engine->command != NULL,
+		.cpu_count = sampler_cpu_count(engine->sampler),
+	};
+	return engine->command ? command_release(engine->command) : NULL;
+}
+
+/* Returns whether it stopped for lack of time, not of records. */
+static bool engine_take_records(struct engine *engine, uint64_t until_ns)
+{
+	struct record record;
+	for (unsigned taken = 1; sampler_next(engine->sampler, &record); taken++) {
+		pipeline_take(engine->pipeline, &record);
+		if (taken % RECORDS_PER_CLOCK_READ == 0 && clock_now_ns() >= until_ns)
+			return true;
+	}
+	return false;
+}
+
+static bool engine_should_end(struct engine *engine, enum engine_ending *why)
+{
+	if (engine->command ? engine->status.command_exited
+			    : sampler_target_exited(engine->sampler))
+		*why = ENDED_TARGET_EXITED;
+	else if (engine->deadline_ns && clock_now_ns() >= engine->deadline_ns)
+		*why = ENDED_TIME_UP;
+	else if (engine_is_stopping(engine))
+		*why = ENDED_STOPPED;
+	else
+		return false;
+	return true;
+}
+
+bool engine_sample(struct engine *engine, bool up_to_now)
+{
+	uint64_t now_ns = clock_now_ns();
+	if (engine_should_end(engine, &engine->status.ending)) {
+		sampler_stop(engine->sampler);
+		engine_take_records(engine, UINT64_MAX);
+		pipeline_advance(engine->pipeline, now_ns);
+		engine->status.phase = ENGINE_ENDED;
+		return false;
+	}
+	if (up_to_now)
+		sampler_flush(engine->sampler);
+	bool is_behind = engine_take_records(engine, now_ns + BATCH_NS);
+	pipeline_advance(engine->pipeline, up_to_now && !is_behind ? now_ns : 0);
+	return is_behind;
+}
+
+struct event_change {
+	const struct tracepoint_request *request;
+	uint32_t event;
+	struct error *err;
+};
+
+static void run_add_event(struct engine *engine, void *context)
+{
+	struct event_change *change = context;
+	if (engine->status.phase != ENGINE_SAMPLING) {
+		change->err = error_create(_("cannot add the event %s: nothing is being sampled"),
+					   change->request->name);
+		return;
+	}
+	change->err = sampler_add_tracepoint(engine->sampler, change->request, &change->event);
+	/* The two lists go by the same numbers, even if a failed attempt used one up. */
+	for (uint32_t event = (uint32_t)engine->pipeline->events.count;
+	     event < sampler_event_count(engine->sampler); event++)
+		pipeline_add_event(engine->pipeline, sampler_event(engine->sampler, event),
+				   engine->options->sampling.call_graph);
+}
+
+struct error *engine_add_event(struct engine *engine, const struct tracepoint_request *request,
+			       uint32_t *event)
+{
+	struct event_change change = {.request = request};
+	engine_call_and_wait(engine, run_add_event, &change);
+	*event = change.event;
+	return change.err;
+}
+
+static void run_remove_event(struct engine *engine, void *context)
+{
+	sampler_remove_event(engine->sampler, *(const uint32_t *)context);
+}
+
+void engine_remove_event(struct engine *engine, uint32_t event)
+{
+	engine_call_and_wait(engine, run_remove_event, &event);
+}

@@ -1,0 +1,146 @@
+/* Feeds the engine from a saved profile, of whichever format its first bytes show. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "engine/engine_internal.h"
+#include "formats/load.h"
+#include "objects/kernel.h"
+#include "sampling/perf_data.h"
+
+#define PROGRESS_NS (100 * NS_PER_MS)
+enum { RECORDS_PER_CHECK = 1024 };
+
+struct error *engine_open_input(struct engine *engine)
+{
+	const char *path = engine->options->input_path;
+	bool is_stdin = strcmp(path, "-") == 0;
+	engine->status = (struct engine_status){.phase = ENGINE_LOADING,
+						.target_name = is_stdin ? "stdin" : path};
+	/* Opening a FIFO must not wait for its writer where Ctrl-C cannot end the wait. */
+	engine->input_fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+				    : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat file;
+	if (engine->input_fd < 0 || fstat(engine->input_fd, &file) != 0 ||
+	    (!is_stdin && fcntl(engine->input_fd, F_SETFL, 0) != 0))
+		return error_from_errno(errno, _("cannot open %s"), engine->status.target_name);
+	if (S_ISDIR(file.st_mode))
+		return error_from_errno(EISDIR, _("cannot open %s"), engine->status.target_name);
+	engine->status.input_bytes = S_ISREG(file.st_mode) ? (uint64_t)file.st_size : 0;
+	return NULL;
+}
+
+struct file_head {
+	uint8_t bytes[PERF_DATA_MAGIC_BYTES];
+	size_t size;
+};
+
+static struct error *engine_read_head(struct engine *engine, struct file_head *head)
+{
+	while (head->size < sizeof(head->bytes)) {
+		struct pollfd sources[] = {{engine->input_fd, POLLIN, 0},
+					   {engine->stop_bell, POLLIN, 0}};
+		poll(sources, ARRAY_COUNT(sources), -1);
+		if (sources[1].revents)
+			return error_with_kind(error_create(_("interrupted")), ERROR_CANCELLED);
+		ssize_t got = read(engine->input_fd, head->bytes + head->size,
+				   sizeof(head->bytes) - head->size);
+		if (got < 0)
+			return error_from_errno(errno, _("cannot read %s"),
+						engine->status.target_name);
+		if (got == 0)
+			break;
+		head->size += (size_t)got;
+	}
+	return NULL;
+}
+
+static struct error *engine_load_perf_data(struct engine *engine, const struct file_head *head)
+{
+	struct perf_data_source source = {engine->input_fd, engine->status.target_name, head->bytes,
+					  head->size, engine->stop_bell};
+	CLEANUP(perf_data_close_at_exit) struct perf_data *data = NULL;
+	TRY(perf_data_open(&source, engine->notes, &data));
+	engine->status.cpu_count = perf_data_cpu_count(data);
+	engine_create_pipeline(engine, perf_data_arch(data));
+	struct pipeline *pipeline = engine->pipeline;
+	for (uint32_t event = 0; event < perf_data_event_count(data); event++)
+		pipeline_add_event(pipeline, perf_data_event(data, event),
+				   perf_data_call_graph(data, event));
+
+	struct record record;
+	uint64_t progress_ns = clock_now_ns() + PROGRESS_NS;
+	for (unsigned taken = 1; perf_data_next(data, &record); taken++) {
+		pipeline_take(pipeline, &record);
+		if (taken % RECORDS_PER_CHECK != 0)
+			continue;
+		pipeline_advance(pipeline, 0);
+		if (clock_now_ns() < progress_ns)
+			continue;
+		if (engine_is_stopping(engine))
+			break;
+		engine->status.loaded_bytes = perf_data_bytes_done(data);
+		engine_serve(engine);
+		engine_publish(engine);
+		progress_ns = clock_now_ns() + PROGRESS_NS;
+	}
+	pipeline_advance(pipeline, 0);
+	return NULL;
+}
+
+struct load_watch {
+	struct engine *engine;
+	uint64_t next_ns;
+};
+
+static bool engine_on_load_progress(void *context, uint64_t bytes_read)
+{
+	struct load_watch *watch = context;
+	if (clock_now_ns() >= watch->next_ns) {
+		watch->engine->status.loaded_bytes = bytes_read;
+		engine_publish(watch->engine);
+		watch->next_ns = clock_now_ns() + PROGRESS_NS;
+	}
+	return !engine_is_stopping(watch->engine);
+}
+
+/* Only a build ID proves that today's file is the one that was profiled. */
+static struct object *engine_find_saved_object(struct engine *engine,
+					       const struct profile_object *saved)
+{
+	struct mapped_file file = {.path = saved->path ? saved->path : saved->name};
+	if (!saved->build_id || !build_id_parse(saved->build_id, &file.build_id))
+		return NULL;
+	if (saved->kind == CODE_KERNEL || saved->kind == CODE_MODULE)
+		return kernel_find_saved(engine->store, saved->name, &file.build_id);
+	return saved->kind == CODE_USER ? object_store_get_mapped(engine->store, &file) : NULL;
+}
+
+struct error *engine_load(struct engine *engine)
+{
+	struct file_head head = {0};
+	TRY(engine_read_head(engine, &head));
+	if (perf_data_has_magic(head.bytes, head.size))
+		return engine_load_perf_data(engine, &head);
+
+	struct load_watch watch = {engine, clock_now_ns() + PROGRESS_NS};
+	struct load_source source = {
+		.fd = engine->input_fd,
+		.name = engine->status.target_name,
+		.head = head.bytes,
+		.head_size = head.size,
+		.progress = engine_on_load_progress,
+		.context = &watch,
+		.notes = engine->notes,
+	};
+	TRY(profile_load(engine->profile, &source));
+	engine->status.has_samples = profile_summarize(engine->profile).samples > 0;
+	for (object_id id = 0;
+	     engine->options->finds_saved_files && id < profile_object_count(engine->profile); id++)
+		profile_set_object_handle(
+			engine->profile, id,
+			engine_find_saved_object(engine, profile_object_at(engine->profile, id)));
+	return NULL;
+}

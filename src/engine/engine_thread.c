@@ -1,0 +1,198 @@
+/* The engine's own thread: it alone touches the profile. */
+#include <poll.h>
+
+#include "base/clock.h"
+#include "engine/engine_internal.h"
+
+/*
+ * How long records may wait in the rings. A short-lived program's files must be opened soon, and
+ * an idle target must cost next to nothing.
+ */
+#define BUSY_TICK_NS (100 * NS_PER_MS)
+#define IDLE_TICK_NS (300 * NS_PER_MS)
+
+void engine_create_pipeline(struct engine *engine, const struct arch *arch)
+{
+	struct pipeline_setup setup = {
+		engine->options,  engine->profile, engine->store, engine->notes, arch,
+		engine->wake_bell};
+	engine->pipeline = pipeline_create(&setup);
+}
+
+bool engine_is_stopping(struct engine *engine)
+{
+	LOCK_SCOPE(&engine->lock);
+	return engine->stopping;
+}
+
+static bool status_is_news(const struct engine_status *old, const struct engine_status *new)
+{
+	return old->phase != new->phase || old->command_exited != new->command_exited ||
+	       old->loaded_bytes != new->loaded_bytes || old->has_samples != new->has_samples ||
+	       old->is_settled != new->is_settled || new->download.waiting ||
+	       old->download.waiting ||
+	       /* While sampling, better names can wait for the next refresh. */
+	       (old->names_version != new->names_version &&new->phase == ENGINE_ENDED);
+}
+
+void engine_publish(struct engine *engine)
+{
+	if (engine->pipeline) {
+		engine->status.has_samples = engine->pipeline->sample_count > 0;
+		engine->status.names_version = namer_version(engine->pipeline->namer);
+		engine->status.reading_dwarf = namer_is_busy(engine->pipeline->namer);
+	}
+	size_t notes_before = engine->notes_announced;
+	while (notes_get(engine->notes, engine->notes_announced))
+		engine->notes_announced++;
+
+	LOCK_SCOPE(&engine->lock);
+	if (engine->notes_announced != notes_before ||
+	    status_is_news(&engine->published, &engine->status))
+		bell_ring(engine->news_bell);
+	engine->published = engine->status;
+}
+
+static bool engine_run_next_call(struct engine *engine)
+{
+	pthread_mutex_lock(&engine->lock);
+	struct engine_call call = {0};
+	if (engine->calls.count) {
+		call = engine->calls.items[0];
+		vector_remove(&engine->calls, 0);
+	}
+	pthread_mutex_unlock(&engine->lock);
+	if (!call.run)
+		return false;
+
+	call.run(engine, call.context);
+	LOCK_SCOPE(&engine->lock);
+	if (call.done)
+		*call.done = true;
+	pthread_cond_broadcast(&engine->call_done);
+	return true;
+}
+
+static bool engine_wants_snapshot(struct engine *engine)
+{
+	LOCK_SCOPE(&engine->lock);
+	return engine->requested != engine->answered && !engine->quitting;
+}
+
+void engine_serve(struct engine *engine)
+{
+	/* The request is read first, so that every call made before it shows in its answer. */
+	pthread_mutex_lock(&engine->lock);
+	struct snapshot_query query = engine->query;
+	uint64_t request = engine->requested;
+	bool wanted = request != engine->answered && !engine->quitting;
+	pthread_mutex_unlock(&engine->lock);
+	while (engine_run_next_call(engine))
+		continue;
+	if (!wanted)
+		return;
+
+	struct snapshot *fresh = snapshot_create(engine->profile, &query);
+	CLEANUP(snapshot_destroy_at_exit) struct snapshot *unclaimed = NULL;
+	LOCK_SCOPE(&engine->lock);
+	unclaimed = engine->snapshot;
+	engine->snapshot = fresh;
+	engine->answered = request;
+	bell_ring(engine->news_bell);
+}
+
+static void engine_refresh_names(struct engine *engine)
+{
+	struct engine_status *status = &engine->status;
+	/* A download that ends during the refresh may have been missed by it: look on both sides.
+	 */
+	bool was_downloading = object_store_download_progress(engine->store).waiting > 0;
+	if (engine->pipeline)
+		pipeline_refresh_names(engine->pipeline);
+	uint64_t version = engine->pipeline ? namer_version(engine->pipeline->namer) : 0;
+	status->download = object_store_download_progress(engine->store);
+	if (status->phase != ENGINE_ENDED || was_downloading || status->download.waiting) {
+		status->is_settled = false;
+		return;
+	}
+	if (engine->pipeline)
+		pipeline_refresh_names(engine->pipeline);
+	status->is_settled =
+		!engine->pipeline || (!namer_is_busy(engine->pipeline->namer) &&
+				      version == namer_version(engine->pipeline->namer));
+}
+
+static void engine_wait(struct engine *engine, uint64_t until_ns)
+{
+	bool sampling = engine->status.phase == ENGINE_SAMPLING;
+	bool command_runs = engine->command && !engine->status.command_exited;
+	struct pollfd sources[] = {
+		{engine->wake_bell, POLLIN, 0},
+		{sampling ? sampler_fd(engine->sampler) : -1, POLLIN, 0},
+		{command_runs ? command_fd(engine->command) : -1, POLLIN, 0},
+		{sampling ? kernel_map_fd(engine->pipeline->kernel_map) : -1, POLLIN, 0},
+	};
+	if (sampling && engine->deadline_ns)
+		until_ns = MIN(until_ns, engine->deadline_ns);
+	poll(sources, ARRAY_COUNT(sources), clock_ms_until(until_ns));
+	if (sources[0].revents)
+		bell_silence(engine->wake_bell);
+	if (sources[2].revents)
+		engine->status.command_exited =
+			command_poll(engine->command, &engine->status.command_exit_status);
+	if (sources[3].revents)
+		kernel_map_refresh(engine->pipeline->kernel_map);
+}
+
+static void engine_load_input(struct engine *engine)
+{
+	struct error *err = engine_load(engine);
+	bool stopped = engine_is_stopping(engine);
+	if (err && err->kind == ERROR_CANCELLED)
+		error_destroy(TAKE(err));
+	engine->status.phase = err ? ENGINE_FAILED : ENGINE_ENDED;
+	engine->status.ending = stopped ? ENDED_STOPPED : ENDED_FILE_READ;
+	LOCK_SCOPE(&engine->lock);
+	engine->failure = err;
+}
+
+static bool engine_is_quitting(struct engine *engine)
+{
+	LOCK_SCOPE(&engine->lock);
+	return engine->quitting;
+}
+
+void *engine_run(void *argument)
+{
+	struct engine *engine = argument;
+	if (engine->options->input_path)
+		engine_load_input(engine);
+
+	uint64_t tick_ns = 0, samples_at_tick = 0;
+	while (!engine_is_quitting(engine)) {
+		bool is_tick = clock_now_ns() >= tick_ns, is_behind = false;
+		if (engine->status.phase == ENGINE_SAMPLING) {
+			if (is_tick)
+				kernel_map_refresh(engine->pipeline->kernel_map);
+			is_behind = engine_sample(engine, is_tick || engine_wants_snapshot(engine));
+		}
+		if (is_tick || engine->status.phase != ENGINE_SAMPLING)
+			engine_refresh_names(engine);
+		if (is_tick) {
+			uint64_t samples = engine->pipeline ? engine->pipeline->sample_count : 0;
+			bool is_busy = samples != samples_at_tick ||
+				       engine->status.download.waiting || tick_ns == 0;
+			tick_ns = clock_now_ns() + (is_busy ? BUSY_TICK_NS : IDLE_TICK_NS);
+			samples_at_tick = samples;
+		}
+		engine_serve(engine);
+		engine_publish(engine);
+		bool only_unconfirmed =
+			engine->status.phase == ENGINE_ENDED && !engine->status.is_settled &&
+			!engine->status.reading_dwarf && !engine->status.download.waiting;
+		engine_wait(engine, is_behind || only_unconfirmed ? 0 : tick_ns);
+	}
+	/* A profile that the user asked to save just before quitting is still saved. */
+	engine_serve(engine);
+	return NULL;
+}

@@ -1,0 +1,171 @@
+/* Reads and checks the values of flags. */
+#include "cli/option_values.h"
+
+#include <locale.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+/* A record's size is 16 bits, and the copy is of whole words. */
+enum { MAX_STACK_BYTES = 65528 };
+
+struct error *parse_flag(UNUSED struct options *options, void *field, UNUSED const char *value)
+{
+	*(bool *)field = true;
+	return NULL;
+}
+
+struct error *parse_no_flag(UNUSED struct options *options, void *field, UNUSED const char *value)
+{
+	*(bool *)field = false;
+	return NULL;
+}
+
+static struct error *error_empty_value(void)
+{
+	return error_usage(_("the value is empty"));
+}
+
+struct error *parse_string(UNUSED struct options *options, void *field, const char *value)
+{
+	*(const char **)field = value;
+	return *value ? NULL : error_empty_value();
+}
+
+struct error *parse_repeated(UNUSED struct options *options, void *field, const char *value)
+{
+	vector_push((string_list *)field, xstrdup(value));
+	return *value ? NULL : error_empty_value();
+}
+
+struct error *parse_events(UNUSED struct options *options, void *field, const char *value)
+{
+	string_list *events = field;
+	size_t before = events->count;
+	string_list_split(events, value, ",");
+	return events->count > before ? NULL : error_empty_value();
+}
+
+struct error *parse_source_map(struct options *options, void *field, const char *value)
+{
+	return strchr(value, '=') ? parse_repeated(options, field, value)
+				  : error_usage(_("it must be OLD=NEW"));
+}
+
+static struct error *number_parse(const char *value, uint64_t highest, uint64_t *number)
+{
+	if (string_to_u64(value, 10, number) && *number >= 1 && *number <= highest)
+		return NULL;
+	return error_usage(_("it must be a whole number from 1 to %ju"), (uintmax_t)highest);
+}
+
+struct error *parse_pids(UNUSED struct options *options, void *field, const char *value)
+{
+	CLEANUP(string_list_deinit) string_list words = {0};
+	string_list_split(&words, value, ", \n");
+	vector_for_each (word, &words) {
+		uint64_t pid;
+		TRY(number_parse(*word, INT32_MAX, &pid));
+		vector_push((pid_list *)field, (pid_t)pid);
+	}
+	return words.count ? NULL : error_empty_value();
+}
+
+struct error *parse_count(UNUSED struct options *options, void *field, const char *value)
+{
+	uint64_t count;
+	TRY(number_parse(value, INT32_MAX, &count));
+	*(uint32_t *)field = (uint32_t)count;
+	return NULL;
+}
+
+struct error *parse_wide_count(UNUSED struct options *options, void *field, const char *value)
+{
+	return number_parse(value, INT64_MAX, field);
+}
+
+/* A script's "0.5" must mean the same in every locale. */
+static bool decimal_parse(const char *value, double *number)
+{
+	locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
+	char *end;
+	*number = strtod_l(value, &end, plain);
+	freelocale(plain);
+	return end != value && *end == '\0';
+}
+
+struct error *parse_seconds(UNUSED struct options *options, void *field, const char *value)
+{
+	double seconds;
+	if (!decimal_parse(value, &seconds) || !(seconds >= 0.001 && seconds <= 1e9))
+		return error_usage(_("it must be a number of seconds, such as 5 or 0.5"));
+	*(uint64_t *)field = (uint64_t)(seconds * (double)NS_PER_SECOND);
+	return NULL;
+}
+
+struct error *parse_percent(UNUSED struct options *options, void *field, const char *value)
+{
+	double *percent = field;
+	if (!decimal_parse(value, percent) || !(*percent >= 0 && *percent <= 100))
+		return error_usage(_("it must be a number from 0 to 100"));
+	return NULL;
+}
+
+struct error *parse_call_graph(struct options *options, UNUSED void *field, const char *value)
+{
+	struct sampling_options *sampling = &options->engine.sampling;
+	uint64_t bytes = DEFAULT_STACK_BYTES;
+	if (strcmp(value, "fp") == 0) {
+		sampling->call_graph = CALL_GRAPH_FP;
+	} else if (strcmp(value, "none") == 0) {
+		sampling->call_graph = CALL_GRAPH_NONE;
+	} else if (strcmp(value, "dwarf") == 0 || string_starts_with(value, "dwarf,")) {
+		if (strchr(value, ','))
+			TRY(number_parse(strchr(value, ',') + 1, MAX_STACK_BYTES, &bytes));
+		sampling->call_graph = CALL_GRAPH_DWARF;
+		sampling->stack_bytes = (uint32_t)roundup(bytes, sizeof(uint64_t));
+	} else {
+		return error_usage(_("it must be dwarf, dwarf,BYTES, fp or none"));
+	}
+	return NULL;
+}
+
+struct error *parse_unwinder(struct options *options, UNUSED void *field, const char *value)
+{
+	bool is_libunwind = strcmp(value, "libunwind") == 0;
+	if (!is_libunwind && strcmp(value, "cached") != 0)
+		return error_advise(error_usage(_("it must be cached or libunwind")),
+				    _("For frame pointers, use --call-graph fp."));
+	options->engine.unwinder = is_libunwind ? UNWINDER_LIBUNWIND : UNWINDER_CACHED;
+	return NULL;
+}
+
+struct error *parse_window(struct options *options, UNUSED void *field, const char *value)
+{
+	options->window_given = true;
+	options->display.query.window_ns = 0;
+	return strcmp(value, "all") == 0
+		       ? NULL
+		       : parse_seconds(options, &options->display.query.window_ns, value);
+}
+
+struct error *parse_children(struct options *options, UNUSED void *field, UNUSED const char *value)
+{
+	options->display.children = options->display.children_given = true;
+	return NULL;
+}
+
+struct error *parse_no_children(struct options *options, UNUSED void *field,
+				UNUSED const char *value)
+{
+	options->display.children = false;
+	options->display.children_given = true;
+	return NULL;
+}
+
+struct error *parse_function_glob(struct options *options, UNUSED void *field, const char *value)
+{
+	options->probe.list_functions = true;
+	options->probe.function_glob = value;
+	return NULL;
+}

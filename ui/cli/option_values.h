@@ -1,0 +1,19 @@
+/* Parsers for the values of flags. Each fails with a usage error that says what is wanted. */
+#pragma once
+
+#include "cli/option_table.h"
+
+enum { DEFAULT_STACK_BYTES = 32768 };
+
+option_parser parse_flag, parse_no_flag;     /* bool */
+option_parser parse_string;		     /* const char * */
+option_parser parse_repeated, parse_events;  /* string_list */
+option_parser parse_source_map;		     /* string_list */
+option_parser parse_pids;		     /* pid_list */
+option_parser parse_count, parse_wide_count; /* uint32_t, uint64_t; at least 1 */
+option_parser parse_seconds;		     /* uint64_t, in nanoseconds */
+option_parser parse_percent;		     /* double */
+
+/* These set several fields of the options. */
+option_parser parse_call_graph, parse_unwinder, parse_window, parse_children, parse_no_children,
+	parse_function_glob;

@@ -1,0 +1,46 @@
+/* tui-top record: samples with no screen, and writes a profile. */
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/session.h"
+
+static void summarize(struct profile *profile, void *summary)
+{
+	*(struct profile_summary *)summary = profile_summarize(profile);
+}
+
+static void record_print_summary(const struct profile_summary *summary)
+{
+	if (summary->throttled) {
+		AUTO_ERROR struct error *note = error_create(
+			PLURAL("the kernel throttled sampling %ju time",
+			       "the kernel throttled sampling %ju times", summary->throttled),
+			(uintmax_t)summary->throttled);
+		console_print_error(error_advise(
+			note, _("Sample less often, with a lower -F or a higher -c.")));
+	}
+	/* Scripts read this line, so it is not translated. It rounds down: 100.0% means all. */
+	uintmax_t per_mille = summary->samples ? summary->complete * 1000 / summary->samples : 0;
+	fprintf(stderr, "tui-top: %ju samples, %ju lost, %ju.%ju%% complete stacks\n",
+		(uintmax_t)summary->samples, (uintmax_t)summary->lost, per_mille / 10,
+		per_mille % 10);
+}
+
+struct error *command_record(struct options *options, int *exit_status)
+{
+	if (!options->output_path)
+		options->output_path = string_equal(options->output_format, "folded")
+					       ? "tui-top.folded"
+					       : "tui-top.pb.gz";
+	struct profile_summary summary;
+	{
+		CLEANUP(session_end) struct session session;
+		TRY(session_start(&session, options, SESSION_SAVES));
+		TRY(session_finish(&session));
+		TRY(session_save(&session));
+		engine_with_profile(session.engine, summarize, &summary);
+		if (session.status.ending == ENDED_TARGET_EXITED && !session.interrupted)
+			*exit_status = session.status.command_exit_status;
+	}
+	record_print_summary(&summary);
+	return NULL;
+}

@@ -1,0 +1,16 @@
+/* tui-top report: shows, prints or converts a saved profile. */
+#include "cli/commands.h"
+#include "cli/session.h"
+
+struct error *command_report(struct options *options, UNUSED int *exit_status)
+{
+	enum session_use use = options->stdio ? SESSION_PRINTS : SESSION_SHOWS_SCREEN;
+	if (options->output_path)
+		use = SESSION_SAVES;
+	CLEANUP(session_end) struct session session;
+	TRY(session_start(&session, options, use));
+	if (use == SESSION_SHOWS_SCREEN)
+		return session_show_screen(&session);
+	TRY(session_finish(&session));
+	return use == SESSION_SAVES ? session_save(&session) : session_print(&session);
+}

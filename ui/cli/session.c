@@ -1,0 +1,191 @@
+/* What top, record and report share. */
+#include "cli/session.h"
+
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/thread.h"
+#include "cli/console.h"
+#include "cli/stdio_report.h"
+
+/* A load that ends sooner shows no progress. */
+#define QUIET_NS NS_PER_SECOND
+
+static void session_show_progress(const struct session *session)
+{
+	const struct engine_status *status = &session->status;
+	if (status->phase == ENGINE_LOADING && clock_now_ns() - session->started_ns >= QUIET_NS) {
+		if (status->input_bytes)
+			console_show_progress(
+				_("reading %s: %ju%%"), status->target_name,
+				(uintmax_t)(status->loaded_bytes * 100 / status->input_bytes));
+		else if (status->loaded_bytes)
+			console_show_progress(_("reading %s: %ju MiB"), status->target_name,
+					      (uintmax_t)(status->loaded_bytes >> 20));
+	} else if (status->phase == ENGINE_ENDED && status->download.waiting) {
+		console_show_download(&status->download);
+	}
+}
+
+void session_wait(struct session *session, uint64_t deadline_ns)
+{
+	struct pollfd sources[] = {{engine_fd(session->engine), POLLIN, 0},
+				   {console_interrupt_bell(), POLLIN, 0}};
+	poll(sources, ARRAY_COUNT(sources), clock_ms_until(deadline_ns));
+	if (bell_silence(console_interrupt_bell())) {
+		/* The Ctrl-C that ends sampling still leaves time to fetch names; the next does
+		 * not. */
+		session->skips_downloads |= session->interrupted ||
+					    session->status.phase == ENGINE_ENDED ||
+					    console_was_terminated();
+		session->interrupted = true;
+		engine_stop(session->engine);
+	}
+	session->status = engine_status(session->engine);
+	if (session->skips_downloads && session->status.download.waiting)
+		object_store_cancel_downloads(engine_object_store(session->engine));
+	console_print_notes(session->notes, &session->notes_printed);
+	if (!session->skips_downloads)
+		session_show_progress(session);
+}
+
+struct error *session_finish(struct session *session)
+{
+	while (!session->status.is_settled && session->status.phase != ENGINE_FAILED)
+		session_wait(session, UINT64_MAX);
+	console_clear_progress();
+	if (session->status.phase == ENGINE_FAILED)
+		return engine_take_failure(session->engine);
+	if (!session->status.is_live && session->status.ending == ENDED_STOPPED)
+		return error_with_kind(error_create(_("interrupted before %s was read whole"),
+						    session->status.target_name),
+				       ERROR_CANCELLED);
+	return NULL;
+}
+
+struct snapshot_order {
+	const struct snapshot_query *query;
+	struct snapshot *snapshot;
+};
+
+static void take_snapshot(struct profile *profile, void *context)
+{
+	struct snapshot_order *order = context;
+	order->snapshot = snapshot_create(profile, order->query);
+}
+
+static struct snapshot *session_snapshot(struct session *session,
+					 const struct snapshot_query *query)
+{
+	struct snapshot_order order = {.query = query};
+	engine_with_profile(session->engine, take_snapshot, &order);
+	return order.snapshot;
+}
+
+static struct error *session_start_engine(struct session *session)
+{
+	session->notes = notes_create();
+	session->started_ns = clock_now_ns();
+	console_interrupt_bell();
+	TRY(engine_create(&session->engine_options, session->notes, &session->engine));
+	session->status = engine_status(session->engine);
+	return NULL;
+}
+
+/* The baseline is over, threads and all, before the real run forks its command. */
+static struct error *session_load_baseline(struct session *session)
+{
+	CLEANUP(session_end) struct session loading = {.engine_options = session->engine_options};
+	loading.engine_options.input_path = session->options->baseline_path;
+	loading.engine_options.finds_saved_files = false;
+	TRY(session_start_engine(&loading));
+	TRY(session_finish(&loading));
+	struct snapshot_query query = session->display.query;
+	query.window_ns = 0;
+	session->display.baseline = session->baseline = session_snapshot(&loading, &query);
+	return NULL;
+}
+
+static struct error *session_check_output(struct session *session)
+{
+	const struct options *options = session->options;
+	session->output_format = profile_format_of_path(options->output_path);
+	if (options->output_format)
+		TRY(profile_format_parse(options->output_format, &session->output_format));
+	return profile_check_output(options->output_path, session->output_format);
+}
+
+static bool session_needs_lines(const struct session *session, enum session_use use)
+{
+	const char *sort_keys = session->display.sort_keys;
+	return use == SESSION_SHOWS_SCREEN || (sort_keys && strstr(sort_keys, "srcline"));
+}
+
+struct error *session_start(struct session *session, const struct options *options,
+			    enum session_use use)
+{
+	*session = (struct session){
+		.options = options, .engine_options = options->engine, .display = options->display};
+	struct engine_options *engine = &session->engine_options;
+	engine->no_dwarf = options->no_inline && !session_needs_lines(session, use);
+	engine->finds_saved_files = use == SESSION_SHOWS_SCREEN;
+	if (use == SESSION_SHOWS_SCREEN)
+		engine->command_streams = COMMAND_CAPTURED;
+	else if (string_equal(options->output_path, "-"))
+		engine->command_streams = COMMAND_STDOUT_TO_STDERR;
+
+	if (options->output_path)
+		TRY(session_check_output(session));
+	if (options->baseline_path)
+		TRY(session_load_baseline(session));
+	return session_start_engine(session);
+}
+
+void session_end(struct session *session)
+{
+	engine_destroy(TAKE(session->engine));
+	if (session->notes)
+		console_print_notes(session->notes, &session->notes_printed);
+	notes_destroy(TAKE(session->notes));
+	snapshot_destroy_at_exit(&session->baseline);
+}
+
+struct error *session_print(struct session *session)
+{
+	CLEANUP(snapshot_destroy_at_exit)
+	struct snapshot *snapshot = session_snapshot(session, &session->display.query);
+	return stdio_report_print(stdout, snapshot, &session->display);
+}
+
+struct error *session_show_screen(struct session *session)
+{
+	struct error *err = app_run(session->engine, &session->display, console_interrupt_bell());
+	bell_silence(console_interrupt_bell());
+	session->interrupted = session->skips_downloads = true;
+	engine_stop(session->engine);
+	return err;
+}
+
+struct save_order {
+	const struct session *session;
+	struct error *err;
+};
+
+static void save_profile(struct profile *profile, void *context)
+{
+	struct save_order *order = context;
+	const struct session *session = order->session;
+	struct snapshot_query query = session->display.query;
+	/* The live screen's window is for looking; what was sampled is kept whole. */
+	if (session->status.is_live)
+		query.window_ns = 0;
+	order->err = profile_save(profile, &query, session->options->output_path,
+				  session->output_format);
+}
+
+struct error *session_save(struct session *session)
+{
+	struct save_order order = {.session = session};
+	engine_with_profile(session->engine, save_profile, &order);
+	return order.err;
+}

@@ -1,0 +1,37 @@
+/* One run of the engine for top, record or report: waiting for it, showing it and saving it. */
+#pragma once
+
+#include "cli/options.h"
+
+struct session {
+	const struct options *options;
+	struct engine_options engine_options;
+	struct display_options display;
+	enum profile_format output_format;
+	struct notes *notes;
+	size_t notes_printed;
+	struct snapshot *baseline;
+	struct engine *engine;
+	struct engine_status status; /* as last seen */
+	uint64_t started_ns;
+	bool interrupted, skips_downloads;
+};
+
+enum session_use { SESSION_SAVES, SESSION_PRINTS, SESSION_SHOWS_SCREEN };
+
+/* Checks the output, loads the baseline, and starts. Call session_end even if it fails. */
+MUST_USE struct error *session_start(struct session *session, const struct options *options,
+				     enum session_use use);
+/* Prints the notes that are left. */
+void session_end(struct session *session);
+
+/* Waits for news or the deadline, printing notes and progress. An interrupt stops the engine. */
+void session_wait(struct session *session, uint64_t deadline_ns);
+/* Waits until sampling or loading has ended and every name is in. */
+MUST_USE struct error *session_finish(struct session *session);
+/* Prints a table of the profile as it is now. */
+MUST_USE struct error *session_print(struct session *session);
+/* Runs the screen until the user quits, and stops the engine. */
+MUST_USE struct error *session_show_screen(struct session *session);
+/* Writes the profile to -o's file. */
+MUST_USE struct error *session_save(struct session *session);
