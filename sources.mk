@@ -68,7 +68,16 @@ product_sources = \
 	src/engine/pipeline.h \
 	src/formats/load.h \
 	src/formats/save.h \
+	src/machine/kernel_generated.c \
+	src/machine/kernel_generated.h \
+	src/machine/kernel_map.c \
 	src/machine/kernel_map.h \
+	src/machine/kernel_module_events.c \
+	src/machine/kernel_module_events.h \
+	src/machine/kernel_module_history.c \
+	src/machine/kernel_module_history.h \
+	src/machine/kernel_modules.c \
+	src/machine/kernel_modules.h \
 	src/machine/machine.h \
 	src/objects/build_id_parse.c \
 	src/objects/debug_file.h \
@@ -79,7 +88,26 @@ product_sources = \
 	src/objects/go_table.c \
 	src/objects/go_table.h \
 	src/objects/go_table_search.c \
+	src/objects/kallsyms.c \
+	src/objects/kallsyms.h \
 	src/objects/kernel.h \
+	src/objects/kernel_address.c \
+	src/objects/kernel_debug.c \
+	src/objects/kernel_file.c \
+	src/objects/kernel_file.h \
+	src/objects/kernel_fileless.c \
+	src/objects/kernel_layout.h \
+	src/objects/kernel_object.c \
+	src/objects/kernel_objects.c \
+	src/objects/kernel_objects.h \
+	src/objects/kernel_open.c \
+	src/objects/kernel_paths.c \
+	src/objects/kernel_paths.h \
+	src/objects/kernel_symbols.c \
+	src/objects/kernel_symbols.h \
+	src/objects/module_layout.c \
+	src/objects/module_list.c \
+	src/objects/module_list.h \
 	src/objects/object.h \
 	src/objects/object_internal.h \
 	src/objects/object_store.h \

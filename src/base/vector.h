@@ -10,9 +10,9 @@
 
 #include "base/macros.h"
 
-#define VECTOR(type)                                                                               \
+#define VECTOR(...)                                                                                \
 	struct {                                                                                   \
-		__typeof__(type) *items;                                                           \
+		__typeof__(__VA_ARGS__) *items;                                                    \
 		size_t count, capacity;                                                            \
 	}
 

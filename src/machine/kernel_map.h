@@ -5,7 +5,10 @@
 
 struct kernel_map;
 
-/* Nothing is read until an address is asked for. A recorded map never reads the running kernel. */
+/*
+ * A live map notes which modules are loaded; names wait until an address is asked for.
+ * A recorded map takes from the running kernel only what is provably of the same build.
+ */
 struct kernel_map *kernel_map_create(struct object_store *store, bool live, struct notes *notes);
 void kernel_map_destroy(struct kernel_map *map);
 

@@ -39,6 +39,8 @@ char *kernel_find_installed_function(struct object_store *store, const char *fun
 
 /* "sha3_generic"; NULL for any object but a module. */
 const char *kernel_module_name(struct object *object);
+/* Was this module seen to go, and not to come back? Never waits; false for other objects. */
+bool kernel_object_is_unloaded(const struct object *object);
 /* Is this very build the running kernel, or a module that is loaded now? */
 bool kernel_object_is_running(struct object *object);
 /* Where the address is now. False if the object is not running, or addresses are hidden. */
@@ -66,3 +68,9 @@ enum kernel_pointer {
 /* The address that the field at `field_address` points to, with a module's relocations applied. */
 bool kernel_read_pointer(struct object *object, uint64_t field_address, enum kernel_pointer kind,
 			 uint64_t *address);
+/*
+ * The symbol that a module's relocation of the field names, which may be the kernel's or another
+ * module's. NULL if there is none, or it names only a section. It lives as long as the object.
+ */
+const char *kernel_relocation_symbol(struct object *module, uint64_t field_address,
+				     int64_t *addend);

@@ -53,6 +53,8 @@ struct object {
  */
 void object_store_add(struct object_store *store, struct object *object);
 struct notes *object_store_notes(const struct object_store *store);
+/* Made and destroyed with the store: see objects/kernel_objects.h. */
+struct kernel_objects *object_store_kernel_objects(const struct object_store *store);
 
 struct debug_file {
 	struct object *object;
