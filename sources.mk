@@ -68,6 +68,10 @@ product_sources = \
 	src/engine/pipeline.h \
 	src/formats/load.h \
 	src/formats/save.h \
+	src/machine/address_space.c \
+	src/machine/address_space.h \
+	src/machine/cgroups.c \
+	src/machine/cgroups.h \
 	src/machine/kernel_generated.c \
 	src/machine/kernel_generated.h \
 	src/machine/kernel_map.c \
@@ -78,6 +82,7 @@ product_sources = \
 	src/machine/kernel_module_history.h \
 	src/machine/kernel_modules.c \
 	src/machine/kernel_modules.h \
+	src/machine/machine.c \
 	src/machine/machine.h \
 	src/objects/build_id_parse.c \
 	src/objects/debug_file.h \
@@ -139,10 +144,37 @@ product_sources = \
 	src/profile/profile.h \
 	src/profile/query.h \
 	src/profile/snapshot.h \
+	src/sampling/access.c \
+	src/sampling/access.h \
+	src/sampling/collector.c \
+	src/sampling/collector.h \
+	src/sampling/command.c \
 	src/sampling/command.h \
+	src/sampling/counters.c \
+	src/sampling/counters.h \
+	src/sampling/cpus.c \
+	src/sampling/cpus.h \
+	src/sampling/decode.c \
+	src/sampling/decode.h \
+	src/sampling/event_names.c \
+	src/sampling/event_names.h \
+	src/sampling/followed.c \
+	src/sampling/followed.h \
 	src/sampling/perf_data.h \
+	src/sampling/plan.c \
+	src/sampling/plan.h \
+	src/sampling/procfs.c \
+	src/sampling/procfs.h \
+	src/sampling/record.c \
 	src/sampling/record.h \
+	src/sampling/record_queue.c \
+	src/sampling/record_queue.h \
+	src/sampling/rings.c \
+	src/sampling/rings.h \
+	src/sampling/sampler.c \
 	src/sampling/sampler.h \
+	src/sampling/scope.c \
+	src/sampling/scope.h \
 	src/tracefs/mount.c \
 	src/tracefs/mount.h \
 	src/tracefs/perf_release.c \

@@ -23,9 +23,9 @@ void command_destroy(struct command *command);
 pid_t command_pid(const struct command *command);
 /* Lets it exec. Fails with ERROR_NOT_STARTED if it cannot. */
 MUST_USE struct error *command_release(struct command *command);
-/* Polls readable when command_poll has something to do. */
+/* Polls readable when it has exited. */
 int command_fd(const struct command *command);
-/* Takes in its output. True once it has exited, with the status as a shell gives it. */
+/* Silences command_fd. True once it has exited, with the status as a shell gives it. */
 bool command_poll(struct command *command, int *exit_status);
-/* Appends the latest of its captured output. Any thread may call. */
+/* Appends the last 256 KiB of its captured output. Any thread may call. */
 void command_copy_output(struct command *command, struct text *output);

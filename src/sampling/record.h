@@ -63,6 +63,8 @@ struct record {
 		} comm;
 		struct {
 			pid_t parent_pid, parent_tid;
+			bool happened_earlier; /* made up by perf for a task that it found running
+						*/
 		} fork;
 		uint64_t lost_count;
 		struct {
@@ -76,3 +78,8 @@ struct record {
 		} cgroup;
 	};
 };
+
+/* The room that record_copy needs: a multiple of 8 bytes. */
+size_t record_size(const struct record *record);
+/* Copies the record, and behind it all that it points to. */
+void record_copy(struct record *copy, const struct record *record);

@@ -48,7 +48,7 @@ struct sampler;
 MUST_USE struct error *sampler_create(const struct target *target,
 				      const struct sampling_options *options, struct notes *notes,
 				      struct sampler **sampler);
-/* A sampler with no events yet, for sampler_add_tracepoint. It still reports names and mappings. */
+/* A sampler with no events yet, for sampler_add_tracepoint. It reports tasks, but no mappings. */
 MUST_USE struct error *sampler_create_empty(const struct target *target, struct notes *notes,
 					    struct sampler **sampler);
 void sampler_destroy(struct sampler *sampler);

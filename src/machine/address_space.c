@@ -1,0 +1,153 @@
+/* A sorted array of mappings, where a later one replaces what it overlaps. */
+#include "machine/address_space.h"
+
+#include <sys/sysmacros.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+static void origin_release(struct mapping_origin *origin)
+{
+	if (--origin->references == 0)
+		free(origin);
+}
+
+bool mapping_origin_is_anonymous(const struct mapping_origin *origin)
+{
+	static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+					       "[anon",	 "[heap",     "[stack"};
+	for (size_t i = 0; i < ARRAY_COUNT(prefixes); i++)
+		if (string_starts_with(origin->path, prefixes[i]))
+			return true;
+	return !origin->path[0];
+}
+
+void address_space_deinit(struct address_space *space)
+{
+	vector_for_each (region, &space->regions)
+		origin_release(region->origin);
+	vector_deinit(&space->regions);
+}
+
+void address_space_copy(struct address_space *copy, const struct address_space *space)
+{
+	vector_for_each (region, &space->regions) {
+		region->origin->references++;
+		vector_push(&copy->regions, *region);
+		/* Each process has its own JIT map. */
+		struct object *object = region->mapping.object;
+		if (object && object_identity(object)->kind == OBJECT_JIT)
+			vector_last(&copy->regions).mapping.object = NULL;
+	}
+}
+
+static size_t first_ending_after(const struct address_space *space, uint64_t address)
+{
+	size_t low = 0, high = space->regions.count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (space->regions.items[middle].mapping.end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct region *address_space_find(const struct address_space *space, uint64_t address)
+{
+	size_t index = first_ending_after(space, address);
+	if (index == space->regions.count || address < space->regions.items[index].mapping.start)
+		return NULL;
+	return &space->regions.items[index];
+}
+
+static struct region region_of_record(const struct record *record, uint64_t end)
+{
+	size_t path_bytes = strlen(record->mmap.path) + 1;
+	struct mapping_origin *origin = xmalloc(sizeof(*origin) + path_bytes);
+	*origin = (struct mapping_origin){
+		.references = 1,
+		.build_id = record->mmap.build_id,
+		.device = record->mmap.device,
+		.inode = record->mmap.inode,
+		.start = record->mmap.start,
+		.end = end,
+		.file_offset = record->mmap.file_offset,
+	};
+	memcpy(origin->path, record->mmap.path, path_bytes);
+	return (struct region){{.start = origin->start, .end = end}, origin};
+}
+
+static struct region region_piece(struct region region, uint64_t start, uint64_t end)
+{
+	region.mapping.start = start;
+	region.mapping.end = end;
+	region.origin->references++;
+	return region;
+}
+
+void address_space_map(struct address_space *space, const struct record *record)
+{
+	uint64_t start = record->mmap.start, end = start + record->mmap.length;
+	if (end <= start)
+		return;
+	struct region *old = space->regions.items;
+	size_t count = space->regions.count, first = first_ending_after(space, start), past = first;
+	while (past < count && old[past].mapping.start < end)
+		past++;
+
+	struct region pieces[3];
+	size_t piece_count = 0;
+	if (past > first && old[first].mapping.start < start)
+		pieces[piece_count++] = region_piece(old[first], old[first].mapping.start, start);
+	if (record->mmap.executable && count - (past - first) < MAX_MAPPINGS)
+		pieces[piece_count++] = region_of_record(record, end);
+	if (past > first && old[past - 1].mapping.end > end)
+		pieces[piece_count++] = region_piece(old[past - 1], end, old[past - 1].mapping.end);
+	for (size_t i = first; i < past; i++)
+		origin_release(old[i].origin);
+
+	vector_reserve(&space->regions, count + piece_count);
+	struct region *place = space->regions.items + first;
+	memmove(place + piece_count, space->regions.items + past, (count - past) * sizeof(*place));
+	memcpy(place, pieces, piece_count * sizeof(*place));
+	space->regions.count = count - (past - first) + piece_count;
+}
+
+/* A number and the character after it. Sets *text to NULL, for good, on anything else. */
+static uint64_t take_number(char **text, int base, char separator)
+{
+	if (!*text)
+		return 0;
+	char *end;
+	uint64_t number = strtoull(*text, &end, base);
+	*text = end != *text && *end == separator ? end + 1 : NULL;
+	return number;
+}
+
+/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
+static void parse_line(struct address_space *space, char *line)
+{
+	struct record record = {.type = RECORD_MMAP};
+	record.mmap.start = take_number(&line, 16, '-');
+	record.mmap.length = take_number(&line, 16, ' ') - record.mmap.start;
+	if (!line || strnlen(line, 5) < 5 || line[2] != 'x')
+		return;
+	line += 5;
+	record.mmap.executable = true;
+	record.mmap.file_offset = take_number(&line, 16, ' ');
+	unsigned major_number = (unsigned)take_number(&line, 16, ':');
+	record.mmap.device = makedev(major_number, (unsigned)take_number(&line, 16, ' '));
+	record.mmap.inode = take_number(&line, 10, ' ');
+	if (!line)
+		return;
+	record.mmap.path = line + strspn(line, " ");
+	address_space_map(space, &record);
+}
+
+void address_space_parse_maps(struct address_space *space, char *text)
+{
+	for (char *line; (line = strsep(&text, "\n"));)
+		parse_line(space, line);
+}

@@ -1,0 +1,370 @@
+/* Follows processes and threads through records, and reads /proc for those that came before. */
+#include "machine/machine.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "machine/address_space.h"
+#include "machine/cgroups.h"
+#include "sampling/procfs.h"
+
+enum {
+	NAME_BYTES = 64,
+	MAX_NAME_POOL_BYTES = 16 << 20,
+	MIN_TASKS_TO_SWEEP = 1024,
+	/* A thread is still sampled for a while after its exit record, as it frees its memory. */
+	EXIT_GRACE_MS = 2000,
+	REREAD_INTERVAL_MS = 1000,
+	UNSEEN_CHECK_MS = 30000,
+};
+
+#define UNKNOWN_NAME "[unknown]"
+
+struct process {
+	pid_t pid;
+	uint32_t references; /* its tasks, and the machine's table */
+	struct address_space space;
+	struct object *jit;
+	uint64_t losses_seen, read_at_ns;
+	bool missed_address;
+};
+
+struct task {
+	struct thread thread; /* its name is set once it is sampled */
+	char name[NAME_BYTES];
+	uint64_t seen_at_ns, failed_cgroup_id;
+	bool has_exited;
+};
+
+struct machine {
+	struct object_store *store;
+	const struct arch *arch;
+	bool reads_proc, is_live;
+	struct u64_map tasks, processes;
+	size_t sweep_at_count;
+	uint64_t now_ns, losses;
+	struct string_pool names;
+	struct cgroups cgroups;
+	/* For samples with no number of their own: of the idle task, and of what we cannot see. */
+	struct process no_process;
+	struct thread idle, unnumbered;
+};
+
+struct machine *machine_create(struct object_store *store, const struct arch *arch, bool live)
+{
+	struct machine *machine = xcalloc(1, sizeof(*machine));
+	machine->store = store;
+	machine->arch = arch;
+	machine->is_live = live;
+	machine->reads_proc = live && procfs_is_ours();
+	machine->sweep_at_count = MIN_TASKS_TO_SWEEP;
+	machine->idle = (struct thread){0, 0, "swapper", &machine->no_process, true};
+	machine->unnumbered = (struct thread){.process = &machine->no_process};
+	return machine;
+}
+
+static void process_release(struct process *process)
+{
+	if (--process->references)
+		return;
+	address_space_deinit(&process->space);
+	free(process);
+}
+
+static void task_remove(struct machine *machine, pid_t tid)
+{
+	struct task *task = u64_map_pointer(&machine->tasks, (uint64_t)tid);
+	if (!task)
+		return;
+	struct process *process = task->thread.process;
+	if (process->references == 2 &&
+	    u64_map_pointer(&machine->processes, (uint64_t)process->pid) == process) {
+		u64_map_remove(&machine->processes, (uint64_t)process->pid);
+		process->references--;
+	}
+	process_release(process);
+	u64_map_remove(&machine->tasks, (uint64_t)tid);
+	free(task);
+}
+
+void machine_destroy(struct machine *machine)
+{
+	if (!machine)
+		return;
+	while (machine->tasks.count)
+		task_remove(machine, (pid_t)vector_last(&machine->tasks).key);
+	u64_map_deinit(&machine->tasks);
+	u64_map_deinit(&machine->processes);
+	string_pool_deinit(&machine->names);
+	cgroups_deinit(&machine->cgroups);
+	free(machine);
+}
+
+/* An empty process, in place of any that had the number. It must be given a task at once. */
+static struct process *process_add(struct machine *machine, pid_t pid)
+{
+	struct process *process = xcalloc(1, sizeof(*process));
+	process->pid = pid;
+	process->references = 1;
+	process->losses_seen = machine->losses;
+	struct u64_map_entry *entry = u64_map_insert(&machine->processes, (uint64_t)pid);
+	if (entry->pointer)
+		process_release(entry->pointer);
+	entry->pointer = process;
+	return process;
+}
+
+static void task_rename(struct task *task, const char *name)
+{
+	snprintf(task->name, sizeof(task->name), "%s", name);
+	task->thread.name = NULL;
+}
+
+static struct task *task_add(struct machine *machine, struct process *process, pid_t tid,
+			     const char *name)
+{
+	struct task *task = xcalloc(1, sizeof(*task));
+	task->thread = (struct thread){.pid = process->pid, .tid = tid, .process = process};
+	task->seen_at_ns = machine->now_ns;
+	task_rename(task, name);
+	process->references++;
+	task_remove(machine, tid);
+	u64_map_insert(&machine->tasks, (uint64_t)tid)->pointer = task;
+	return task;
+}
+
+/* Through the thread, as the leader shows no memory once it has exited. */
+static void process_read_maps(struct machine *machine, struct process *process, pid_t tid)
+{
+	process->losses_seen = machine->losses;
+	process->read_at_ns = machine->now_ns;
+	AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/maps", process->pid, tid);
+	AUTO_TEXT struct text maps = {0};
+	AUTO_ERROR struct error *err = file_read(path, &maps);
+	if (!err)
+		address_space_parse_maps(&process->space, maps.items);
+}
+
+/* The task, which is added from what can still be found out if no record introduced it. */
+static struct task *task_get(struct machine *machine, pid_t pid, pid_t tid)
+{
+	struct task *task = u64_map_pointer(&machine->tasks, (uint64_t)tid);
+	if (task && task->thread.pid == pid) {
+		task->seen_at_ns = machine->now_ns;
+		return task;
+	}
+	struct task_status status = {0};
+	bool is_there = machine->reads_proc && (procfs_read_task(pid, tid, &status) ||
+						procfs_read_task(pid, pid, &status));
+	const struct task *leader = u64_map_pointer(&machine->tasks, (uint64_t)pid);
+	struct process *process = u64_map_pointer(&machine->processes, (uint64_t)pid);
+	if (!process) {
+		process = process_add(machine, pid);
+		if (is_there && !status.is_kernel_thread)
+			process_read_maps(machine, process, tid);
+		if (is_there && !status.is_kernel_thread && !process->space.regions.count)
+			process_read_maps(machine, process, pid);
+	}
+	bool has_leader = leader && leader->thread.pid == pid;
+	task = task_add(machine, process, tid,
+			is_there     ? status.name
+			: has_leader ? leader->name
+				     : UNKNOWN_NAME);
+	task->thread.is_kernel_thread = status.is_kernel_thread;
+	return task;
+}
+
+static void apply_fork(struct machine *machine, const struct record *record)
+{
+	/* Its own name and mappings follow, and its parent's are none of its business. */
+	if (record->fork.happened_earlier)
+		return;
+	if (record->fork.parent_pid <= 0 || record->fork.parent_tid <= 0) {
+		task_remove(machine, record->tid);
+		return;
+	}
+	const struct task *parent =
+		task_get(machine, record->fork.parent_pid, record->fork.parent_tid);
+	bool is_kernel_thread = parent->thread.is_kernel_thread;
+	struct process *process = parent->thread.process;
+	if (record->pid != record->fork.parent_pid) {
+		process = process_add(machine, record->pid);
+		address_space_copy(&process->space, &parent->thread.process->space);
+		process->losses_seen = parent->thread.process->losses_seen;
+	}
+	task_add(machine, process, record->tid, parent->name)->thread.is_kernel_thread =
+		is_kernel_thread;
+}
+
+static void apply_comm(struct machine *machine, const struct record *record)
+{
+	if (record->comm.is_exec)
+		task_add(machine, process_add(machine, record->pid), record->tid,
+			 record->comm.name);
+	else
+		task_rename(task_get(machine, record->pid, record->tid), record->comm.name);
+}
+
+static void apply_exit(struct machine *machine, const struct record *record)
+{
+	struct task *task = u64_map_pointer(&machine->tasks, (uint64_t)record->tid);
+	if (task) {
+		task->has_exited = true;
+		task->seen_at_ns = machine->now_ns;
+	}
+}
+
+static bool task_is_gone(struct machine *machine, struct task *task)
+{
+	uint64_t unseen_ms = (machine->now_ns - task->seen_at_ns) / NS_PER_MS;
+	if (task->has_exited)
+		return unseen_ms >= EXIT_GRACE_MS;
+	/* Its exit record can have been lost, or have come before it was first heard of. */
+	if (!machine->reads_proc || unseen_ms < UNSEEN_CHECK_MS)
+		return false;
+	task->seen_at_ns = machine->now_ns;
+	task->has_exited = !procfs_has_task(task->thread.pid, task->thread.tid);
+	return false;
+}
+
+static void sweep_tasks(struct machine *machine)
+{
+	for (size_t i = machine->tasks.count; i-- > 0;) {
+		struct task *task = machine->tasks.items[i].pointer;
+		if (task_is_gone(machine, task))
+			task_remove(machine, task->thread.tid);
+	}
+	machine->sweep_at_count =
+		machine->tasks.count + machine->tasks.count / 4 + MIN_TASKS_TO_SWEEP;
+}
+
+void machine_apply(struct machine *machine, const struct record *record)
+{
+	machine->now_ns = MAX(machine->now_ns, record->time_ns);
+	if (machine->tasks.count >= machine->sweep_at_count)
+		sweep_tasks(machine);
+	if (record->type == RECORD_LOST)
+		machine->losses++;
+	if (record->type == RECORD_CGROUP)
+		cgroups_add(&machine->cgroups, record->cgroup.id, record->cgroup.path);
+	/* All tasks outside our PID namespace have the number 0. */
+	if (record->pid <= 0 || record->tid <= 0)
+		return;
+
+	if (record->type == RECORD_MMAP && !record->mmap.in_kernel)
+		address_space_map(
+			&task_get(machine, record->pid, record->tid)->thread.process->space,
+			record);
+	else if (record->type == RECORD_COMM)
+		apply_comm(machine, record);
+	else if (record->type == RECORD_FORK)
+		apply_fork(machine, record);
+	else if (record->type == RECORD_EXIT)
+		apply_exit(machine, record);
+	else if (record->type == RECORD_RUNNING)
+		task_get(machine, record->pid, record->tid);
+}
+
+/* An address in no mapping, after records were lost: one of them may have been an mmap. */
+static void make_up_for_losses(struct machine *machine, struct task *task)
+{
+	struct process *process = task->thread.process;
+	process->missed_address = false;
+	struct task_status status;
+	if (!machine->reads_proc || process->losses_seen == machine->losses ||
+	    machine->now_ns - process->read_at_ns < REREAD_INTERVAL_MS * NS_PER_MS)
+		return;
+	process_read_maps(machine, process, task->thread.tid);
+	if (procfs_read_task(task->thread.pid, task->thread.tid, &status))
+		task_rename(task, status.name);
+}
+
+static const struct thread *unnumbered_thread(struct machine *machine, const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+	bool has_user_side =
+		!sample->in_kernel || sample->register_mask || sample->user_chain.count;
+	if (record->pid == 0 && !has_user_side)
+		return &machine->idle;
+	/* A task has no number either once its parent has collected it. */
+	machine->unnumbered.pid = machine->unnumbered.tid = record->pid == 0 ? 0 : -1;
+	machine->unnumbered.name = record->pid == 0 ? "[other namespace]" : "[exited]";
+	return &machine->unnumbered;
+}
+
+const struct thread *machine_thread(struct machine *machine, const struct record *sample)
+{
+	if (sample->pid <= 0)
+		return unnumbered_thread(machine, sample);
+	machine->now_ns = MAX(machine->now_ns, sample->time_ns);
+	struct task *task =
+		task_get(machine, sample->pid, sample->tid > 0 ? sample->tid : sample->pid);
+	if (task->thread.process->missed_address)
+		make_up_for_losses(machine, task);
+	if (!task->thread.name)
+		task->thread.name = machine->names.total_bytes < MAX_NAME_POOL_BYTES
+					    ? string_pool_intern(&machine->names, task->name)
+					    : UNKNOWN_NAME;
+	return &task->thread;
+}
+
+const char *machine_cgroup(struct machine *machine, const struct record *sample)
+{
+	const char *path = cgroups_find(&machine->cgroups, sample, false);
+	if (path || !machine->reads_proc || sample->pid <= 0 || sample->tid <= 0)
+		return path;
+	struct task *task = task_get(machine, sample->pid, sample->tid);
+	if (task->failed_cgroup_id == sample->sample.cgroup_id)
+		return NULL;
+	path = cgroups_find(&machine->cgroups, sample, true);
+	if (!path)
+		task->failed_cgroup_id = sample->sample.cgroup_id;
+	return path;
+}
+
+static struct object *open_object(struct machine *machine, struct process *process,
+				  const struct mapping_origin *origin)
+{
+	pid_t live_pid = machine->reads_proc ? process->pid : 0;
+	if (mapping_origin_is_anonymous(origin)) {
+		if (!process->jit)
+			process->jit = object_store_add_jit(machine->store, process->pid,
+							    machine->is_live);
+		return process->jit;
+	}
+	if (strcmp(origin->path, "[vdso]") == 0) {
+		/* A 64-bit program has it near its stack. */
+		const struct arch *arch = machine->arch;
+		if (arch && arch->compat && origin->start <= UINT32_MAX)
+			arch = arch->compat;
+		return object_store_get_vdso(machine->store, arch, live_pid, &origin->build_id);
+	}
+	return object_store_get_mapped(machine->store, &(struct mapped_file){
+							       .path = origin->path,
+							       .build_id = origin->build_id,
+							       .device = origin->device,
+							       .inode = origin->inode,
+							       .pid = live_pid,
+							       .start = origin->start,
+							       .end = origin->end,
+						       });
+}
+
+const struct mapping *machine_find_mapping(struct machine *machine, struct process *process,
+					   uint64_t runtime_address)
+{
+	struct region *region = address_space_find(&process->space, runtime_address);
+	if (!region) {
+		process->missed_address = true;
+		return NULL;
+	}
+	if (!region->mapping.object) {
+		const struct mapping_origin *origin = region->origin;
+		region->mapping.object = open_object(machine, process, origin);
+		uint64_t offset = runtime_address - origin->start + origin->file_offset, address;
+		if (!object_address_of_offset(region->mapping.object, offset, &address))
+			address = offset;
+		region->mapping.bias = runtime_address - address;
+	}
+	return &region->mapping;
+}

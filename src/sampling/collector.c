@@ -1,0 +1,370 @@
+/* Attaches to a target, follows it, and queues its records. */
+#include "sampling/collector.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "sampling/procfs.h"
+
+enum {
+	QUEUE_STACK_LIMIT_BYTES = 128 << 20,
+	/* A target that starts threads all the time is never found unchanged. */
+	MAX_ATTACH_PASSES = 4,
+	CHECK_INTERVAL_MS = 900,
+	MIN_SCAN_INTERVAL_MS = 200,
+	SCAN_COST_FACTOR = 1000, /* looking for a user's processes takes 1/1000 of a core */
+	ANNOUNCE_BATCH = 32,
+	ANNOUNCE_INTERVAL_MS = 25,
+};
+
+static const struct counter_choice all_counters = {ANY_CPU, ANY_EVENT};
+
+static void queue_record(struct collector *collector, const struct record *record)
+{
+	record_queue_push(collector->queue, record);
+	collector->has_news = true;
+}
+
+static void announce(struct collector *collector, struct task_id task)
+{
+	queue_record(collector, &(struct record){.type = RECORD_RUNNING,
+						 .time_ns = collector->drained_until_ns,
+						 .pid = task.pid,
+						 .tid = task.tid,
+						 .cpu = -1});
+}
+
+static void report_lost(struct collector *collector, uint64_t count)
+{
+	queue_record(collector, &(struct record){.type = RECORD_LOST,
+						 .time_ns = collector->drained_until_ns,
+						 .cpu = -1,
+						 .lost_count = count});
+}
+
+static void take_record(void *context, const void *bytes)
+{
+	struct collector *collector = context;
+	const struct record_layout *layout = &collector->plan.side_layout;
+	bool is_sample = ((const struct perf_event_header *)bytes)->type == PERF_RECORD_SAMPLE;
+	uint64_t id = 0;
+	if (is_sample) {
+		record_peek_id(layout, bytes, &id);
+		const struct u64_map_entry *event =
+			u64_map_find(&collector->counters.event_of_id, id);
+		if (!event)
+			return;
+		layout = &collector->plan.events.items[event->value]->layout;
+	}
+	struct record record;
+	if (record_decode(layout, bytes, &record) != DECODE_OK)
+		return;
+	record.time_ns += (uint64_t)collector->clock_offset_ns;
+
+	if (!collector->plan.is_cpu_wide) {
+		if (is_sample && followed_is_duplicate(&collector->followed, &record, id))
+			return;
+		followed_apply(&collector->followed, &record);
+		collector->counters.awaits_exec = false;
+	}
+	if (((const struct perf_event_header *)bytes)->type == PERF_RECORD_LOST)
+		collector->lost_reported += record.lost_count;
+	queue_record(collector, &record);
+}
+
+void collector_drain(struct collector *collector)
+{
+	collector->drained_until_ns = clock_now_ns();
+	rings_drain(&collector->counters.rings, &collector->plan.side_layout,
+		    collector->drained_until_ns - (uint64_t)collector->clock_offset_ns, take_record,
+		    collector);
+}
+
+/* Is the failure the thread's own, so that other threads may still work? */
+static bool is_forbidden(const struct error *err)
+{
+	return err->errnum == EACCES || err->errnum == EPERM;
+}
+
+/*
+ * Attaches to the scope's threads that are not in `reached`, and adds them there. Once every
+ * thread has all its counters, a fork record proves that the child has them too; before, it does
+ * not.
+ */
+static struct error *attach_new_tasks(struct collector *collector, struct followed *reached,
+				      bool *found)
+{
+	AUTO_VECTOR task_list tasks = {0};
+	scope_list_tasks(&collector->scope, &tasks);
+	*found = false;
+	vector_for_each (task, &tasks) {
+		/* With many threads this takes long enough for a ring to fill. */
+		if (!followed_has(reached, *task))
+			collector_drain(collector);
+		if (followed_has(reached, *task))
+			continue;
+		AUTO_ERROR struct error *err =
+			counters_attach(&collector->counters, task->tid, all_counters);
+		if (err && err->errnum != ESRCH &&
+		    (!is_forbidden(err) || scope_names_task(&collector->scope, *task)))
+			return TAKE(err);
+		/* One that is refused is not tried again. */
+		followed_add(reached, *task);
+		followed_add(&collector->followed, *task);
+		*found |= !err;
+		if (!err && collector->scope.kind != SCOPE_COMMAND)
+			announce(collector, *task);
+		if (err && is_forbidden(err))
+			notes_add(collector->notes,
+				  error_advise(
+					  error_create(_("some processes may not be sampled, and "
+							 "are left out")),
+					  _("Run tui-top as root, with sudo.")));
+	}
+	return NULL;
+}
+
+static struct error *attach_first_tasks(struct collector *collector)
+{
+	CLEANUP(followed_deinit) struct followed attached = {0};
+	bool found = true;
+	for (unsigned pass = 0; found && pass < MAX_ATTACH_PASSES; pass++)
+		TRY(attach_new_tasks(collector, &attached, &found));
+	if (counters_exit_fd(&collector->counters) >= 0)
+		return NULL;
+	if (collector->scope.kind != SCOPE_USER)
+		return error_create(_("cannot sample %s: it has exited"), collector->scope.name);
+	if (attached.by_tid.count && collector->scope.uid != geteuid())
+		return error_advise(
+			error_from_errno(EACCES, _("cannot sample %s"), collector->scope.name),
+			_("Run tui-top as root, with sudo."));
+	return NULL;
+}
+
+/* Opens counters for a new event or a new CPU on all that is sampled. */
+static struct error *extend(struct collector *collector, struct counter_choice choice)
+{
+	if (collector->plan.is_cpu_wide)
+		return counters_attach(&collector->counters, -1, choice);
+	CLEANUP(followed_deinit) struct followed tried = {0};
+	AUTO_ERROR struct error *refusal = NULL;
+	bool found = true, attached_any = false;
+	for (unsigned pass = 0; found && pass < MAX_ATTACH_PASSES; pass++) {
+		collector_drain(collector);
+		AUTO_VECTOR task_list tasks = {0};
+		followed_list(&collector->followed, &tasks);
+		found = false;
+		vector_for_each (task, &tasks) {
+			/* After a missed exit, the number may be another process's by now. */
+			if (followed_has(&tried, *task) ||
+			    (procfs_is_ours() && !procfs_has_task(task->pid, task->tid)))
+				continue;
+			followed_add(&tried, *task);
+			found = true;
+			AUTO_ERROR struct error *err =
+				counters_attach(&collector->counters, task->tid, choice);
+			attached_any |= !err;
+			if (err && err->errnum != ESRCH && !is_forbidden(err))
+				return TAKE(err);
+			if (err && is_forbidden(err) && !refusal)
+				refusal = TAKE(err);
+			collector_drain(collector);
+		}
+	}
+	return attached_any ? NULL : TAKE(refusal);
+}
+
+struct error *collector_init(struct collector *collector, const struct target *target,
+			     const struct sampling_options *options, struct notes *notes)
+{
+	*collector = (struct collector){
+		.notes = notes,
+		.scope.cgroup_fd = -1,
+		.plan.access = perf_access_probe(),
+		.queue = record_queue_create(QUEUE_STACK_LIMIT_BYTES),
+		.clock_offset_ns = procfs_clock_offset_ns(),
+		.drained_until_ns = clock_now_ns(),
+		.next_check_ns = clock_now_ns() + CHECK_INTERVAL_MS * NS_PER_MS,
+	};
+	TRY(perf_access_explain(&collector->plan.access, PERF_RIGHT_OWN_PROCESSES));
+	TRY(scope_init(&collector->scope, target, &collector->plan.access, notes));
+
+	AUTO_VECTOR cpu_list online = {0};
+	cpu_list_online(&online);
+	uint32_t sampled_cpus = 0;
+	vector_for_each (cpu, &online)
+		sampled_cpus += scope_has_cpu(&collector->scope, *cpu);
+	TRY(plan_init(&collector->plan, options, &collector->scope, MAX(sampled_cpus, 1), notes));
+
+	counters_init(&collector->counters, &collector->plan, &collector->scope);
+	TRY(counters_open_rings(&collector->counters, &online, notes));
+	if (!collector->plan.is_cpu_wide)
+		return attach_first_tasks(collector);
+	TRY(counters_attach(&collector->counters, -1, all_counters));
+	if (options && !target->cgroup && procfs_is_ours())
+		procfs_list_processes(&collector->unannounced);
+	return NULL;
+}
+
+void collector_deinit(struct collector *collector)
+{
+	counters_deinit(&collector->counters);
+	plan_deinit(&collector->plan);
+	scope_deinit(&collector->scope);
+	followed_deinit(&collector->followed);
+	vector_deinit(&collector->unannounced);
+	record_queue_destroy(collector->queue);
+}
+
+uint32_t collector_cpu_count(const struct collector *collector)
+{
+	uint32_t count = 0;
+	vector_for_each (ring, &collector->counters.rings)
+		count += scope_has_cpu(&collector->scope, ring->cpu);
+	return count;
+}
+
+static bool has_ring(const struct collector *collector, uint32_t cpu)
+{
+	vector_for_each (ring, &collector->counters.rings)
+		if (ring->cpu == cpu)
+			return true;
+	return false;
+}
+
+static void follow_cpus(struct collector *collector)
+{
+	struct counters *counters = &collector->counters;
+	/* A thread's events outlast a CPU's absence. */
+	for (size_t i = counters->rings.count; collector->plan.is_cpu_wide && i-- > 0;) {
+		if (counters_ring_died(&counters->rings.items[i])) {
+			collector_drain(collector);
+			counters_close_ring(counters, i);
+		}
+	}
+	AUTO_VECTOR cpu_list online = {0};
+	cpu_list_online(&online);
+	vector_for_each (cpu, &online) {
+		if (has_ring(collector, *cpu))
+			continue;
+		int errnum = counters_add_ring(counters, *cpu);
+		if (errnum == ENODEV)
+			continue;
+		struct error *err =
+			errnum ? error_from_errno(errnum, _("cannot open the rings for samples"))
+			       : extend(collector, (struct counter_choice){*cpu, ANY_EVENT});
+		if (err)
+			notes_add(collector->notes,
+				  error_wrap(err, _("CPU %u came online, but is left out"), *cpu));
+		/* What was mapped on it before now went unseen. */
+		report_lost(collector, 0);
+	}
+}
+
+/* A login or a service starts a user's processes from outside, so nothing is inherited. */
+static void follow_user(struct collector *collector)
+{
+	uint64_t start_ns = clock_now_ns();
+	collector_reap(collector);
+	bool found;
+	struct error *err = attach_new_tasks(collector, &collector->followed, &found);
+	if (err) {
+		struct error *note =
+			error_from_errno(err->errnum, _("some new processes are left out"));
+		notes_add(collector->notes,
+			  err->remedy ? error_advise(note, "%s", err->remedy) : note);
+		error_destroy(err);
+	}
+	uint64_t cost_ns = found ? 0 : clock_now_ns() - start_ns;
+	collector->next_scan_ns =
+		start_ns + CLAMP(cost_ns * SCAN_COST_FACTOR, MIN_SCAN_INTERVAL_MS * NS_PER_MS,
+				 5 * NS_PER_SECOND);
+}
+
+uint64_t collector_maintain(struct collector *collector)
+{
+	uint64_t now_ns = clock_now_ns();
+	if (now_ns >= collector->next_check_ns) {
+		collector->next_check_ns = now_ns + CHECK_INTERVAL_MS * NS_PER_MS;
+		follow_cpus(collector);
+		followed_prune(&collector->followed);
+	}
+	bool by_user = collector->scope.kind == SCOPE_USER;
+	if (by_user && now_ns >= collector->next_scan_ns)
+		follow_user(collector);
+
+	/*
+	 * A process is read from /proc at its first sample, unless it exits just then. Announcing
+	 * all covers that case, and doing so by and by keeps it out of the way of the first rows.
+	 */
+	pid_list *pids = &collector->unannounced;
+	if (pids->count && now_ns >= collector->next_scan_ns) {
+		for (unsigned i = 0; i < ANNOUNCE_BATCH && pids->count; i++, pids->count--)
+			announce(collector, (struct task_id){vector_last(pids), vector_last(pids)});
+		collector->next_scan_ns = now_ns + ANNOUNCE_INTERVAL_MS * NS_PER_MS;
+	}
+	return by_user || pids->count ? MIN(collector->next_check_ns, collector->next_scan_ns)
+				      : collector->next_check_ns;
+}
+
+/* The kernel takes its events off a process that gains privileges. */
+static void explain_early_end(struct collector *collector)
+{
+	struct task_status status;
+	vector_for_each (pid, &collector->scope.pids) {
+		if (!procfs_is_ours() || !procfs_read_task(*pid, *pid, &status) ||
+		    status.is_exiting)
+			continue;
+		struct error *note = error_create(
+			_("pid %d changed its privileges, so the kernel stopped sampling it"),
+			*pid);
+		notes_add(collector->notes,
+			  error_advise(note, _("Attach to it as root, with: sudo tui-top -p %d"),
+				       *pid));
+	}
+}
+
+void collector_reap(struct collector *collector)
+{
+	counters_retire_exited(&collector->counters);
+	collector_drain(collector);
+	counters_close_retired(&collector->counters);
+	if (collector->scope.kind == SCOPE_USER || counters_exit_fd(&collector->counters) >= 0)
+		return;
+	explain_early_end(collector);
+	collector->target_exited = collector->has_news = true;
+}
+
+void collector_stop(struct collector *collector)
+{
+	counters_retire(&collector->counters, all_counters);
+	collector_drain(collector);
+	/* The kernel reports a loss only along with the next record that it can write. */
+	uint64_t lost = counters_read_lost(&collector->counters);
+	if (lost > collector->lost_reported)
+		report_lost(collector, lost - collector->lost_reported);
+	record_queue_settle(collector->queue, collector->drained_until_ns);
+	counters_deinit(&collector->counters);
+	collector->has_news = true;
+}
+
+struct error *collector_add_event(struct collector *collector,
+				  const struct tracepoint_request *request, uint32_t *event)
+{
+	*event = (uint32_t)collector->plan.events.count;
+	plan_add_tracepoint(&collector->plan, request);
+	struct error *err = extend(collector, (struct counter_choice){ANY_CPU, *event});
+	if (err)
+		collector_remove_event(collector, *event);
+	return err;
+}
+
+void collector_remove_event(struct collector *collector, uint32_t event)
+{
+	if (event < collector->plan.first_added_event || event >= collector->plan.events.count)
+		return;
+	collector->plan.events.items[event]->removed = true;
+	counters_retire(&collector->counters, (struct counter_choice){ANY_CPU, event});
+	collector_drain(collector);
+	counters_close_retired(&collector->counters);
+}

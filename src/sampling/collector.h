@@ -1,0 +1,45 @@
+/*
+ * Keeps events open on a target as its threads and the CPUs come and go, and moves their records
+ * to a queue. This is the sampler without its thread: calls must not overlap.
+ */
+#pragma once
+
+#include "sampling/counters.h"
+#include "sampling/followed.h"
+#include "sampling/record_queue.h"
+
+struct collector {
+	struct notes *notes;
+	struct scope scope;
+	struct plan plan;
+	struct counters counters;
+	struct followed followed;
+	struct record_queue *queue;
+	bool has_news; /* records were queued; the owner clears it */
+	bool target_exited;
+
+	int64_t clock_offset_ns;
+	uint64_t drained_until_ns;
+	uint64_t lost_reported;
+	pid_list unannounced; /* processes that were running before whole CPUs were sampled */
+	uint64_t next_check_ns, next_scan_ns;
+};
+
+/* NULL options give no events. The collector needs collector_deinit even after a failure. */
+MUST_USE struct error *collector_init(struct collector *collector, const struct target *target,
+				      const struct sampling_options *options, struct notes *notes);
+void collector_deinit(struct collector *collector);
+
+void collector_drain(struct collector *collector);
+/* Looks for changed CPUs and new processes if it is time to. Returns when to call it again. */
+uint64_t collector_maintain(struct collector *collector);
+/* Closes the events of threads that have exited, and sets target_exited after the last. */
+void collector_reap(struct collector *collector);
+/* Stops all events, and queues what is left. */
+void collector_stop(struct collector *collector);
+
+uint32_t collector_cpu_count(const struct collector *collector);
+MUST_USE struct error *collector_add_event(struct collector *collector,
+					   const struct tracepoint_request *request,
+					   uint32_t *event);
+void collector_remove_event(struct collector *collector, uint32_t event);

@@ -1,0 +1,148 @@
+/* Small readers for /proc. */
+#include "sampling/procfs.h"
+
+#include <limits.h>
+#include <mntent.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+
+/* Bits of the flags in /proc/PID/stat, from the kernel's sched.h. */
+enum { TASK_FLAG_EXITING = 0x4, TASK_FLAG_KERNEL_THREAD = 0x200000 };
+enum { PATH_BYTES = 64 };
+
+static bool read_whole(const char *path, struct text *contents)
+{
+	AUTO_ERROR struct error *err = file_read(path, contents);
+	return !err;
+}
+
+/* What follows `label` in the file, or NULL. */
+static const char *read_after(const char *path, const char *label, struct text *contents)
+{
+	const char *found = read_whole(path, contents) ? strstr(contents->items, label) : NULL;
+	return found ? found + strlen(label) : NULL;
+}
+
+bool procfs_is_ours(void)
+{
+	char link[PATH_BYTES] = {0};
+	uint64_t pid;
+	return readlink("/proc/self", link, sizeof(link) - 1) > 0 &&
+	       string_to_u64(link, 10, &pid) && pid == (uint64_t)getpid();
+}
+
+static void list_numbers(const char *path, pid_list *numbers)
+{
+	AUTO_CLOSEDIR DIR *dir = opendir(path);
+	uint64_t number;
+	for (struct dirent *entry; dir && (entry = readdir(dir));)
+		if (string_to_u64(entry->d_name, 10, &number))
+			vector_push(numbers, (pid_t)number);
+}
+
+void procfs_list_processes(pid_list *pids)
+{
+	list_numbers("/proc", pids);
+}
+
+void procfs_list_threads(pid_t pid, pid_list *tids)
+{
+	char path[PATH_BYTES];
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	list_numbers(path, tids);
+}
+
+bool procfs_read_task(pid_t pid, pid_t tid, struct task_status *status)
+{
+	char path[PATH_BYTES];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, tid);
+	AUTO_TEXT struct text contents = {0};
+	/* The name may hold anything, parentheses and newlines too. */
+	const char *name = read_after(path, "(", &contents);
+	const char *end = name ? strrchr(name, ')') : NULL;
+	unsigned flags;
+	if (!end || sscanf(end, ") %*c %d %*d %*d %*d %*d %u", &status->parent_pid, &flags) != 2)
+		return false;
+	snprintf(status->name, sizeof(status->name), "%.*s", (int)(end - name), name);
+	status->is_kernel_thread = flags & TASK_FLAG_KERNEL_THREAD;
+	status->is_exiting = flags & TASK_FLAG_EXITING;
+	return true;
+}
+
+bool procfs_has_task(pid_t pid, pid_t tid)
+{
+	char path[PATH_BYTES];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d", pid, tid);
+	return access(path, F_OK) == 0;
+}
+
+pid_t procfs_process_of_thread(pid_t tid)
+{
+	char path[PATH_BYTES];
+	snprintf(path, sizeof(path), "/proc/%d/status", tid);
+	AUTO_TEXT struct text contents = {0};
+	const char *pid = read_after(path, "\nTgid:", &contents);
+	return pid ? (pid_t)strtol(pid, NULL, 10) : 0;
+}
+
+bool procfs_read_owner(pid_t pid, uid_t *owner)
+{
+	char path[PATH_BYTES];
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	struct stat status;
+	if (stat(path, &status) != 0)
+		return false;
+	*owner = status.st_uid;
+	return true;
+}
+
+int64_t procfs_clock_offset_ns(void)
+{
+	AUTO_TEXT struct text contents = {0};
+	const char *offset = read_after("/proc/self/timens_offsets", "monotonic", &contents);
+	if (!offset)
+		return 0;
+	char *rest;
+	int64_t seconds = strtoll(offset, &rest, 10);
+	return seconds * (int64_t)NS_PER_SECOND + strtoll(rest, NULL, 10);
+}
+
+char *procfs_cgroup_mount(void)
+{
+	FILE *mounts = setmntent("/proc/mounts", "re");
+	if (!mounts)
+		return NULL;
+	char *found = NULL;
+	struct mntent mount;
+	char strings[2 * PATH_MAX];
+	while (getmntent_r(mounts, &mount, strings, sizeof(strings))) {
+		/* A first-version mount takes the controller away from the unified hierarchy. */
+		if ((strcmp(mount.mnt_type, "cgroup") == 0 && hasmntopt(&mount, "perf_event")) ||
+		    (strcmp(mount.mnt_type, "cgroup2") == 0 && !found)) {
+			free(found);
+			found = xstrdup(mount.mnt_dir);
+		}
+	}
+	endmntent(mounts);
+	return found;
+}
+
+char *procfs_read_cgroup(pid_t pid, pid_t tid)
+{
+	char path[PATH_BYTES];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/cgroup", pid, tid);
+	AUTO_TEXT struct text contents = {0};
+	if (!read_whole(path, &contents))
+		return NULL;
+	/* Lines are NUMBER:CONTROLLERS:PATH, and the unified hierarchy's comes last. */
+	for (char *rest = contents.items, *line; (line = strsep(&rest, "\n"));) {
+		strsep(&line, ":");
+		const char *controllers = strsep(&line, ":");
+		if (line && (!*controllers || strstr(controllers, "perf_event")))
+			return xstrdup(line);
+	}
+	return NULL;
+}
