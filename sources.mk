@@ -254,12 +254,20 @@ unit_test_sources = \
 test_files = \
 	tests/pytest.ini \
 	tests/support/__init__.py \
+	tests/support/guest.py \
 	tests/support/kernel.py \
 	tests/support/product.py \
 	tests/support/terminal.py \
 	tests/support/workloads.py \
 	tests/unit/test_units.py \
+	tests/vm/agent.py \
+	tests/vm/conftest.py \
 	tests/vm/fetch-kernel \
+	tests/vm/guest-init \
+	tests/vm/run-guest \
+	tests/workloads/bpf_spin.c \
+	tests/workloads/kernel_hash.c \
+	tests/workloads/loopback_flood.c \
 	tests/workloads/split.c \
 	tests/workloads/workload.h
 

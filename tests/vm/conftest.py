@@ -1,0 +1,20 @@
+"""One boot for all the tests in this directory."""
+
+import pytest
+
+from support.guest import Guest, why_no_guest
+
+
+@pytest.fixture(scope="session")
+def booted_guest(tmp_path_factory):
+    if reason := why_no_guest():
+        pytest.skip(reason)
+    with Guest(tmp_path_factory.mktemp("guest")) as booted:
+        yield booted
+
+
+@pytest.fixture
+def guest(booted_guest):
+    """The running guest. What a test starts, mounts or sets through it is undone afterwards."""
+    with booted_guest.scope():
+        yield booted_guest
