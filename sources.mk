@@ -66,7 +66,17 @@ product_sources = \
 	src/engine/namer.h \
 	src/engine/pipeline.c \
 	src/engine/pipeline.h \
+	src/formats/codecs.h \
+	src/formats/folded_read.c \
+	src/formats/folded_write.c \
+	src/formats/input.c \
+	src/formats/input.h \
+	src/formats/load.c \
 	src/formats/load.h \
+	src/formats/output.c \
+	src/formats/output.h \
+	src/formats/pprof_read.c \
+	src/formats/save.c \
 	src/formats/save.h \
 	src/machine/address_space.c \
 	src/machine/address_space.h \
@@ -138,12 +148,35 @@ product_sources = \
 	src/probe/timing.h \
 	src/probe/value_summary.c \
 	src/probe/value_summary.h \
+	src/profile/baseline.c \
 	src/profile/baseline.h \
+	src/profile/call_graph.c \
+	src/profile/call_tree.c \
 	src/profile/call_tree.h \
+	src/profile/ceiling.c \
+	src/profile/collect.c \
+	src/profile/heat.c \
 	src/profile/heat.h \
+	src/profile/path_tree.c \
+	src/profile/path_tree.h \
+	src/profile/profile.c \
 	src/profile/profile.h \
 	src/profile/query.h \
+	src/profile/row_order.c \
+	src/profile/selection.c \
+	src/profile/selection.h \
+	src/profile/slices.c \
+	src/profile/snapshot.c \
 	src/profile/snapshot.h \
+	src/profile/snapshot_internal.h \
+	src/profile/sort_keys.c \
+	src/profile/sort_keys.h \
+	src/profile/stacks.c \
+	src/profile/store.h \
+	src/profile/sweep.c \
+	src/profile/table.c \
+	src/profile/tree_growth.c \
+	src/profile/tree_node.h \
 	src/sampling/access.c \
 	src/sampling/access.h \
 	src/sampling/collector.c \
@@ -216,7 +249,12 @@ product_sources = \
 	ui/cli/report.c \
 	ui/cli/session.c \
 	ui/cli/session.h \
+	ui/cli/stdio_graph.c \
+	ui/cli/stdio_graph.h \
+	ui/cli/stdio_report.c \
 	ui/cli/stdio_report.h \
+	ui/cli/stdio_text.c \
+	ui/cli/stdio_text.h \
 	ui/cli/top.c \
 	ui/cli/usage.c \
 	ui/cli/usage.h \

@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 struct load_source {
-	int fd;		  /* borrowed; may be a pipe */
+	int fd;		  /* borrowed; may be a pipe, or -1 if `head` is the whole file */
 	const char *name; /* for messages */
 	const void *head; /* the bytes already read from fd */
 	size_t head_size;

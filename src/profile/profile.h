@@ -10,6 +10,13 @@
 
 typedef uint32_t object_id, function_id, frame_id, stack_id, thread_id, event_id;
 
+/* Past it, rare old stacks fold into their callers. */
+#define PROFILE_CEILING_BYTES ((size_t)256 << 20)
+/* A longer name is cut. */
+#define PROFILE_MAX_NAME_BYTES 16384
+/* Over a century. Later times count as this one, so that sums of times cannot overflow. */
+#define PROFILE_MAX_TIME_NS (UINT64_C(1) << 62)
+
 enum code_kind { CODE_USER, CODE_JIT, CODE_KERNEL, CODE_MODULE, CODE_BPF };
 
 static inline bool code_kind_is_kernel(enum code_kind kind)
@@ -55,7 +62,7 @@ struct profile_object {
 	bool has_foreign_addresses;  /* from another tool's file: they mean nothing to the handle */
 };
 
-/* Two are the same function if object, linkage_name, file, line, start and is_inlined agree. */
+/* Two are the same if all fields agree; but given a start, file and line may be learned later. */
 struct profile_function {
 	object_id object;
 	const char *name;	  /* as shown: demangled and short, or "[OBJECT+0xADDRESS]" */
@@ -132,6 +139,9 @@ struct profile_summary {
 	uint64_t samples, complete, lost, throttled;
 };
 struct profile_summary profile_summarize(const struct profile *profile);
+
+/* The date at which the profile began, for saved files. */
+void profile_set_date(struct profile *profile, uint64_t start_unix_ns);
 
 /* Ids are dense from 0. A pointer is valid until the profile next changes. */
 size_t profile_object_count(const struct profile *profile);

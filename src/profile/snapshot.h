@@ -9,6 +9,7 @@
 
 #include "base/cleanup.h"
 #include "profile/query.h"
+#include "profile/sort_keys.h"
 
 struct snapshot_object {
 	uint64_t id;
@@ -22,6 +23,7 @@ struct snapshot_function {
 	uint64_t id;
 	const struct snapshot_object *object; /* never NULL; its name is "" if unknown */
 	const char *name, *linkage_name, *file;
+	uint64_t name_hash;
 	const char *qualifier; /* "util.c:12" or "0x1139" if its object has a namesake, else NULL */
 	uint32_t line;
 	uint64_t start;
@@ -61,19 +63,6 @@ struct snapshot_totals {
 	size_t slice_count;
 };
 
-enum sort_key {
-	SORT_COMM,
-	SORT_PID,
-	SORT_TID,
-	SORT_CPU,
-	SORT_CGROUP,
-	SORT_DSO,
-	SORT_SYMBOL,
-	SORT_SRCLINE,
-	SORT_KEY_COUNT,
-};
-#define SORT_BIT(key) (1U << (key))
-
 /* Fields that the table's keys do not determine are NULL, or -1. */
 struct snapshot_row {
 	uint64_t id;		   /* for a lone function, object, thread or process, its id */
@@ -109,7 +98,7 @@ double snapshot_share(const struct snapshot *snapshot, struct amount amount);
 void snapshot_activity(const struct snapshot *snapshot, uint64_t from_ns, uint64_t to_ns,
 		       double *rates, size_t count);
 
-/* These four are ready when the snapshot is. */
+/* These four are quick, however large an interactive snapshot is. */
 struct snapshot_rows snapshot_functions(const struct snapshot *snapshot);
 struct snapshot_rows snapshot_objects(const struct snapshot *snapshot);
 struct snapshot_rows snapshot_threads(const struct snapshot *snapshot);

@@ -1,0 +1,25 @@
+/* The readers and writers behind load.h and save.h, and the limits that they share. */
+#pragma once
+
+#include "formats/input.h"
+#include "formats/output.h"
+#include "profile/query.h"
+
+/* A file is looked at and then left, so it may take more than a profile that runs for days. */
+#define LOADED_CEILING_BYTES ((size_t)1 << 30)
+
+enum {
+	LOAD_MAX_STACK_DEPTH = 65536,
+	LOAD_MAX_NAMES = 4 << 20, /* of each kind: threads, functions, frames, strings */
+};
+
+/* A reader's error gives only the cause; the caller names the file. */
+MUST_USE struct error *folded_read(struct profile *profile, struct input *input);
+void folded_write(struct profile *profile, const struct snapshot_query *query,
+		  struct output *output);
+
+/* Could these be the first bytes of a pprof message, and not text? */
+bool pprof_recognize(const uint8_t *bytes, size_t size);
+MUST_USE struct error *pprof_read(struct profile *profile, struct input *input);
+void pprof_write(struct profile *profile, const struct snapshot_query *query,
+		 struct output *output);

@@ -1,0 +1,194 @@
+/* Writes beside the destination and renames, so that an older file survives any failure. */
+#include "formats/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+enum {
+	BUFFER_BYTES = 64 * 1024,
+	GZIP_WINDOW_BITS = 16 + MAX_WBITS,
+	GZIP_MEMORY_LEVEL = 8,
+	/* The default level takes twice as long for a file a tenth smaller. */
+	GZIP_LEVEL = 3,
+	FIFO_WAIT_MS = 5000,
+	FIFO_RETRY_MS = 20,
+};
+
+struct output {
+	int fd, errnum;
+	char *name;		       /* for messages */
+	char *destination, *temporary; /* NULL when writing in place */
+	struct text buffer;
+	bool is_gzip;
+	z_stream zlib;
+};
+
+static struct error *output_error(const struct output *output, int errnum)
+{
+	struct error *err = error_from_errno(errnum, _("cannot write %s"), output->name);
+	if (errnum == ENOSPC || errnum == EDQUOT)
+		return error_advise(err, _("Free some space, or name another file with -o."));
+	return errnum == EPIPE ? err : error_advise(err, _("Name another file with -o."));
+}
+
+static int open_stdout(struct output *output)
+{
+	output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (output->fd < 0)
+		return errno;
+	return (fcntl(output->fd, F_GETFL) & O_ACCMODE) == O_RDONLY ? EBADF : 0;
+}
+
+/* A FIFO refuses until it has a reader, who gets a little while to come. */
+static int open_in_place(struct output *output, const char *path, bool is_fifo)
+{
+	for (int waited_ms = 0;; waited_ms += FIFO_RETRY_MS) {
+		output->fd = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+		if (output->fd >= 0)
+			return fcntl(output->fd, F_SETFL, 0) < 0 ? errno : 0;
+		if (errno != ENXIO || !is_fifo)
+			return errno;
+		if (waited_ms >= FIFO_WAIT_MS)
+			return EPIPE;
+		poll(NULL, 0, FIFO_RETRY_MS);
+	}
+}
+
+static int open_temporary(struct output *output, const char *path, bool exists)
+{
+	/* A link is followed only as far as the kernel's own rules let us write through it. */
+	if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) < 0)
+		return errno;
+	output->destination = exists ? realpath(path, NULL) : xstrdup(path);
+	if (!output->destination)
+		return errno;
+	int folder_length = (int)(path_basename(output->destination) - output->destination);
+	AUTO_FREE char *temporary =
+		xasprintf("%.*s.tui-top.XXXXXX", folder_length, output->destination);
+	output->fd = mkostemp(temporary, O_CLOEXEC);
+	if (output->fd < 0)
+		return errno;
+	output->temporary = TAKE(temporary);
+	return 0;
+}
+
+static bool is_stdout(const struct stat *file)
+{
+	struct stat out;
+	return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev &&
+	       out.st_ino == file->st_ino;
+}
+
+static int open_path(struct output *output, const char *path, bool check_only)
+{
+	struct stat file;
+	if (stat(path, &file) < 0) {
+		int errnum = errno;
+		bool is_new = errnum == ENOENT && *path_basename(path) && lstat(path, &file) < 0;
+		return is_new ? open_temporary(output, path, false) : errnum;
+	}
+	if (is_stdout(&file))
+		return open_stdout(output);
+	if (S_ISREG(file.st_mode))
+		return open_temporary(output, path, true);
+	if (S_ISFIFO(file.st_mode) && check_only)
+		return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) < 0 ? errno : 0;
+	if (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode))
+		return open_in_place(output, path, S_ISFIFO(file.st_mode));
+	/* A profile written over a disk is never what was meant. */
+	return S_ISDIR(file.st_mode) ? EISDIR : ENOTSUP;
+}
+
+struct error *output_open(const char *path, bool check_only, struct output **result)
+{
+	CLEANUP(output_destroy_at_exit) struct output *output = xcalloc(1, sizeof(*output));
+	bool to_stdout = strcmp(path, "-") == 0;
+	output->fd = -1;
+	output->name = xstrdup(to_stdout ? _("standard output") : *path ? path : "''");
+	int errnum = to_stdout ? open_stdout(output) : open_path(output, path, check_only);
+	/* An empty file needs no space, so only a write shows that the disk is full. */
+	if (!errnum && check_only && output->temporary)
+		errnum = fd_write_all(output->fd, "", 1);
+	if (errnum)
+		return output_error(output, errnum);
+	*result = TAKE(output);
+	return NULL;
+}
+
+void output_destroy(struct output *output)
+{
+	if (output->fd >= 0)
+		close(output->fd);
+	if (output->temporary)
+		unlink(output->temporary);
+	if (output->is_gzip)
+		deflateEnd(&output->zlib);
+	text_deinit(&output->buffer);
+	free(output->name);
+	free(output->destination);
+	free(output->temporary);
+	free(output);
+}
+
+bool output_is_terminal(const struct output *output)
+{
+	return output->fd >= 0 && isatty(output->fd);
+}
+
+void output_compress(struct output *output)
+{
+	output->is_gzip = deflateInit2(&output->zlib, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS,
+				       GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK;
+	if (!output->is_gzip)
+		output->errnum = ENOMEM;
+}
+
+static void output_flush(struct output *output, bool is_last)
+{
+	const char *bytes = text_string(&output->buffer);
+	size_t size = output->buffer.count;
+	text_clear(&output->buffer);
+	if (!output->is_gzip && !output->errnum)
+		output->errnum = fd_write_all(output->fd, bytes, size);
+	z_stream *zlib = &output->zlib;
+	zlib->next_in = (const uint8_t *)bytes;
+	zlib->avail_in = (uInt)size;
+	zlib->avail_out = 0;
+	uint8_t packed[BUFFER_BYTES / 2];
+	while (output->is_gzip && !output->errnum && !zlib->avail_out) {
+		zlib->next_out = packed;
+		zlib->avail_out = sizeof(packed);
+		deflate(zlib, is_last ? Z_FINISH : Z_NO_FLUSH);
+		output->errnum = fd_write_all(output->fd, packed, sizeof(packed) - zlib->avail_out);
+	}
+	zlib->next_out = NULL;
+}
+
+void output_write(struct output *output, const void *bytes, size_t size)
+{
+	text_append_bytes(&output->buffer, bytes, size);
+	if (output->buffer.count >= BUFFER_BYTES)
+		output_flush(output, false);
+}
+
+struct error *output_commit(struct output *output)
+{
+	output_flush(output, true);
+	if (output->errnum)
+		return output_error(output, output->errnum);
+	if (!output->temporary)
+		return NULL;
+	if (fsync(output->fd) < 0 || close(take_fd(&output->fd)) < 0 ||
+	    rename(output->temporary, output->destination) < 0)
+		return output_error(output, errno);
+	free(TAKE(output->temporary));
+	return NULL;
+}

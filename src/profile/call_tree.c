@@ -1,0 +1,199 @@
+/* Makes the roots of call trees, and grows ahead of time what would be slow to open. */
+#include "base/memory.h"
+#include "profile/tree_node.h"
+
+enum {
+	/* A key press may grow some dozen nodes; with fewer members than this, each is quick. */
+	QUICK_MEMBERS = 16384,
+	/* A flame graph grows every node that is a cell wide, and they add up. */
+	FLAME_CELLS = 512,
+	QUICK_FLAME_MEMBERS = 32,
+	/* A snapshot with fewer nodes than this is quick to use whatever is asked of it. */
+	QUICK_GRAPH_NODES = 100000,
+	/* The most members to go through ahead of time, for each node of the graph. */
+	PREPARED_PER_NODE = 8,
+};
+
+static struct tree_node *root_create(struct call_tree tree, struct call_node shown)
+{
+	struct root {
+		struct tree_node node;
+		struct call_tree tree;
+	} *root = snapshot_allocate(tree.snapshot, 1, sizeof(*root));
+	root->tree = tree;
+	root->node.tree = &root->tree;
+	root->node.shown = shown;
+	root->node.shown.id = hash_combine(shown.id, tree.direction + 1) ?: 1;
+	return &root->node;
+}
+
+static struct tree_node *whole_tree(struct snapshot *snapshot, enum call_direction direction)
+{
+	struct tree_node **root =
+		direction == CALL_CALLEES ? &snapshot->top_down : &snapshot->inverted;
+	if (*root)
+		return *root;
+	struct call_tree tree = {
+		.snapshot = snapshot,
+		.graph = snapshot_table(snapshot, FUNCTION_KEYS)->graph,
+		.direction = direction,
+	};
+	struct amount total = snapshot->totals.shown;
+	*root = root_create(
+		tree, (struct call_node){.total = total, .has_children = !amount_is_zero(total)});
+	return *root;
+}
+
+const struct call_node *call_tree_top_down(const struct snapshot *snapshot)
+{
+	return &whole_tree((struct snapshot *)snapshot, CALL_CALLEES)->shown;
+}
+
+const struct call_node *call_tree_inverted(const struct snapshot *snapshot)
+{
+	return &whole_tree((struct snapshot *)snapshot, CALL_CALLERS)->shown;
+}
+
+void snapshot_table_index_occurrences(struct snapshot_table *table)
+{
+	if (table->occurrences)
+		return;
+	snapshot_table_need_graph(table);
+	const struct path_tree *tree = &table->graph->tree;
+	/* Counted two places on: the sums then stand one on, and filling moves them home. */
+	uint32_t *first = snapshot_allocate(table->snapshot, table->rows.count + 2, sizeof(*first));
+	for (uint32_t node = 1; node < tree->count; node++)
+		if (table->row_of_label[tree->labels[node]] != NO_INDEX)
+			first[table->row_of_label[tree->labels[node]] + 2]++;
+	for (size_t row = 0; row < table->rows.count; row++)
+		first[row + 2] += first[row + 1];
+	table->occurrences = snapshot_allocate(table->snapshot, tree->count, sizeof(uint32_t));
+	for (uint32_t node = 1; node < tree->count; node++)
+		if (table->row_of_label[tree->labels[node]] != NO_INDEX)
+			table->occurrences[first[table->row_of_label[tree->labels[node]] + 1]++] =
+				node;
+	table->first_occurrence = first;
+	table->trees = snapshot_allocate(table->snapshot, 2 * table->rows.count,
+					 sizeof(struct tree_node *));
+}
+
+static bool row_has_children(const struct snapshot_row *row, enum call_direction direction)
+{
+	if (!row->function)
+		return true;
+	const struct snapshot_table *table = row->table;
+	const struct path_tree *tree = &table->graph->tree;
+	size_t index = (size_t)(row - table->rows.items);
+	for (uint32_t i = table->first_occurrence[index]; i < table->first_occurrence[index + 1];
+	     i++) {
+		uint32_t node = table->occurrences[i];
+		if (direction == CALL_CALLEES ? tree->ends[node] > node + 1
+					      : call_graph_has_caller(table->graph, node))
+			return true;
+	}
+	return false;
+}
+
+const struct call_node *call_tree_of_row(const struct snapshot_row *row,
+					 enum call_direction direction)
+{
+	struct snapshot_table *table = row->table;
+	snapshot_table_index_occurrences(table);
+	struct tree_node **root = &table->trees[2 * (row - table->rows.items) + direction];
+	if (!*root)
+		*root = root_create(
+			(struct call_tree){table->snapshot, table->graph, row, direction},
+			(struct call_node){
+				.id = row->id,
+				.function = row->function,
+				.total = row->total,
+				.self = row->self,
+				.has_children = row_has_children(row, direction),
+			});
+	return &(*root)->shown;
+}
+
+size_t call_node_child_count(const struct call_node *node)
+{
+	tree_node_grow(tree_node_of(node));
+	return tree_node_of(node)->child_count;
+}
+
+const struct call_node *call_node_child(const struct call_node *node, size_t index)
+{
+	tree_node_grow(tree_node_of(node));
+	return &tree_node_of(node)->children[index].shown;
+}
+
+static bool node_is_slow(const struct tree_node *node)
+{
+	const struct call_tree *tree = node->tree;
+	bool in_flame = !tree->row && node->shown.total.weight >=
+					      tree->snapshot->totals.shown.weight / FLAME_CELLS;
+	return node->shown.has_children &&
+	       node->member_count > (in_flame ? QUICK_FLAME_MEMBERS : QUICK_MEMBERS);
+}
+
+typedef VECTOR(struct tree_node *) node_queue;
+
+/* Breadth first, so that when the budget runs out, what is left lies deep. */
+static void grow_slow_nodes(node_queue *queue, size_t budget)
+{
+	size_t spent = 0;
+	for (size_t next = 0; next < queue->count && spent < budget; next++) {
+		struct tree_node *node = queue->items[next];
+		tree_node_grow(node);
+		for (uint32_t i = 0; i < node->child_count; i++) {
+			spent += node->children[i].member_count;
+			if (node_is_slow(&node->children[i]))
+				vector_push(queue, &node->children[i]);
+		}
+	}
+	vector_deinit(queue);
+}
+
+void call_trees_prepare(struct snapshot *snapshot)
+{
+	struct snapshot_table *table = snapshot_table(snapshot, FUNCTION_KEYS);
+	size_t node_count = table->graph->tree.count;
+	if (node_count + snapshot->entries.count < QUICK_GRAPH_NODES)
+		return;
+	struct snapshot_rows rows = snapshot_functions(snapshot);
+	snapshot_objects(snapshot);
+	snapshot_threads(snapshot);
+	snapshot_processes(snapshot);
+	snapshot_table_index_occurrences(table);
+	snapshot_table_index_names(table);
+
+	node_queue queue = {0};
+	vector_push(&queue, whole_tree(snapshot, CALL_CALLERS));
+	vector_push(&queue, whole_tree(snapshot, CALL_CALLEES));
+	grow_slow_nodes(&queue, PREPARED_PER_NODE * node_count);
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct snapshot_row *row = rows.by_total[i];
+		const uint32_t *first = &table->first_occurrence[row - table->rows.items];
+		if (first[1] - first[0] <= QUICK_MEMBERS)
+			continue;
+		vector_push(&queue, tree_node_of(call_tree_of_row(row, CALL_CALLERS)));
+		vector_push(&queue, tree_node_of(call_tree_of_row(row, CALL_CALLEES)));
+	}
+	grow_slow_nodes(&queue, PREPARED_PER_NODE * node_count);
+}
+
+struct amount snapshot_matching(const struct snapshot *snapshot,
+				bool (*matches)(const struct snapshot_function *, void *context),
+				void *context)
+{
+	const struct path_tree *tree = &snapshot_table(snapshot, FUNCTION_KEYS)->graph->tree;
+	AUTO_FREE bool *matched = xcalloc(snapshot->functions.count, sizeof(*matched));
+	for (size_t i = 0; i < snapshot->functions.count; i++)
+		matched[i] = matches(&snapshot->functions.items[i], context);
+	struct amount sum = {0};
+	for (uint32_t node = 1; node < tree->count; node++) {
+		if (matched[tree->labels[node]]) {
+			amount_add(&sum, path_tree_total(tree, node));
+			node = tree->ends[node] - 1;
+		}
+	}
+	return sum;
+}

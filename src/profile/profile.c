@@ -1,0 +1,253 @@
+/* Creates a profile and interns what its samples refer to. */
+#include "base/memory.h"
+#include "profile/store.h"
+
+struct shared_strings *shared_strings_create(void)
+{
+	return shared_strings_retain(xcalloc(1, sizeof(struct shared_strings)));
+}
+
+struct shared_strings *shared_strings_retain(struct shared_strings *strings)
+{
+	atomic_fetch_add(&strings->references, 1);
+	return strings;
+}
+
+void shared_strings_release(struct shared_strings *strings)
+{
+	if (atomic_fetch_sub(&strings->references, 1) > 1)
+		return;
+	string_pool_deinit(&strings->pool);
+	free(strings);
+}
+
+struct profile *profile_create(void)
+{
+	struct profile *profile = xcalloc(1, sizeof(*profile));
+	profile->strings = shared_strings_create();
+	profile->ceiling_bytes = PROFILE_CEILING_BYTES;
+	stacks_reset(profile);
+	return profile;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	if (!profile)
+		return;
+	slices_clear(profile);
+	vector_deinit(&profile->events);
+	vector_deinit(&profile->objects);
+	vector_deinit(&profile->functions);
+	vector_deinit(&profile->frames);
+	vector_deinit(&profile->lines);
+	vector_deinit(&profile->threads);
+	vector_deinit(&profile->stacks);
+	vector_deinit(&profile->last_path);
+	hash_index_deinit(&profile->function_index);
+	hash_index_deinit(&profile->frame_index);
+	hash_index_deinit(&profile->thread_index);
+	hash_index_deinit(&profile->stack_index);
+	shared_strings_release(profile->strings);
+	free(profile);
+}
+
+/* Equal strings get equal pointers. One that is too long is cut between characters. */
+static const char *profile_string(struct profile *profile, const char *text)
+{
+	if (!text)
+		return NULL;
+	size_t length = strnlen(text, PROFILE_MAX_NAME_BYTES);
+	while (length > 0 && ((uint8_t)text[length] & 0xc0) == 0x80)
+		length--;
+	uint32_t number = string_pool_number(&profile->strings->pool, text, length);
+	return profile->strings->pool.strings.items[number];
+}
+
+static uint64_t hash_with_string(uint64_t hash, const char *text)
+{
+	return hash_combine(hash, text ? hash_string(text) : 0);
+}
+
+event_id profile_add_event(struct profile *profile, const struct profile_event *event)
+{
+	vector_push(&profile->events, *event);
+	vector_last(&profile->events).name = profile_string(profile, event->name ?: "");
+	return (event_id)profile->events.count - 1;
+}
+
+object_id profile_add_object(struct profile *profile, const struct profile_object *object)
+{
+	struct stored_object stored = {.about = *object};
+	stored.about.name = profile_string(profile, object->name ?: "");
+	stored.about.path = profile_string(profile, object->path);
+	stored.about.build_id = profile_string(profile, object->build_id);
+	vector_push(&profile->objects, stored);
+	return (object_id)profile->objects.count - 1;
+}
+
+/* An address says which function it is, so its id survives the arrival of its file and line. */
+static bool function_is_placed(const struct profile_function *function)
+{
+	return function->start && !function->is_inlined;
+}
+
+static uint64_t function_identity(const struct profile_function *function)
+{
+	uint64_t hash = hash_combine(function->object, function->start);
+	hash = hash_with_string(hash_with_string(hash, function->name), function->linkage_name);
+	if (!function_is_placed(function))
+		hash = hash_combine(hash_with_string(hash, function->file), function->line);
+	return hash_combine(hash, function->is_inlined) ?: 1;
+}
+
+static bool function_equal(const struct profile_function *a, const struct profile_function *b)
+{
+	return a->object == b->object && a->name == b->name && a->linkage_name == b->linkage_name &&
+	       a->start == b->start && a->is_inlined == b->is_inlined &&
+	       (function_is_placed(a) || (a->file == b->file && a->line == b->line));
+}
+
+function_id profile_intern_function(struct profile *profile,
+				    const struct profile_function *function)
+{
+	struct stored_function stored = {.about = *function};
+	stored.about.name = profile_string(profile, function->name ?: "");
+	stored.about.linkage_name = profile_string(profile, function->linkage_name);
+	stored.about.file = profile_string(profile, function->file);
+	stored.id = function_identity(&stored.about);
+	hash_index_for_each (probe, &profile->function_index, stored.id) {
+		struct profile_function *known = &profile->functions.items[probe.item].about;
+		if (!function_equal(known, &stored.about))
+			continue;
+		if (stored.about.file && !known->line)
+			*known = stored.about;
+		return probe.item;
+	}
+	stored.name_hash = hash_string(stored.about.name);
+	stored.is_marker = strcmp(stored.about.name, FOLDED_NAME) == 0;
+	hash_index_add(&profile->function_index, stored.id, (uint32_t)profile->functions.count);
+	vector_push(&profile->functions, stored);
+	return (function_id)profile->functions.count - 1;
+}
+
+thread_id profile_intern_thread(struct profile *profile, const struct profile_thread *thread)
+{
+	struct stored_thread stored = {.about = *thread};
+	const char *name = stored.about.name = profile_string(profile, thread->name ?: "");
+	stored.about.cgroup = profile_string(profile, thread->cgroup);
+	uint64_t process = hash_combine(1, (uint32_t)thread->pid);
+	stored.id = hash_with_string(hash_combine(process, (uint32_t)thread->tid), name) ?: 1;
+	stored.process_id = hash_with_string(process, thread->pid < 0 ? name : NULL) ?: 1;
+	uint64_t hash = hash_combine(stored.id, (uintptr_t)stored.about.cgroup);
+	hash_index_for_each (probe, &profile->thread_index, hash) {
+		const struct profile_thread *known = &profile->threads.items[probe.item].about;
+		if (known->pid == thread->pid && known->tid == thread->tid && known->name == name &&
+		    known->cgroup == stored.about.cgroup)
+			return probe.item;
+	}
+	hash_index_add(&profile->thread_index, hash, (uint32_t)profile->threads.count);
+	vector_push(&profile->threads, stored);
+	return (thread_id)profile->threads.count - 1;
+}
+
+frame_id profile_intern_frame(struct profile *profile, object_id object, uint64_t address,
+			      bool *is_new)
+{
+	uint64_t hash = hash_u64(address + ((uint64_t)object << 40));
+	*is_new = false;
+	hash_index_for_each (probe, &profile->frame_index, hash) {
+		const struct stored_frame *known = &profile->frames.items[probe.item];
+		if (known->address == address && known->object == object)
+			return probe.item;
+	}
+	*is_new = true;
+	hash_index_add(&profile->frame_index, hash, (uint32_t)profile->frames.count);
+	return profile_add_frame(profile, object, address);
+}
+
+frame_id profile_add_frame(struct profile *profile, object_id object, uint64_t address)
+{
+	vector_push(&profile->frames, {.address = address, .object = object});
+	return (frame_id)profile->frames.count - 1;
+}
+
+void profile_name_frame(struct profile *profile, frame_id frame, const struct frame_line *lines,
+			size_t count)
+{
+	struct stored_frame *stored = &profile->frames.items[frame];
+	if (count > stored->line_count) {
+		stored->first_line = (uint32_t)profile->lines.count;
+		vector_resize(&profile->lines, profile->lines.count + count);
+	}
+	stored->line_count = (uint32_t)count;
+	for (size_t i = 0; i < count; i++) {
+		struct frame_line *line = &profile->lines.items[stored->first_line + i];
+		*line = lines[i];
+		line->file = profile_string(profile, lines[i].file);
+	}
+}
+
+frame_id profile_folded_frame(struct profile *profile, object_id object)
+{
+	bool is_new;
+	frame_id frame = profile_intern_frame(profile, object, FOLDED_ADDRESS, &is_new);
+	if (is_new) {
+		struct profile_function marker = {.object = object, .name = FOLDED_NAME};
+		struct frame_line line = {.function = profile_intern_function(profile, &marker)};
+		profile_name_frame(profile, frame, &line, 1);
+	}
+	return frame;
+}
+
+size_t profile_object_count(const struct profile *profile)
+{
+	return profile->objects.count;
+}
+
+const struct profile_object *profile_object_at(const struct profile *profile, object_id object)
+{
+	return &profile->objects.items[object].about;
+}
+
+void profile_set_object_handle(struct profile *profile, object_id object, struct object *handle)
+{
+	profile->objects.items[object].about.handle = handle;
+}
+
+size_t profile_frame_count(const struct profile *profile)
+{
+	return profile->frames.count;
+}
+
+bool profile_frame_at(const struct profile *profile, frame_id frame, object_id *object,
+		      uint64_t *address)
+{
+	*object = profile->frames.items[frame].object;
+	*address = profile->frames.items[frame].address;
+	return *address != FOLDED_ADDRESS;
+}
+
+struct profile_summary profile_summarize(const struct profile *profile)
+{
+	return profile->summary;
+}
+
+void profile_set_date(struct profile *profile, uint64_t start_unix_ns)
+{
+	profile->start_unix_ns = start_unix_ns;
+}
+
+void profile_advance(struct profile *profile, uint64_t time_ns)
+{
+	profile->now_ns = MAX(profile->now_ns, MIN(time_ns, PROFILE_MAX_TIME_NS));
+	slices_age(profile);
+	profile_keep_under_ceiling(profile);
+}
+
+void profile_zero(struct profile *profile)
+{
+	slices_clear(profile);
+	stacks_reset(profile);
+	profile->summary = (struct profile_summary){0};
+	profile->first_ns = profile->now_ns;
+}

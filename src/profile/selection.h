@@ -1,0 +1,20 @@
+/* Applies a query's filters to what a profile stores. */
+#pragma once
+
+#include "profile/query.h"
+#include "profile/store.h"
+
+struct slice_range {
+	const struct slice *first, *end;
+	uint64_t from_ns, to_ns; /* the time that they cover, up to the profile's present */
+};
+
+struct slice_range query_slices(const struct snapshot_query *query, const struct profile *profile);
+bool query_selects_thread(const struct snapshot_query *query, const struct stored_thread *thread);
+/* By whether the sample was taken in the kernel. */
+bool query_selects_leaf(const struct snapshot_query *query, const struct profile *profile,
+			stack_id stack);
+/* Is any object or symbol filter set? If so, a stack needs one selected function. */
+bool query_filters_code(const struct snapshot_query *query);
+bool query_selects_function(const struct snapshot_query *query, const struct profile *profile,
+			    function_id function);

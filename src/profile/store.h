@@ -1,0 +1,130 @@
+/* The inside of a profile, for this folder and for the file formats. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/string_pool.h"
+#include "profile/profile.h"
+
+#define NO_INDEX UINT32_MAX
+/* The address of the frame that stands, in each object, for frames that were folded away. */
+#define FOLDED_ADDRESS UINT64_MAX
+#define FOLDED_NAME "[folded]"
+#define TRUNCATED_NAME "[truncated]"
+
+/* Snapshots keep pointers into the pool, whose strings never move, and so share in owning it. */
+struct shared_strings {
+	atomic_uint references;
+	struct string_pool pool;
+};
+
+/*
+ * Each `mark` below is scratch space for one pass over the profile, which leaves it 0 again. It
+ * lets a snapshot cost in proportion to its own samples, not to the whole profile.
+ */
+struct stored_object {
+	struct profile_object about;
+	uint32_t mark;
+};
+
+struct stored_function {
+	struct profile_function about;
+	uint64_t id, name_hash;
+	uint32_t mark;
+	bool is_marker;
+};
+
+struct stored_frame {
+	uint64_t address;
+	object_id object;
+	uint32_t first_line, line_count;
+	uint32_t mark;
+};
+
+struct stored_thread {
+	struct profile_thread about;
+	uint64_t id, process_id;
+	uint32_t mark;
+};
+
+/* Stacks 0 to STACK_END_COUNT - 1 are the roots, with no frame. A parent precedes its children. */
+struct stored_stack {
+	stack_id parent;
+	frame_id frame;
+	uint32_t mark;
+	uint8_t end; /* enum stack_end */
+};
+
+struct slice_entry {
+	stack_id stack;
+	thread_id thread;
+	event_id event;
+	int32_t cpu;
+	struct amount amount;
+};
+
+struct slice {
+	uint64_t from_ns, to_ns;
+	uint64_t lost, throttled;
+	VECTOR(struct slice_entry) entries;
+	struct hash_index index; /* of entries; dropped while nothing is being added */
+	VECTOR(struct amount) by_event;
+};
+
+struct profile {
+	struct shared_strings *strings;
+	VECTOR(struct profile_event) events;
+	VECTOR(struct stored_object) objects;
+	VECTOR(struct stored_function) functions;
+	VECTOR(struct stored_frame) frames;
+	VECTOR(struct frame_line) lines;
+	VECTOR(struct stored_thread) threads;
+	VECTOR(struct stored_stack) stacks;
+	struct hash_index function_index, frame_index, thread_index, stack_index;
+	/* The last stack interned, outermost first: the next one mostly starts the same way. */
+	VECTOR(stack_id) last_path;
+
+	VECTOR(struct slice) slices; /* by time, never overlapping */
+	uint64_t first_ns, now_ns, aged_ns;
+	uint64_t start_unix_ns; /* the date of time 0, or 0 if unknown */
+	struct profile_summary summary;
+
+	size_t ceiling_bytes;
+	size_t swept_name_bytes; /* what the last sweep left */
+	bool has_folded;
+};
+
+static inline bool stack_is_root(stack_id stack)
+{
+	return stack < STACK_END_COUNT;
+}
+
+struct shared_strings *shared_strings_create(void);
+struct shared_strings *shared_strings_retain(struct shared_strings *strings);
+void shared_strings_release(struct shared_strings *strings);
+
+/* Leaves only the roots. */
+void stacks_reset(struct profile *profile);
+stack_id stacks_child(struct profile *profile, stack_id parent, frame_id frame);
+/* Drops the stacks that no slice uses, and renumbers the rest. */
+void stacks_compact(struct profile *profile);
+void stacks_reindex(struct profile *profile);
+/* A frame that profile_intern_frame does not find: in a file, an address need not be unique. */
+frame_id profile_add_frame(struct profile *profile, object_id object, uint64_t address);
+frame_id profile_folded_frame(struct profile *profile, object_id object);
+
+/* The slice of exactly this time, made if need be; NULL if it would overlap another. */
+struct slice *slices_open(struct profile *profile, uint64_t from_ns, uint64_t to_ns);
+void slice_add(struct slice *slice, const struct slice_entry *entry);
+/* Adds up entries that have become alike. */
+void slice_rebuild(struct slice *slice);
+/* Makes one of `count` slices. */
+void slices_merge(struct profile *profile, size_t first, size_t count);
+/* Merges slices into longer ones as they get older. */
+void slices_age(struct profile *profile);
+void slices_clear(struct profile *profile);
+
+/* Folds old samples if stacks and slices have outgrown their part of the ceiling. */
+void profile_keep_under_ceiling(struct profile *profile);
+/* Drops the frames, functions, threads and strings that no stack or slice uses. */
+void profile_drop_unused_names(struct profile *profile);

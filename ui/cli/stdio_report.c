@@ -1,0 +1,260 @@
+/* Prints a snapshot as a table under `#` header lines. */
+#include "cli/stdio_report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "cli/stdio_graph.h"
+#include "cli/stdio_text.h"
+#include "profile/baseline.h"
+
+/* Columns of figures. Those of keys follow, as FIGURE_COUNT plus the key. */
+enum { CHILDREN, SELF, SAMPLES, CHILDREN_CHANGE, SELF_CHANGE, FIGURE_COUNT };
+
+enum {
+	COLUMN_KINDS = FIGURE_COUNT + SORT_KEY_COUNT,
+	LEAST_FIGURE_WIDTH = 8,
+	/* A longer name pushes the rest of its own row aside, not that of every row. */
+	WIDEST_COLUMN = 60,
+};
+
+static const char *const headings[COLUMN_KINDS] = {
+	[CHILDREN] = "Children",
+	[SELF] = "Self",
+	[SAMPLES] = "Samples",
+	[CHILDREN_CHANGE] = "Children+/-",
+	[SELF_CHANGE] = "Self+/-",
+	[FIGURE_COUNT + SORT_COMM] = "Command",
+	[FIGURE_COUNT + SORT_PID] = "Pid:Command",
+	[FIGURE_COUNT + SORT_TID] = "Tid:Command",
+	[FIGURE_COUNT + SORT_CPU] = "CPU",
+	[FIGURE_COUNT + SORT_CGROUP] = "Cgroup",
+	[FIGURE_COUNT + SORT_DSO] = "Object",
+	[FIGURE_COUNT + SORT_SYMBOL] = "Symbol",
+	[FIGURE_COUNT + SORT_SRCLINE] = "Source:Line",
+};
+
+struct printed_row {
+	const struct snapshot_row *row;
+	bool is_gone; /* a row of the baseline that the snapshot lacks */
+	double self, total;
+	struct baseline_shares before;
+};
+
+struct report {
+	FILE *out;
+	const struct snapshot *snapshot;
+	const struct display_options *options;
+	bool children;
+	struct column {
+		unsigned kind;
+		size_t width;
+	} columns[COLUMN_KINDS];
+	size_t column_count;
+	VECTOR(struct printed_row) rows;
+	struct text line, cell;
+};
+
+struct error *stdio_report_check_keys(const char *sort_keys)
+{
+	enum sort_key keys[SORT_KEY_COUNT];
+	size_t count;
+	return sort_keys_parse(sort_keys, keys, &count);
+}
+
+static void add_column(struct report *report, unsigned kind)
+{
+	size_t width = MAX(strlen(headings[kind]), kind < FIGURE_COUNT ? LEAST_FIGURE_WIDTH : 0);
+	report->columns[report->column_count++] = (struct column){kind, width};
+}
+
+static void choose_columns(struct report *report, const enum sort_key *keys, size_t key_count)
+{
+	if (report->children)
+		add_column(report, CHILDREN);
+	add_column(report, SELF);
+	if (report->options->show_counts)
+		add_column(report, SAMPLES);
+	if (report->options->baseline && report->children)
+		add_column(report, CHILDREN_CHANGE);
+	if (report->options->baseline)
+		add_column(report, SELF_CHANGE);
+	for (size_t i = 0; i < key_count; i++)
+		add_column(report, FIGURE_COUNT + keys[i]);
+}
+
+/* Takes the snapshot's rows, or those of the baseline that have no match in it. */
+static void choose_rows(struct report *report, const struct snapshot *from, unsigned keys)
+{
+	const struct display_options *options = report->options;
+	struct snapshot_rows rows = snapshot_rows(from, keys);
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct snapshot_row *row =
+			report->children ? rows.by_total[i] : rows.by_self[i];
+		struct printed_row printed = {
+			.row = row,
+			.self = snapshot_share(from, row->self),
+			.total = snapshot_share(from, row->total),
+		};
+		double share = report->children ? printed.total : printed.self;
+		/* Rounding must not drop a row that stands exactly at the limit. */
+		if ((options->max_rows && report->rows.count == options->max_rows) ||
+		    share * 100 < options->percent_limit - 1e-9)
+			return;
+		if (from == report->snapshot && options->baseline)
+			printed.before = baseline_of_row(options->baseline, row);
+		if (!report->children && !row->self.count && !row->self.weight &&
+		    !(printed.before.self > 0))
+			continue;
+		if (from == report->snapshot)
+			vector_push(&report->rows, printed);
+		else if (!baseline_of_row(report->snapshot, row).found)
+			vector_push(&report->rows,
+				    {row, true, .before = {true, printed.self, printed.total}});
+	}
+}
+
+/* Spells the heading if there is no row. Returns the cell's width. */
+static size_t spell_cell(struct report *report, const struct printed_row *printed, unsigned kind)
+{
+	struct text *cell = &report->cell;
+	text_clear(cell);
+	if (!printed)
+		text_append(cell, headings[kind]);
+	else if (kind == CHILDREN || kind == SELF)
+		stdio_append_percent(cell, kind == SELF ? printed->self : printed->total);
+	else if (kind == SAMPLES)
+		text_printf(cell, "%" PRIu64, printed->is_gone ? 0 : printed->row->self.count);
+	else if (kind == CHILDREN_CHANGE)
+		stdio_append_change(cell, printed->total - printed->before.total);
+	else if (kind == SELF_CHANGE)
+		stdio_append_change(cell, printed->self - printed->before.self);
+	else
+		stdio_append_key(cell, printed->row, kind - FIGURE_COUNT);
+	size_t characters = 0;
+	for (size_t i = 0; i < cell->count; i++)
+		characters += ((uint8_t)cell->items[i] & 0xc0) != 0x80;
+	return characters;
+}
+
+static void measure_columns(struct report *report)
+{
+	for (size_t i = 0; i + 1 < report->column_count; i++) {
+		struct column *column = &report->columns[i];
+		vector_for_each (printed, &report->rows) {
+			size_t width = spell_cell(report, printed, column->kind);
+			column->width = CLAMP(width, column->width, WIDEST_COLUMN);
+		}
+	}
+}
+
+static void append_spaces(struct text *text, size_t count)
+{
+	while (count--)
+		text_append_bytes(text, " ", 1);
+}
+
+/* So that splitting a line always gives the same fields, a separator in a name becomes a dot. */
+static void append_field(struct text *line, const char *field, const char *separator)
+{
+	for (const char *found; (found = strstr(field, separator));
+	     field = found + strlen(separator)) {
+		text_append_bytes(line, field, (size_t)(found - field));
+		text_append(line, strchr(separator, '.') ? "_" : ".");
+	}
+	text_append(line, field);
+}
+
+static void print_row(struct report *report, const struct printed_row *printed)
+{
+	const char *separator = report->options->field_separator;
+	bool is_padded = !separator || !*separator;
+	struct text *line = &report->line;
+	text_clear(line);
+	text_append(line, !printed ? "# " : is_padded ? "  " : "");
+	for (size_t i = 0; i < report->column_count; i++) {
+		const struct column *column = &report->columns[i];
+		size_t width = spell_cell(report, printed, column->kind);
+		size_t padding = is_padded && width < column->width ? column->width - width : 0;
+		if (i > 0)
+			text_append(line, is_padded ? "  " : separator);
+		if (column->kind < FIGURE_COUNT)
+			append_spaces(line, padding);
+		if (is_padded)
+			text_append(line, text_string(&report->cell));
+		else
+			append_field(line, text_string(&report->cell), separator);
+		if (column->kind >= FIGURE_COUNT && i + 1 < report->column_count)
+			append_spaces(line, padding);
+	}
+	text_append(line, "\n");
+	fwrite(line->items, 1, line->count, report->out);
+}
+
+static void print_header(struct report *report)
+{
+	const struct snapshot_totals *totals = snapshot_totals(report->snapshot);
+	struct text *line = &report->line;
+	text_clear(line);
+	text_printf(line, "# %" PRIu64 " samples of ", totals->all.count);
+	text_append_printable(line, totals->events[totals->event].name);
+	text_printf(line, ", %" PRIu64 " lost, ", totals->lost);
+	if (totals->throttled)
+		text_printf(line, "%" PRIu64 " throttled, ", totals->throttled);
+	/* Rounded down: 100% must mean all. */
+	unsigned tenths = (unsigned)(totals->complete_share * 1000 + 1e-9);
+	text_printf(line, "%u.%u%% complete stacks\n", tenths / 10, tenths % 10);
+	if (totals->to_ns > totals->from_ns) {
+		text_append(line, "# ");
+		stdio_append_decimal(line,
+				     (double)(totals->to_ns - totals->from_ns) / NS_PER_SECOND);
+		text_append(line, " seconds");
+		if (totals->busy_cpus >= 0) {
+			text_append(line, ", ");
+			stdio_append_decimal(line, totals->busy_cpus);
+			text_append(line, " CPUs busy");
+		}
+		text_append(line, "\n");
+	}
+	if (totals->whole.count != totals->all.count)
+		text_printf(line, "# Shares are of the %" PRIu64 " samples that pass the filters\n",
+			    totals->whole.count);
+	if (!report->rows.count)
+		text_append(line,
+			    totals->all.count ? "# No row passes the filters\n" : "# No samples\n");
+	text_append(line, "#\n");
+	fwrite(line->items, 1, line->count, report->out);
+	print_row(report, NULL);
+}
+
+struct error *stdio_report_print(FILE *out, const struct snapshot *snapshot,
+				 const struct display_options *options)
+{
+	enum sort_key keys[SORT_KEY_COUNT];
+	size_t key_count;
+	TRY(sort_keys_parse(options->sort_keys, keys, &key_count));
+	struct report report = {
+		.out = out,
+		.snapshot = snapshot,
+		.options = options,
+		.children = options->children || !options->children_given,
+	};
+	choose_columns(&report, keys, key_count);
+	choose_rows(&report, snapshot, sort_keys_bits(keys, key_count));
+	if (options->baseline && options->baseline != snapshot)
+		choose_rows(&report, options->baseline, sort_keys_bits(keys, key_count));
+	measure_columns(&report);
+	print_header(&report);
+	for (size_t i = 0; i < report.rows.count && !ferror(out); i++) {
+		const struct printed_row *printed = &report.rows.items[i];
+		print_row(&report, printed);
+		if (options->show_call_graph && !printed->is_gone)
+			stdio_print_graph(out, snapshot, printed->row, options, report.children);
+	}
+	int errnum = fflush(out) || ferror(out) ? errno ?: EIO : 0;
+	vector_deinit(&report.rows);
+	text_deinit(&report.line);
+	text_deinit(&report.cell);
+	return errnum ? error_from_errno(errnum, _("cannot write the report")) : NULL;
+}
