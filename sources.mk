@@ -193,7 +193,14 @@ product_sources = \
 	src/sampling/event_names.h \
 	src/sampling/followed.c \
 	src/sampling/followed.h \
+	src/sampling/perf_data.c \
 	src/sampling/perf_data.h \
+	src/sampling/perf_header.c \
+	src/sampling/perf_header.h \
+	src/sampling/perf_inflate.c \
+	src/sampling/perf_inflate.h \
+	src/sampling/perf_input.c \
+	src/sampling/perf_input.h \
 	src/sampling/plan.c \
 	src/sampling/plan.h \
 	src/sampling/procfs.c \
@@ -202,6 +209,8 @@ product_sources = \
 	src/sampling/record.h \
 	src/sampling/record_queue.c \
 	src/sampling/record_queue.h \
+	src/sampling/record_sorter.c \
+	src/sampling/record_sorter.h \
 	src/sampling/rings.c \
 	src/sampling/rings.h \
 	src/sampling/sampler.c \

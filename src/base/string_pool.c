@@ -20,15 +20,32 @@ static const char *string_pool_copy(struct string_pool *pool, const char *text, 
 	return copy;
 }
 
+static bool string_pool_search(const struct string_pool *pool, const char *text, size_t length,
+			       uint64_t hash, uint32_t *number)
+{
+	hash_index_for_each (probe, &pool->index, hash) {
+		const char *known = pool->strings.items[probe.item];
+		if (strncmp(known, text, length) == 0 && known[length] == '\0') {
+			*number = probe.item;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool string_pool_find(const struct string_pool *pool, const char *text, uint32_t *number)
+{
+	size_t length = strlen(text);
+	return string_pool_search(pool, text, length, hash_bytes(text, length), number);
+}
+
 uint32_t string_pool_number(struct string_pool *pool, const char *text, size_t length)
 {
 	uint64_t hash = hash_bytes(text, length);
-	hash_index_for_each (probe, &pool->index, hash) {
-		const char *known = pool->strings.items[probe.item];
-		if (strncmp(known, text, length) == 0 && known[length] == '\0')
-			return probe.item;
-	}
-	uint32_t number = (uint32_t)pool->strings.count;
+	uint32_t number;
+	if (string_pool_search(pool, text, length, hash, &number))
+		return number;
+	number = (uint32_t)pool->strings.count;
 	vector_push(&pool->strings, string_pool_copy(pool, text, length));
 	hash_index_add(&pool->index, hash, number);
 	return number;

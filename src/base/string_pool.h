@@ -17,6 +17,8 @@ struct string_pool {
 
 /* The number of the `length` bytes at text, which hold no NUL and need not end in one. */
 uint32_t string_pool_number(struct string_pool *pool, const char *text, size_t length);
+/* The same without adding it. False if it is absent. */
+bool string_pool_find(const struct string_pool *pool, const char *text, uint32_t *number);
 /* The pool's copy of text. NULL stays NULL. */
 const char *string_pool_intern(struct string_pool *pool, const char *text);
 void string_pool_deinit(struct string_pool *pool);

@@ -279,12 +279,14 @@ static void make_up_for_losses(struct machine *machine, struct task *task)
 		task_rename(task, status.name);
 }
 
+static bool has_user_side(const struct sample *sample)
+{
+	return !sample->in_kernel || sample->register_mask || sample->user_chain.count;
+}
+
 static const struct thread *unnumbered_thread(struct machine *machine, const struct record *record)
 {
-	const struct sample *sample = &record->sample;
-	bool has_user_side =
-		!sample->in_kernel || sample->register_mask || sample->user_chain.count;
-	if (record->pid == 0 && !has_user_side)
+	if (record->pid == 0 && !has_user_side(&record->sample))
 		return &machine->idle;
 	/* A task has no number either once its parent has collected it. */
 	machine->unnumbered.pid = machine->unnumbered.tid = record->pid == 0 ? 0 : -1;
@@ -301,6 +303,10 @@ const struct thread *machine_thread(struct machine *machine, const struct record
 		task_get(machine, sample->pid, sample->tid > 0 ? sample->tid : sample->pid);
 	if (task->thread.process->missed_address)
 		make_up_for_losses(machine, task);
+	/* A recording does not say which they are. */
+	if (!machine->is_live)
+		task->thread.is_kernel_thread = !task->thread.process->space.regions.count &&
+						!has_user_side(&sample->sample);
 	if (!task->thread.name)
 		task->thread.name = machine->names.total_bytes < MAX_NAME_POOL_BYTES
 					    ? string_pool_intern(&machine->names, task->name)

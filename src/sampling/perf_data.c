@@ -1,0 +1,288 @@
+/*
+ * Walks the records of perf.data. Most of a DWARF recording is stack copies, and most of those are
+ * unused room, so a copy is stepped over at first, and its used part read when its turn comes.
+ */
+#include "sampling/perf_data.h"
+
+#include <errno.h>
+
+#include "base/memory.h"
+#include "sampling/perf_header.h"
+#include "sampling/perf_inflate.h"
+#include "sampling/record_sorter.h"
+
+enum {
+	/* Reaches a sample's stack copy past the registers and a call chain of the usual limit. */
+	SAMPLE_HEAD_BYTES = 1536,
+	MIN_SKIPPED_STACK_BYTES = 4096,
+	MAX_RECORD_BYTES = UINT16_MAX + 1,
+};
+
+struct perf_data {
+	struct notes *notes;
+	struct perf_input input;
+	struct perf_header header;
+	struct record_sorter sorter;
+	struct perf_inflater *inflater; /* NULL until it is needed */
+	uint64_t offset;		/* of the next record */
+	bool has_ended, has_samples;
+	uint64_t unreadable_count;
+
+	struct held_record *current;
+	_Alignas(uint64_t) uint8_t record[MAX_RECORD_BYTES];
+	_Alignas(uint64_t) uint8_t stack[MAX_RECORD_BYTES];
+};
+
+enum ending { ENDING_CLEAN, ENDING_CUT_SHORT, ENDING_DAMAGED };
+
+static void end_input(struct perf_data *data, enum ending ending)
+{
+	const char *name = data->input.name;
+	data->has_ended = true;
+	record_sorter_end_input(&data->sorter);
+	if (data->input.errnum == ECANCELED)
+		return;
+	if (data->input.errnum)
+		notes_add(data->notes,
+			  error_from_errno(data->input.errnum, _("cannot read all of %s"), name));
+	else if (ending == ENDING_DAMAGED)
+		notes_add(data->notes,
+			  error_create(_("%s is damaged near byte %llu: showing what comes before"),
+				       name, (unsigned long long)data->offset));
+	else if (ending == ENDING_CUT_SHORT || data->header.is_unfinished ||
+		 (data->inflater && perf_inflater_has_leftover(data->inflater)))
+		notes_add(data->notes,
+			  error_create(_("%s is cut short: showing what it holds"), name));
+	if (data->unreadable_count)
+		notes_add(data->notes,
+			  error_create(PLURAL("%s has %llu record that cannot be read",
+					      "%s has %llu records that cannot be read",
+					      data->unreadable_count),
+				       name, (unsigned long long)data->unreadable_count));
+}
+
+/* stack_offset is where the stack copy was left in the file, or 0. */
+static void take_kernel_record(struct perf_data *data, const struct perf_event_header *bytes,
+			       uint64_t stack_offset)
+{
+	const struct record_layout *layout = perf_header_layout(&data->header, bytes);
+	struct record record;
+	enum decode_result result = layout ? record_decode(layout, bytes, &record) : DECODE_DAMAGED;
+	data->unreadable_count += result == DECODE_DAMAGED;
+	if (result != DECODE_OK || (record.type == RECORD_SAMPLE && layout->event == NOT_SAMPLED))
+		return;
+	data->has_samples |= record.type == RECORD_SAMPLE;
+	if (record.time_ns == UINT64_MAX)
+		record.time_ns = 0;
+	uint32_t stack_bytes = stack_offset ? record.sample.stack_bytes : 0;
+	if (stack_offset)
+		record.sample.stack_bytes = 0;
+	struct held_record *held = record_sorter_add(&data->sorter, &record);
+	held->stack_offset = stack_offset;
+	held->stack_bytes = stack_bytes;
+}
+
+/* Steps over what follows a record without counting in its size. */
+static void skip_attachment(struct perf_data *data, uint64_t size)
+{
+	uint8_t last;
+	if (size > INT64_MAX - data->offset ||
+	    (size && !perf_input_read(&data->input, data->offset + size - 1, &last, 1)))
+		end_input(data, ENDING_CUT_SHORT);
+	else
+		data->offset += size;
+}
+
+static void take_perf_record(struct perf_data *data, const struct perf_event_header *record)
+{
+	struct cursor body = cursor_at(cursor_over(record, record->size), sizeof(*record));
+	switch (record->type) {
+	case PERF_USER_FINISHED_ROUND:
+		record_sorter_end_round(&data->sorter);
+		break;
+	case PERF_USER_TRACING_DATA:
+		skip_attachment(data, cursor_u32(&body));
+		break;
+	case PERF_USER_AUXTRACE:
+		skip_attachment(data, cursor_u64(&body));
+		break;
+	case PERF_USER_COMPRESSED2:
+	case PERF_USER_COMPRESSED:
+		if (record->type == PERF_USER_COMPRESSED2)
+			body = cursor_split(&body, cursor_u64(&body));
+		if (!data->inflater)
+			data->inflater = perf_inflater_create();
+		if (body.failed)
+			end_input(data, ENDING_DAMAGED);
+		else
+			perf_inflater_feed(data->inflater, body.next, body.left);
+		break;
+	default:
+		perf_header_take_record(&data->header, record);
+	}
+}
+
+static bool read_part(struct perf_data *data, size_t from, size_t to)
+{
+	return perf_input_read(&data->input, data->offset + from, data->record + from, to - from);
+}
+
+/* Reads what follows the record's header, but for a large stack copy, whose offset it gives. */
+static bool read_body(struct perf_data *data, uint64_t *stack_offset)
+{
+	const struct perf_event_header *record = (const void *)data->record;
+	size_t head_bytes = MIN(record->size, SAMPLE_HEAD_BYTES);
+	if (!read_part(data, sizeof(*record), head_bytes))
+		return false;
+	const struct record_layout *layout = NULL;
+	if (record->type == PERF_RECORD_SAMPLE && record->size > MIN_SKIPPED_STACK_BYTES &&
+	    data->input.can_seek)
+		layout = perf_header_layout(&data->header, record);
+	size_t start, size;
+	if (!layout || !record_peek_stack(layout, record, head_bytes, &start, &size)) {
+		bool is_read = read_part(data, head_bytes, record->size);
+		/* Among small records, reading far ahead is cheaper than reading often. */
+		data->input.read_ahead = MIN(data->input.read_ahead + record->size * (size_t)2,
+					     PERF_INPUT_WINDOW_BYTES);
+		return is_read;
+	}
+	*stack_offset = data->offset + start;
+	/* The one read that gets this record's tail gets the next one's head too. */
+	data->input.read_ahead = SAMPLE_HEAD_BYTES + sizeof(*record);
+	return read_part(data, start + size, record->size);
+}
+
+static void read_record(struct perf_data *data)
+{
+	const struct perf_event_header *record = (const void *)data->record;
+	uint64_t end = data->header.data_end, stack_offset = 0;
+	if (data->offset >= end || !read_part(data, 0, 1)) {
+		end_input(data, data->offset >= end || end == UINT64_MAX ? ENDING_CLEAN
+									 : ENDING_CUT_SHORT);
+		return;
+	}
+	bool has_header = read_part(data, 1, sizeof(*record));
+	if (has_header && (record->size < sizeof(*record) || record->size > end - data->offset)) {
+		end_input(data, ENDING_DAMAGED);
+		return;
+	}
+	if (!has_header || !read_body(data, &stack_offset)) {
+		end_input(data, ENDING_CUT_SHORT);
+		return;
+	}
+	data->offset += record->size;
+	if (record->type >= PERF_USER_FIRST)
+		take_perf_record(data, record);
+	else
+		take_kernel_record(data, record, stack_offset);
+}
+
+static void advance(struct perf_data *data)
+{
+	const struct perf_event_header *inflated =
+		data->inflater ? perf_inflater_next(data->inflater) : NULL;
+	if (inflated && inflated->type < PERF_USER_FIRST)
+		take_kernel_record(data, inflated, 0);
+	else if (data->inflater && perf_inflater_is_damaged(data->inflater))
+		end_input(data, ENDING_DAMAGED);
+	else if (!inflated)
+		read_record(data);
+}
+
+static struct error *read_header(struct perf_data *data)
+{
+	TRY(perf_header_read(&data->header, &data->input));
+	data->offset = data->header.data_offset;
+	/* A pipe's header is among its first records. */
+	while (!data->has_samples && !data->has_ended && !record_sorter_is_full(&data->sorter))
+		advance(data);
+	return perf_header_settle(&data->header);
+}
+
+struct error *perf_data_open(const struct perf_data_source *source, struct notes *notes,
+			     struct perf_data **data)
+{
+	CLEANUP(perf_data_close_at_exit) struct perf_data *opened = xcalloc(1, sizeof(*opened));
+	opened->notes = notes;
+	perf_input_init(&opened->input, source);
+	AUTO_ERROR struct error *err = read_header(opened);
+	int errnum = opened->input.errnum;
+	if (errnum == ECANCELED)
+		return error_with_kind(error_create(_("interrupted")), ERROR_CANCELLED);
+	if (err && errnum)
+		return error_from_errno(errnum, _("cannot read %s"), source->name);
+	if (err)
+		return error_wrap(TAKE(err), _("cannot read the recording %s"), source->name);
+	*data = TAKE(opened);
+	return NULL;
+}
+
+void perf_data_close(struct perf_data *data)
+{
+	if (!data)
+		return;
+	free(data->current);
+	perf_inflater_destroy(data->inflater);
+	record_sorter_deinit(&data->sorter);
+	perf_header_deinit(&data->header);
+	perf_input_deinit(&data->input);
+	free(data);
+}
+
+bool perf_data_next(struct perf_data *data, struct record *record)
+{
+	free(data->current);
+	while (!(data->current = record_sorter_take(&data->sorter))) {
+		if (data->has_ended)
+			return false;
+		advance(data);
+	}
+	const struct held_record *held = data->current;
+	*record = held->record;
+	if (record->type == RECORD_MMAP)
+		perf_header_identify(&data->header, record);
+	if (held->stack_bytes && perf_input_read_aside(&data->input, held->stack_offset,
+						       data->stack, held->stack_bytes)) {
+		record->sample.stack = data->stack;
+		record->sample.stack_bytes = held->stack_bytes;
+	}
+	return true;
+}
+
+static const struct recorded_event *event_at(const struct perf_data *data, uint32_t event)
+{
+	return &data->header.events.items[data->header.sampled.items[event]];
+}
+
+uint32_t perf_data_event_count(const struct perf_data *data)
+{
+	return (uint32_t)data->header.sampled.count;
+}
+
+const struct sampled_event *perf_data_event(const struct perf_data *data, uint32_t event)
+{
+	return &event_at(data, event)->shown;
+}
+
+enum call_graph_mode perf_data_call_graph(const struct perf_data *data, uint32_t event)
+{
+	uint64_t fields = event_at(data, event)->attr.sample_type;
+	if ((fields & PERF_SAMPLE_STACK_USER) && (fields & PERF_SAMPLE_REGS_USER))
+		return CALL_GRAPH_DWARF;
+	return fields & PERF_SAMPLE_CALLCHAIN ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
+}
+
+const struct arch *perf_data_arch(const struct perf_data *data)
+{
+	return data->header.arch;
+}
+
+uint32_t perf_data_cpu_count(const struct perf_data *data)
+{
+	return data->header.cpu_count;
+}
+
+uint64_t perf_data_bytes_done(const struct perf_data *data)
+{
+	return data->offset;
+}
