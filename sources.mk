@@ -299,6 +299,15 @@ unit_test_sources = \
 	tests/unit/unit.h
 
 test_files = \
+	tests/conftest.py \
+	tests/fuzz/fuzz_go_table.c \
+	tests/fuzz/fuzz_unwind.c \
+	tests/fuzz/seeds_go_table.py \
+	tests/fuzz/test_fuzz.py \
+	tests/lint/test_lint.py \
+	tests/live/test_commands.py \
+	tests/live/test_go_stacks.py \
+	tests/live/test_stacks.py \
 	tests/pytest.ini \
 	tests/support/__init__.py \
 	tests/support/guest.py \
@@ -313,9 +322,15 @@ test_files = \
 	tests/vm/guest-init \
 	tests/vm/run-guest \
 	tests/workloads/bpf_spin.c \
+	tests/workloads/chains.c \
+	tests/workloads/deep.c \
+	tests/workloads/go_calls_c.go \
+	tests/workloads/go_chains.go \
 	tests/workloads/kernel_hash.c \
 	tests/workloads/loopback_flood.c \
 	tests/workloads/split.c \
+	tests/workloads/templates.cc \
+	tests/workloads/varied.py \
 	tests/workloads/workload.h
 
 documents =

@@ -1,0 +1,24 @@
+"""Counts a skip as a failure in CI, and ends the run with one line of totals."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"a skip is a failure in CI: {report.longrepr}"
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or hasattr(config, "workerinput"):
+        return
+    passed, failed, errors, skipped = (
+        len(reporter.stats.get(outcome, ())) for outcome in ("passed", "failed", "error", "skipped"))
+    reporter.write_line(f"{passed} passed, {failed + errors} failed, {skipped} skipped")

@@ -1,0 +1,86 @@
+"""Holds every source file to the formatter, the linters and the layout of the tree."""
+
+import re
+import subprocess
+
+import pytest
+
+from support.product import PLAIN_BUILD, SOURCE
+from support.workloads import need
+
+# A folder may include only itself and those after it.
+FLOORS = (
+    "ui ui/cli ui/views ui/widgets ui/screen src/engine src/probe src/formats src/profile "
+    "src/unwind src/machine src/sampling src/dwarf src/objects src/tracefs src/base arch"
+).split()
+TIDY_BATCHES = 8
+
+
+def files_under(*folders):
+    found = (path for folder in folders for path in (SOURCE / folder).rglob("*") if path.is_file())
+    return sorted(str(p.relative_to(SOURCE)) for p in found if "__pycache__" not in p.parts)
+
+
+PRODUCT = [name for name in files_under("arch", "src", "ui") if name.endswith((".c", ".h"))]
+ALL_C = PRODUCT + [name for name in files_under("tests") if name.endswith((".c", ".cc", ".h"))]
+
+
+def check(*command):
+    result = subprocess.run(command, cwd=SOURCE, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def make_words(text):
+    """Expands make variables as the plain build has them."""
+    command = ["make", "-s", "-C", PLAIN_BUILD, f"--eval=show: ; @echo {text}", "show"]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+
+
+def test_clang_format():
+    check(need("clang-format"), "--dry-run", "--Werror", *ALL_C)
+
+
+@pytest.mark.parametrize("batch", range(TIDY_BATCHES))
+def test_clang_tidy(batch):
+    flags = ["-include", PLAIN_BUILD / "config.h", "-I.", "-Isrc", "-Iui", f"-I{PLAIN_BUILD}/src",
+             '-DLOCALEDIR=""', *make_words("$(DEPENDENCY_CFLAGS)")]
+    sources = [name for name in ALL_C if not name.endswith(".h")][batch::TIDY_BATCHES]
+    check(need("clang-tidy"), "--quiet", *sources, "--", *flags)
+
+
+def test_shellcheck():
+    def is_shell(name):
+        return re.match(rb"#!\S*(/| +)(ba)?sh\b|#!/bin/busybox", (SOURCE / name).read_bytes())
+
+    scripts = [name for name in files_under(".ci", "tests", "doc", "ui")
+               if is_shell(name) or name.endswith((".sh", ".bash"))]
+    check(need("shellcheck"), "bootstrap", *scripts)
+
+
+def upward_includes(name, text):
+    below = FLOORS[FLOORS.index(name.rpartition("/")[0]):]
+    allowed = {floor.rpartition("/")[2] for floor in below}
+    included = re.findall(r'^\s*#\s*include "(.*)"', text, re.MULTILINE)
+    return [f"{name}: {path}" for path in included if path.rpartition("/")[0] not in allowed]
+
+
+def test_includes_run_only_downward():
+    assert upward_includes("src/base/a.c", '#include "engine/engine.h"\n#include "base/b.h"') == [
+        "src/base/a.c: engine/engine.h"]
+    assert [bad for name in PRODUCT for bad in upward_includes(name, (SOURCE / name).read_text())] == []
+
+
+def test_one_file_includes_curses():
+    assert len([n for n in PRODUCT if re.search(r"include <.*curses", (SOURCE / n).read_text())]) == 1
+
+
+def test_every_file_is_in_the_tarball():
+    listed = set(make_words("$(DISTFILES)"))
+    listed |= {name.removeprefix(f"{SOURCE}/").removeprefix("../") for name in listed}
+    assert set(files_under("arch", "src", "ui", "tests", "doc")) - listed == set()
+
+
+def test_every_file_with_messages_is_translated():
+    with_messages = {name for name in PRODUCT if name != "src/base/i18n.h"
+                     and re.search(r"\b(N?_|PLURAL)\(", (SOURCE / name).read_text())}
+    assert with_messages == set((SOURCE / "po/POTFILES.in").read_text().split())
