@@ -299,6 +299,11 @@ unit_test_sources = \
 	tests/unit/unit.h
 
 test_files = \
+	tests/bench/live_cost.py \
+	tests/bench/measure.py \
+	tests/bench/report_cost.py \
+	tests/bench/run.py \
+	tests/bench/slowdown.py \
 	tests/conftest.py \
 	tests/fuzz/fuzz_go_table.c \
 	tests/fuzz/fuzz_unwind.c \

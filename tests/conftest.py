@@ -1,10 +1,19 @@
-"""Counts a skip as a failure in CI, and ends the run with one line of totals."""
+"""Schedules the tests, counts a skip as a failure in CI, and ends the run with one line of totals."""
 
 import os
 
 import pytest
 
 pytest.register_assert_rewrite("support")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The guest's tests share one boot, so they go to one worker; and first, as they take long."""
+    items.sort(key=lambda item: item.path.parent.name != "vm")
+    for item in items:
+        if item.path.parent.name == "vm":
+            item.add_marker(pytest.mark.xdist_group("guest"))
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -40,6 +40,9 @@ def build(source, *flags, compiler=None, name=None):
     path = WORKLOADS / source
     compiler = need(compiler or COMPILERS[path.suffix])
     defaults = ["-g", "-O"] if path.suffix == ".rs" else ["-g", "-O2"]
+    if "-m32" in flags:
+        # Only gcc-multilib, which conflicts with the cross compilers, links asm/ into /usr/include.
+        defaults += ["-idirafter", "/usr/include/x86_64-linux-gnu"]
     return _build_once(source, [compiler, *defaults, path, *flags, "-o", "OUTPUT"], name, {})
 
 

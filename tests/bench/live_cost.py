@@ -1,0 +1,99 @@
+"""What the live screen costs, beside perf top. These rows wait by the clock, as they measure it."""
+
+import re
+import subprocess
+import time
+from collections.abc import Callable
+
+from bench.measure import TUI_TOP, Command, alternate, cpu_so_far, family, show, show_ratio, workload
+from support.terminal import Terminal
+from support.workloads import build, running
+
+SIZE = (160, 50)
+LIVE_SECONDS = 20
+PYTHON_ROW = "_PyEval_EvalFrameDefault"
+Profiler = Callable[[int], Command]
+
+
+def tui_top(pid: int) -> Command:
+    return [TUI_TOP, "-F", "999", "-p", str(pid)]
+
+
+def perf_top(pid: int) -> Command:
+    """Only in this form, and attached before the target execs, does perf top 6.1 unwind."""
+    return ["perf", "top", "-F", "999", "-p", str(pid), "-e", "cpu-clock/call-graph=dwarf/",
+            "--call-graph", "dwarf"]
+
+
+def profiler_pid(terminal: Terminal) -> int:
+    return list(family(int(terminal.variable("pane_pid"))))[1]
+
+
+def live_cpu(profiler: Profiler, command: Command, caller: str) -> tuple[float]:
+    gate = ["busybox", "sh", "-c", 'read -r _; exec "$@"', "gate", *command]
+    with running(*gate, stdin=subprocess.PIPE) as target, \
+         Terminal(*profiler(target.pid), size=SIZE) as terminal:
+        terminal.wait(str.strip, "the profiler to start")
+        time.sleep(3 if profiler is perf_top else 0.5)
+        target.stdin.close()
+        time.sleep(LIVE_SECONDS)
+        seconds = cpu_so_far(profiler_pid(terminal))
+        # A function with no time of its own has a row only if stacks were unwound.
+        if profiler is tui_top:
+            terminal.press("2")
+        terminal.wait_for(caller, timeout=20)
+        return (seconds,)
+
+
+def time_to_rows(profiler: Profiler, pid: int) -> tuple[float]:
+    with Terminal("sh", "-c", 'echo ready; read -r _; exec "$@"', "gate", *profiler(pid), size=SIZE) as terminal:
+        terminal.wait_for("ready")
+        start = time.monotonic()
+        terminal.press("Enter")
+        terminal.wait_for(PYTHON_ROW)
+        return (time.monotonic() - start,)
+
+
+def cpu() -> None:
+    python = workload("python", 100)
+    ours, theirs = alternate(3, lambda: live_cpu(tui_top, python, "_start"),
+                             lambda: live_cpu(perf_top, python, "Py_BytesMain"))
+    show_ratio(f"live CPU in the first {LIVE_SECONDS} s, python", ours[0], theirs[0], "s", 20)
+    share = ours[0] / LIVE_SECONDS
+    show("  as a share of a core", f"{share:.2%}", f"{theirs[0] / LIVE_SECONDS:.1%}", "under 3%", share < 0.03)
+
+
+def start() -> None:
+    with running(*workload("python", 200)) as target:
+        ours, theirs = alternate(5, lambda: time_to_rows(tui_top, target.pid),
+                                 lambda: time_to_rows(perf_top, target.pid))
+    show_ratio("start to first named rows, python", ours[0], theirs[0], "s", 8)
+
+
+def idle() -> None:
+    with running("sleep", 100) as target, Terminal(*tui_top(target.pid), size=SIZE) as terminal:
+        terminal.wait_for("tui-top")
+        before = cpu_so_far(profiler_pid(terminal))
+        time.sleep(LIVE_SECONDS)
+        share = (cpu_so_far(profiler_pid(terminal)) - before) / LIVE_SECONDS
+    show("CPU with an idle target", f"{share:.3%}", "", "under 0.2%", share < 0.002)
+
+
+def loss() -> None:
+    for name, hertz in (("python", 4000), ("cc1plus", 4000), ("cc1plus", 10000), ("storm", 4000)):
+        with Terminal(TUI_TOP, "-F", hertz, "--", *workload(name, 10), size=SIZE) as terminal:
+            screen = terminal.wait_for("exited", timeout=200)
+        lost = int(re.search(r"([\d,]+) lost", screen)[1].replace(",", ""))
+        complete = float(re.search(r"([\d.]+)% complete", screen)[1])
+        goal = "" if name == "storm" else "none lost or dropped"
+        show(f"live at {hertz} Hz, {name}: {complete}% complete", f"{lost} lost", "", goal,
+             lost == 0 and "dropped" not in screen and complete >= 99 if goal else None)
+
+
+def drift() -> None:
+    with running(build("split.c"), 100) as target, Terminal(*tui_top(target.pid), size=SIZE) as terminal:
+        time.sleep(40)
+        screen = terminal.text()
+    for function, wanted, room in (("three_quarters", 75, 3), ("common", 100, 0.5)):
+        total = float(re.search(rf"([\d.]+)%[^%\n]* {function}\b", screen)[1])
+        show(f"Total of {function} after 40 s", f"{total}%", "", f"{wanted}% ± {room}", abs(total - wanted) <= room)

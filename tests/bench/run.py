@@ -1,0 +1,29 @@
+"""Runs the benchmarks that are named, or all of them. doc/performance.md gives the method."""
+
+import sys
+from collections.abc import Callable
+
+from bench import live_cost, report_cost, slowdown
+from bench.measure import show
+
+ROWS: dict[str, Callable[[], None]] = {
+    "report": report_cost.main,
+    "live": live_cost.cpu,
+    "loss": live_cost.loss,
+    "start": live_cost.start,
+    "idle": live_cost.idle,
+    "drift": live_cost.drift,
+    "slowdown": slowdown.main,
+}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(ROWS):
+        sys.exit(f"no such benchmark: {', '.join(unknown)}. There are: {' '.join(ROWS)}")
+    show("Measure (medians)", "tui-top", "perf", "", None)
+    for name in names or ROWS:
+        ROWS[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
