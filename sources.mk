@@ -66,6 +66,8 @@ product_sources = \
 	src/engine/namer.h \
 	src/engine/pipeline.c \
 	src/engine/pipeline.h \
+	src/engine/probe_session.c \
+	src/engine/probe_session.h \
 	src/formats/codecs.h \
 	src/formats/folded_read.c \
 	src/formats/folded_write.c \
@@ -132,22 +134,47 @@ product_sources = \
 	src/objects/source_file_internal.h \
 	src/objects/source_search.c \
 	src/objects/symbol_table.h \
+	src/probe/definition.c \
 	src/probe/definition.h \
 	src/probe/disassembly.c \
 	src/probe/disassembly.h \
+	src/probe/event_origin.c \
+	src/probe/event_origin.h \
+	src/probe/exits.c \
+	src/probe/exits.h \
+	src/probe/fetch.c \
 	src/probe/fetch.h \
+	src/probe/fetch_value.c \
+	src/probe/fetch_value.h \
+	src/probe/hit_layout.c \
+	src/probe/hit_layout.h \
 	src/probe/instruction_set.h \
 	src/probe/instruction_set_risc.c \
 	src/probe/instruction_set_x86.c \
+	src/probe/kernel_syntax.c \
+	src/probe/kernel_syntax.h \
 	src/probe/listing.h \
+	src/probe/operand_text.c \
+	src/probe/operand_text.h \
+	src/probe/place.c \
+	src/probe/place.h \
+	src/probe/plan.c \
 	src/probe/plan.h \
 	src/probe/scope.h \
+	src/probe/site_file.c \
+	src/probe/site_file.h \
 	src/probe/sites.h \
 	src/probe/syntax.h \
+	src/probe/tally.c \
+	src/probe/tally.h \
 	src/probe/timing.c \
 	src/probe/timing.h \
+	src/probe/tracer.c \
+	src/probe/tracer.h \
 	src/probe/value_summary.c \
 	src/probe/value_summary.h \
+	src/probe/variable_part.c \
+	src/probe/variable_part.h \
 	src/profile/baseline.c \
 	src/profile/baseline.h \
 	src/profile/call_graph.c \
@@ -252,7 +279,9 @@ product_sources = \
 	ui/cli/option_values.h \
 	ui/cli/options.c \
 	ui/cli/options.h \
+	ui/cli/probe_manage.c \
 	ui/cli/probe_manage.h \
+	ui/cli/probe_trace.c \
 	ui/cli/probe_trace.h \
 	ui/cli/record.c \
 	ui/cli/report.c \
@@ -280,6 +309,10 @@ product_sources = \
 	ui/screen/theme.c \
 	ui/screen/theme.h \
 	ui/views/app.h \
+	ui/views/probe_details.c \
+	ui/views/probe_details.h \
+	ui/views/probe_panel.c \
+	ui/views/probe_panel.h \
 	ui/views/view.h \
 	ui/widgets/document.c \
 	ui/widgets/document.h \

@@ -104,6 +104,8 @@ bool object_offset_of_address(struct object *object, uint64_t address, uint64_t 
 uint64_t object_bind_jit_address(struct object *object, uint64_t runtime_address, uint64_t time_ns);
 /* Copies code or constant data. Returns how many bytes there were. */
 size_t object_read(struct object *object, uint64_t address, void *buffer, size_t size);
+/* A new descriptor of the very file that holds its code: uprobes go by inode. Close it. */
+MUST_USE struct error *object_open_file(struct object *object, int *fd);
 /* The ELF entry point, or 0. */
 uint64_t object_entry_point(struct object *object);
 /* Go's own function table (objects/go_table.h), or NULL. */

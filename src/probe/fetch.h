@@ -43,3 +43,6 @@ void fetch_list_deinit(fetch_list *fetches);
  */
 char *fetch_refusal(const struct probe_site *site, const struct variable *variable,
 		    const struct probe_step *steps, size_t step_count);
+
+/* Is the site in Go code, rather than in the C that a Go program may hold? */
+bool probe_site_is_go(const struct probe_site *site);

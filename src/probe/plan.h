@@ -46,16 +46,30 @@ static inline struct probe_key probe_key_of_sites(const probe_site_list *sites)
 	return (struct probe_key){first->object, first->address, first->line, false};
 }
 
+static inline bool probe_key_equal(struct probe_key a, struct probe_key b)
+{
+	return a.object == b.object && a.address == b.address && a.line == b.line &&
+	       a.is_timed == b.is_timed;
+}
+
 /*
  * A probe on sites that are already resolved, at least one. `spec` gives the arguments, the names
  * and the kind of point. A value that no site can read is an error.
  */
 MUST_USE struct error *probe_plan_create(struct probe_scope *scope, const struct probe_spec *spec,
 					 const probe_site_list *sites, struct probe_plan **plan);
+/* The same for a probe that outlives tui-top, where %return is the kernel's own return probe. */
+MUST_USE struct error *probe_plan_create_lasting(struct probe_scope *scope,
+						 const struct probe_spec *spec,
+						 const probe_site_list *sites,
+						 struct probe_plan **plan);
 /* Times each out-of-line copy of the function, and records what it returns where it can. */
 MUST_USE struct error *probe_plan_create_timed(struct probe_scope *scope,
 					       const struct probe_function *function,
 					       struct probe_plan **plan);
 void probe_plan_destroy(struct probe_plan *plan);
+
+/* NULL if the site cannot read the value of that name. */
+const struct fetch *planned_site_fetch(const struct planned_site *site, const char *name);
 
 DEFINE_CLEANUP(struct probe_plan, probe_plan_destroy)

@@ -14,6 +14,22 @@ static double double_of_bits(uint64_t bits)
 	return value;
 }
 
+uint64_t value_bits_of_float(uint32_t bits)
+{
+	float narrow;
+	memcpy(&narrow, &bits, sizeof(narrow));
+	char digits[32];
+	for (int precision = 6; precision <= 9; precision++) {
+		snprintf(digits, sizeof(digits), "%.*g", precision, narrow);
+		if (strtof(digits, NULL) == narrow)
+			break;
+	}
+	double wide = strtod(digits, NULL);
+	uint64_t wide_bits;
+	memcpy(&wide_bits, &wide, sizeof(wide));
+	return wide_bits;
+}
+
 /* The fewest digits that read back as the same number, with a point in every locale. */
 static void append_double(struct text *text, double value)
 {
@@ -48,8 +64,10 @@ static bool is_less(enum value_format format, uint64_t a, uint64_t b)
 	return format == VALUE_SIGNED ? (int64_t)a < (int64_t)b : a < b;
 }
 
-static void widen_range(struct value_summary *summary, uint64_t bits)
+static void widen_range(struct value_summary *summary, enum value_format format, uint64_t bits)
 {
+	summary->has_mixed_formats |= summary->has_range && format != summary->format;
+	summary->format = format;
 	if (summary->format == VALUE_FLOAT && isnan(double_of_bits(bits)))
 		return;
 	if (!summary->has_range || is_less(summary->format, bits, summary->least))
@@ -79,7 +97,7 @@ static void forget_rarer_half(struct value_summary *summary)
 void value_summary_add(struct value_summary *summary, const struct probe_value *value)
 {
 	if (value->is_number)
-		widen_range(summary, value->bits);
+		widen_range(summary, value->format, value->bits);
 	uint64_t hash = hash_string(value->text);
 	hash_index_for_each (probe, &summary->index, hash) {
 		struct value_count *seen = &summary->counts.items[probe.item];
@@ -118,7 +136,7 @@ void value_summary_report(const struct value_summary *summary, const char *name,
 		.common_count = MIN(summary->counts.count, VALUE_REPORT_MAX_COMMON),
 		.counts_are_lower_bounds = summary->forgot_some,
 	};
-	if (summary->has_range) {
+	if (summary->has_range && !summary->has_mixed_formats) {
 		report->least = format_number(summary->format, summary->least);
 		report->greatest = format_number(summary->format, summary->greatest);
 	}

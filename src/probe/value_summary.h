@@ -11,9 +11,12 @@ enum value_format { VALUE_SIGNED, VALUE_UNSIGNED, VALUE_HEX, VALUE_FLOAT, VALUE_
 struct probe_value {
 	const char *text; /* as shown; printable */
 	bool is_number;	  /* false for a string, an array, or what could not be read */
-	uint64_t bits;	  /* sign-extended if signed; a double's if VALUE_FLOAT */
+	enum value_format format;
+	uint64_t bits; /* sign-extended if signed; a double's if VALUE_FLOAT */
 };
 
+/* The bits of the double that is written with the same digits as this float. */
+uint64_t value_bits_of_float(uint32_t bits);
 void value_append_number(struct text *text, enum value_format format, uint64_t bits);
 
 enum {
@@ -26,13 +29,14 @@ struct value_count {
 	uint64_t count;
 };
 
-/* Zero it and set the format to start. */
+/* A zeroed one is empty. */
 struct value_summary {
-	enum value_format format;
 	VECTOR(struct value_count) counts;
 	struct hash_index index;
 	bool forgot_some;
 	bool has_range;
+	bool has_mixed_formats; /* as from two instances of a template: no range then */
+	enum value_format format;
 	uint64_t least, greatest;
 };
 

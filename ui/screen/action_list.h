@@ -79,6 +79,6 @@
 	\
 	/* Source */ \
 	\
-	/* Probes */ \
+	X(REMOVE_PROBE,  PROBES,     "x Del p",     N_("remove"),     N_("Remove this probe")) \
 	/* The list ends here. */
 /* clang-format on */
