@@ -308,11 +308,43 @@ product_sources = \
 	ui/screen/terminal.h \
 	ui/screen/theme.c \
 	ui/screen/theme.h \
+	ui/views/app.c \
 	ui/views/app.h \
+	ui/views/app_state.h \
+	ui/views/controls.c \
+	ui/views/details.c \
+	ui/views/dialog.c \
+	ui/views/feed.c \
+	ui/views/feed.h \
+	ui/views/flame.c \
+	ui/views/flame.h \
+	ui/views/flame_layout.c \
+	ui/views/flame_layout.h \
+	ui/views/frame.c \
+	ui/views/header.c \
+	ui/views/names.c \
+	ui/views/names.h \
+	ui/views/objects.c \
+	ui/views/pages.c \
+	ui/views/pages.h \
 	ui/views/probe_details.c \
 	ui/views/probe_details.h \
 	ui/views/probe_panel.c \
 	ui/views/probe_panel.h \
+	ui/views/routes.c \
+	ui/views/save.c \
+	ui/views/search.c \
+	ui/views/search.h \
+	ui/views/status.c \
+	ui/views/table.c \
+	ui/views/table.h \
+	ui/views/table_draw.c \
+	ui/views/table_items.c \
+	ui/views/threads.c \
+	ui/views/timeline.c \
+	ui/views/top.c \
+	ui/views/tree.c \
+	ui/views/view.c \
 	ui/views/view.h \
 	ui/widgets/document.c \
 	ui/widgets/document.h \
@@ -322,6 +354,8 @@ product_sources = \
 	ui/widgets/hints.h \
 	ui/widgets/list.c \
 	ui/widgets/list.h \
+	ui/widgets/outline.c \
+	ui/widgets/outline.h \
 	ui/widgets/prompt.c \
 	ui/widgets/prompt.h
 

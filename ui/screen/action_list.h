@@ -16,6 +16,7 @@
 	X(FUNCTION,   N_("On the selected row")) \
 	X(OUTLINE,    N_("Top, Tree, Objects and Threads")) \
 	X(OBJECTS,    N_("Objects")) \
+	X(THREADS,    N_("Threads")) \
 	X(FLAME,      N_("Flame")) \
 	X(SOURCE,     N_("Source")) \
 	X(PROBES,     N_("Probes"))
@@ -73,6 +74,8 @@
 	X(COUNTS,        OUTLINE,    "#",           N_("counts"),     N_("Show or hide the numbers of samples")) \
 	\
 	X(UNSAMPLED,     OBJECTS,    "u",           N_("unsampled"),  N_("List the functions that have no samples too")) \
+	\
+	X(PROCESSES,     THREADS,    "P",           N_("processes"),  N_("List processes, or threads")) \
 	\
 	X(INVERT,        FLAME,      "v",           N_("invert"),     N_("Invert: start from the leaves, or from the roots")) \
 	X(NEXT_MATCH,    FLAME,      "n",           N_("next match"), N_("Go to the next match")) \

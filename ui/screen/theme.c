@@ -38,22 +38,22 @@ static const struct {
 	[STYLE_MODULE] = TEXT(133, MAGENTA, 0, 0),
 	[STYLE_INLINED] = TEXT(29, GREEN, 0, 0),
 	[STYLE_MATCH] = BOX(226, YELLOW, STYLE_UNDERLINE),
-	[STYLE_BOX_USER] = BOX(215, YELLOW, 0),
-	[STYLE_BOX_USER + 1] = BOX(222, YELLOW, 0),
-	[STYLE_BOX_KERNEL] = BOX(111, CYAN, 0),
-	[STYLE_BOX_KERNEL + 1] = BOX(153, CYAN, 0),
-	[STYLE_BOX_MODULE] = BOX(177, MAGENTA, 0),
-	[STYLE_BOX_MODULE + 1] = BOX(183, MAGENTA, 0),
-	[STYLE_BOX_INLINED] = BOX(114, GREEN, 0),
-	[STYLE_BOX_INLINED + 1] = BOX(151, GREEN, 0),
-	[STYLE_BOX_NEUTRAL] = BOX(249, WHITE, 0),
-	[STYLE_BOX_NEUTRAL + 1] = BOX(252, WHITE, 0),
+	[STYLE_BOX_USER] = BOX(215, YELLOW, STYLE_UNDERLINE),
+	[STYLE_BOX_USER + 1] = BOX(222, YELLOW, STYLE_UNDERLINE),
+	[STYLE_BOX_KERNEL] = BOX(111, CYAN, STYLE_UNDERLINE),
+	[STYLE_BOX_KERNEL + 1] = BOX(153, CYAN, STYLE_UNDERLINE),
+	[STYLE_BOX_MODULE] = BOX(177, MAGENTA, STYLE_UNDERLINE),
+	[STYLE_BOX_MODULE + 1] = BOX(183, MAGENTA, STYLE_UNDERLINE),
+	[STYLE_BOX_INLINED] = BOX(114, GREEN, STYLE_UNDERLINE),
+	[STYLE_BOX_INLINED + 1] = BOX(151, GREEN, STYLE_UNDERLINE),
+	[STYLE_BOX_NEUTRAL] = BOX(249, WHITE, STYLE_UNDERLINE),
+	[STYLE_BOX_NEUTRAL + 1] = BOX(252, WHITE, STYLE_UNDERLINE),
 	[STYLE_BOX_MATCH] = BOX(226, RED, STYLE_BOLD | STYLE_UNDERLINE),
 	[STYLE_BOX_MATCH + 1] = BOX(226, RED, STYLE_BOLD | STYLE_UNDERLINE),
-	[STYLE_BOX_GREW] = BOX(203, RED, 0),
-	[STYLE_BOX_GREW + 1] = BOX(217, RED, 0),
-	[STYLE_BOX_SHRANK] = BOX(75, CYAN, 0),
-	[STYLE_BOX_SHRANK + 1] = BOX(153, CYAN, 0),
+	[STYLE_BOX_GREW] = BOX(203, RED, STYLE_UNDERLINE),
+	[STYLE_BOX_GREW + 1] = BOX(217, RED, STYLE_UNDERLINE),
+	[STYLE_BOX_SHRANK] = BOX(75, CYAN, STYLE_UNDERLINE),
+	[STYLE_BOX_SHRANK + 1] = BOX(153, CYAN, STYLE_UNDERLINE),
 };
 
 struct look theme_look(enum style_role role, int colour_count)
@@ -88,7 +88,8 @@ const char *theme_glyph(enum glyph glyph)
 		[GLYPH_ELLIPSIS] = {"~", "…"}, [GLYPH_SORTED] = {"*", "↓"},
 		[GLYPH_RING] = {"o", "○"},     [GLYPH_DISC] = {"*", "●"},
 		[GLYPH_TIMES] = {"x", "×"},    [GLYPH_STEP] = {">", "›"},
-		[GLYPH_EDGE] = {"|", "▏"},
+		[GLYPH_EDGE] = {"|", "▏"},     [GLYPH_DOT] = {".", "·"},
+		[GLYPH_POINTER] = {"^", "▲"},  [GLYPH_CURSOR] = {">", "▸"},
 	};
 	return glyphs[glyph][theme_is_unicode()];
 }
@@ -105,7 +106,7 @@ const char *theme_bar_glyph(unsigned eighths)
 const char *theme_spark_glyph(unsigned eighths)
 {
 	static const char *const sparks[2][9] = {
-		{" ", "_", ".", "-", ":", "=", "+", "*", "#"},
+		{" ", "_", "_", "-", "-", "=", "+", "*", "#"},
 		{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
 	};
 	return sparks[theme_is_unicode()][MIN(eighths, 8)];

@@ -36,13 +36,24 @@ void document_add_error(struct document *document, style look, const struct erro
 	document_add_field(document, NULL, STYLE_PLAIN, err->remedy);
 }
 
+void document_append(struct document *document, const struct document *more)
+{
+	vector_for_each (paragraph, &more->paragraphs)
+		document_add_field(document, paragraph->label, paragraph->style, paragraph->text);
+}
+
+void document_truncate(struct document *document, size_t count)
+{
+	while (document->paragraphs.count > count) {
+		free(vector_last(&document->paragraphs).label);
+		free(vector_last(&document->paragraphs).text);
+		document->paragraphs.count--;
+	}
+}
+
 void document_clear(struct document *document)
 {
-	vector_for_each (paragraph, &document->paragraphs) {
-		free(paragraph->label);
-		free(paragraph->text);
-	}
-	document->paragraphs.count = 0;
+	document_truncate(document, 0);
 }
 
 void document_deinit(struct document *document)

@@ -27,6 +27,9 @@ void document_add_field(struct document *document, const char *label, style styl
 			const char *text);
 /* The message, then the remedy. */
 void document_add_error(struct document *document, style style, const struct error *err);
+void document_append(struct document *document, const struct document *more);
+/* Keeps only the first paragraphs. */
+void document_truncate(struct document *document, size_t count);
 /* Empties it, and keeps the scroll position. */
 void document_clear(struct document *document);
 void document_deinit(struct document *document);

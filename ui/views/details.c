@@ -1,0 +1,235 @@
+/* The details page: all that is known about a row, and why the rest is not. */
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "objects/demangle.h"
+#include "views/pages.h"
+#include "widgets/figures.h"
+
+struct report_job;
+
+struct details {
+	struct page page;
+	struct document ending; /* follows the object's report, once that has come */
+	size_t report_start;	/* the paragraph that stands in for it meanwhile */
+	struct report_job *job;
+};
+
+struct report_job {
+	struct job job;
+	struct details *details; /* NULL once the page is closed */
+	struct object *object;
+	struct object_report report;
+};
+
+static const struct {
+	const char *cause, *remedy;
+} stack_endings[STACK_END_COUNT] = {
+	[STACK_COPY_TOO_SHORT] =
+		{N_("The stack was deeper than the bytes that were copied."),
+		 N_("Copy more with --call-graph dwarf,65528, or build with -fno-omit-frame-pointer.")},
+	[STACK_TOO_DEEP] =
+		{N_("The stack had more frames than the limit."),
+		 N_("Raise --max-stack. The kernel's own chains stop at kernel.perf_event_max_stack.")},
+	[STACK_NO_UNWIND_DATA] =
+		{N_("A function has neither unwind data nor a frame pointer."),
+		 N_("It is the first under [truncated] in the Tree view. Install its debug file, or build it with -fasynchronous-unwind-tables.")},
+	[STACK_BAD_FRAME] =
+		{N_("A return address led to no code."),
+		 N_("Assembly with wrong unwind data does this, and so does --call-graph fp on code without frame pointers.")},
+	[STACK_SWITCHED] = {N_("The callers are on another stack, which was not copied.")},
+	[STACK_NOT_SAMPLED] = {N_("No user stack was asked for, or the kernel could not copy it.")},
+	[STACK_DROPPED] = {N_("The unwinder was behind, and kept only the sampled function."),
+			   N_("Sample less often with -F, or use --call-graph fp.")},
+	[STACK_TRUNCATED] = {N_("The file says that the stack stops short, but not why.")},
+};
+
+static PRINTF_LIKE(3) void add_fact(struct document *document, const char *label,
+				    const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	AUTO_FREE char *text = xvasprintf(format, args);
+	va_end(args);
+	document_add_field(document, label, STYLE_PLAIN, text);
+}
+
+static void add_amount(struct document *document, const char *label,
+		       const struct snapshot *snapshot, struct amount amount)
+{
+	add_fact(document, label, PLURAL("%s, %s sample", "%s, %s samples", amount.count),
+		 figure_percent(100 * snapshot_share(snapshot, amount)).text,
+		 figure_count(amount.count).text);
+}
+
+static const char *explain_marker(const char *name)
+{
+	if (string_equal(name, "[truncated]"))
+		return _(
+			"Stands in for the missing callers of stacks that stop short. The reasons are below.");
+	if (string_equal(name, "[folded]"))
+		return _(
+			"Stands for rare, old stacks that were folded into their caller to save memory. Totals are still exact.");
+	return _("Stands for samples that have no frames at all.");
+}
+
+static void add_function(struct document *document, const struct snapshot_function *function)
+{
+	document_add_field(document, _("Function"), STYLE_HEADING, function->name);
+	if (function->is_marker) {
+		document_add_field(document, "", STYLE_PLAIN, explain_marker(function->name));
+		return;
+	}
+	if (function->linkage_name) {
+		AUTO_FREE char *full = demangle(function->linkage_name, DEMANGLE_FULL);
+		if (!string_equal(full, function->name))
+			add_fact(document, _("Full name"), "%s", full);
+		if (!string_equal(full, function->linkage_name))
+			add_fact(document, _("Symbol"), "%s", function->linkage_name);
+	} else if (function->object->handle) {
+		document_add_field(document, "", STYLE_WARM, _("No symbol covers this code."));
+	}
+	if (function->is_inlined)
+		add_fact(document, "", "%s", _("It was inlined into its callers."));
+	if (function->file && function->line)
+		add_fact(document, _("Source"), "%s:%u", function->file, function->line);
+	else if (function->file)
+		add_fact(document, _("Source"), "%s", function->file);
+	if (function->start)
+		add_fact(document, _("Address"), "0x%" PRIx64, function->start);
+}
+
+static void add_thread(struct document *document, const struct selection *selection)
+{
+	const struct snapshot_thread *thread = selection->thread;
+	document_add_field(document, selection->is_process ? _("Process") : _("Thread"),
+			   STYLE_HEADING, thread->name);
+	if (thread->pid >= 0)
+		add_fact(document, _("PID"), "%d", thread->pid);
+	if (thread->tid >= 0 && !selection->is_process)
+		add_fact(document, _("TID"), "%d", thread->tid);
+	document_add_field(document, _("Cgroup"), STYLE_PLAIN, thread->cgroup);
+}
+
+static void add_report(struct document *document, const struct object_report *report)
+{
+	if (report->load_end)
+		add_fact(document, _("Loaded at"), "0x%" PRIx64 "-0x%" PRIx64 " (%s)",
+			 report->load_start, report->load_end,
+			 figure_bytes(report->load_end - report->load_start).text);
+	if (report->unloaded)
+		document_add_field(document, "", STYLE_WARM, _("It has since been unloaded."));
+	document_add_field(document, _("File"), STYLE_PLAIN, report->file);
+	add_fact(document, _("Symbols"), "%s", report->symbols_from ?: _("none were found"));
+	add_fact(document, _("Debug data"), "%s", report->debug_from ?: _("none has been read"));
+	document_add_field(document, _("Why"), STYLE_WARM, report->problem);
+	document_add_field(document, _("Remedy"), STYLE_PLAIN, report->remedy);
+}
+
+static void add_stack_endings(struct document *document, const struct snapshot_totals *totals)
+{
+	if (totals->whole.count == 0)
+		return;
+	document_add_gap(document);
+	add_fact(document, _("Stacks"), _("%s of all that show are complete."),
+		 figure_percent(100 * totals->complete_share).text);
+	for (enum stack_end end = STACK_COMPLETE + 1; end < STACK_END_COUNT; end++) {
+		if (totals->by_end[end] == 0)
+			continue;
+		double percent = percent_of(totals->by_end[end], totals->whole.count);
+		document_add_field(document, figure_percent(percent).text, STYLE_WARM,
+				   _(stack_endings[end].cause));
+		if (stack_endings[end].remedy)
+			add_fact(document, "", "%s", _(stack_endings[end].remedy));
+	}
+}
+
+static void add_losses(struct document *document, const struct snapshot_totals *totals)
+{
+	if (totals->lost)
+		add_fact(document, _("Lost"),
+			 PLURAL("%s sample found its buffer full. Raise -m, or lower -F.",
+				"%s samples found their buffer full. Raise -m, or lower -F.",
+				totals->lost),
+			 figure_count(totals->lost).text);
+	if (totals->throttled)
+		add_fact(
+			document, _("Throttled"), "%s",
+			_("The kernel held sampling back. Lower -F, or raise kernel.perf_event_max_sample_rate."));
+}
+
+static void run_report(struct job *job)
+{
+	struct report_job *report = (struct report_job *)job;
+	object_report(report->object, &report->report);
+}
+
+static void finish_report(struct job *job, bool abandoned)
+{
+	AUTO_FREE struct report_job *report = (struct report_job *)job;
+	struct details *details = report->details;
+	if (details && !abandoned) {
+		struct document *document = &details->page.document;
+		document_truncate(document, details->report_start);
+		add_report(document, &report->report);
+		document_append(document, &details->ending);
+	}
+	if (details)
+		details->job = NULL;
+	object_report_deinit(&report->report);
+}
+
+static void add_object(struct app *app, struct details *details,
+		       const struct snapshot_object *object)
+{
+	struct document *document = &details->page.document;
+	document_add_field(document, _("Object"), STYLE_HEADING, object->name);
+	document_add_field(document, _("Path"), STYLE_PLAIN, object->path);
+	document_add_field(document, _("Build ID"), STYLE_PLAIN, object->build_id);
+	if (!object->handle) {
+		add_fact(document, _("Symbols"), "%s", _("as the profile's file gives them"));
+		return;
+	}
+	details->report_start = document->paragraphs.count;
+	document_add_field(document, _("Symbols"), STYLE_FAINT, _("looking..."));
+	details->job = xmalloc(sizeof(*details->job));
+	*details->job = (struct report_job){.job = {.run = run_report, .finish = finish_report},
+					    .details = details,
+					    .object = object->handle};
+	app_submit(app, &details->job->job);
+}
+
+static void deinit_details(struct page *page)
+{
+	struct details *details = (struct details *)page;
+	if (details->job)
+		details->job->details = NULL;
+	document_deinit(&details->ending);
+}
+
+struct view *details_page_create(struct app *app, const struct selection *selection)
+{
+	const struct snapshot *snapshot = app_snapshot(app);
+	struct details *details = page_create(sizeof(*details), _("Details"), ACTION_DETAILS);
+	struct document *document = &details->page.document;
+	details->page.deinit = deinit_details;
+
+	if (selection->function)
+		add_function(document, selection->function);
+	if (selection->thread)
+		add_thread(document, selection);
+	if (selection->total.count) {
+		add_amount(document, _("Self"), snapshot, selection->self);
+		add_amount(document, _("Total"), snapshot, selection->total);
+	}
+	if (selection->object && *selection->object->name) {
+		document_add_gap(document);
+		add_object(app, details, selection->object);
+	}
+	add_stack_endings(&details->ending, snapshot_totals(snapshot));
+	add_losses(&details->ending, snapshot_totals(snapshot));
+	document_append(document, &details->ending);
+	if (document->paragraphs.count == 0)
+		document_add(document, STYLE_PLAIN, "%s", _("No row is selected."));
+	return &details->page.view;
+}

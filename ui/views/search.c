@@ -1,0 +1,53 @@
+/* Applies a filter as it is typed. */
+#include "views/search.h"
+
+#include "base/memory.h"
+#include "views/app_state.h"
+
+void search_deinit(struct search *search)
+{
+	free(search->text);
+	free(search->earlier);
+}
+
+static void search_set(void *context, const char *text)
+{
+	struct search *search = context;
+	free(search->text);
+	search->text = text && *text ? xstrdup(text) : NULL;
+	search->changed(search->view);
+}
+
+static void search_finish(void *context, const char *text)
+{
+	struct search *search = context;
+	if (text)
+		search->step = ++search->view->app->last_step;
+	else
+		search_set(search, search->earlier);
+	free(TAKE(search->earlier));
+}
+
+void search_ask(struct search *search, const char *label)
+{
+	search->earlier = TAKE(search->text);
+	if (search->earlier)
+		search->changed(search->view);
+	app_ask(search->view->app, &(struct question){.label = label,
+						      .changed = search_set,
+						      .answered = search_finish,
+						      .context = search});
+}
+
+bool search_undo(struct search *search)
+{
+	if (!search->text || narrowing_latest(search->view->app, search->step) != NARROWING_COUNT)
+		return false;
+	search_set(search, NULL);
+	return true;
+}
+
+bool search_matches(const struct search *search, const char *name)
+{
+	return !search->text || strcasestr(name, search->text);
+}

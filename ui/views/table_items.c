@@ -1,0 +1,228 @@
+/* Lists, filters and orders the rows of a table. */
+#include <math.h>
+
+#include "base/memory.h"
+#include "profile/baseline.h"
+#include "views/app_state.h"
+#include "views/table.h"
+
+struct selection table_describe(const struct table *table, const struct outline_item *item)
+{
+	struct selection selection = {0};
+	if (item->kind == ITEM_ROW) {
+		const struct snapshot_row *row = item->data;
+		selection = (struct selection){row->function, row->object, row->thread,
+					       true,	      row->self,   row->total};
+		for (size_t i = 0; i < table->column_count; i++)
+			selection.is_process &= table->columns[i] != SORT_TID;
+	} else if (item->kind == ITEM_NODE) {
+		const struct call_node *node = item->data;
+		selection = (struct selection){
+			.function = node->function, .self = node->self, .total = node->total};
+	} else {
+		selection.function = item->data;
+	}
+	if (selection.function)
+		selection.object = selection.function->object;
+	return selection;
+}
+
+bool table_measures_total(const struct table *table)
+{
+	return table->order == ORDER_TOTAL || table->ops->is_tree || table->ops->has_no_self;
+}
+
+double table_change(const struct table *table, const struct outline_item *item, bool *is_new)
+{
+	const struct snapshot *baseline = app_baseline(table->view.app);
+	struct selection now = table_describe(table, item);
+	struct baseline_shares before = {.found = true};
+	if (item->kind == ITEM_ROW)
+		before = baseline_of_row(baseline, item->data);
+	else if (item->kind == ITEM_NODE)
+		before = baseline_of_node(baseline, item->data);
+	*is_new = !before.found;
+	bool of_total = item->kind == ITEM_NODE || table_measures_total(table);
+	double share =
+		snapshot_share(app_snapshot(table->view.app), of_total ? now.total : now.self);
+	return 100 * (share - (of_total ? before.total : before.self));
+}
+
+static const char *name_of(const struct selection *item)
+{
+	if (item->function)
+		return item->function->name;
+	return item->thread ? item->thread->name : item->object ? item->object->name : "";
+}
+
+static bool passes_limit(const struct table *table, struct amount amount)
+{
+	const struct app *app = table->view.app;
+	return 100 * snapshot_share(app_snapshot(app), amount) >= app->options.percent_limit;
+}
+
+static bool passes_search(const struct table *table, const struct snapshot_row *row)
+{
+	const struct search *search = &table->search;
+	if (!search->text)
+		return true;
+	if (row->function && search_matches(search, row->function->name))
+		return true;
+	if (row->object && !row->function && search_matches(search, row->object->name))
+		return true;
+	char numbers[40] = "";
+	if (row->file)
+		snprintf(numbers, sizeof(numbers), "%u", row->line);
+	else if (row->cpu >= 0)
+		snprintf(numbers, sizeof(numbers), "%d", row->cpu);
+	else if (row->thread && row->thread->pid >= 0)
+		snprintf(numbers, sizeof(numbers), "%d %d", row->thread->pid, row->thread->tid);
+	const char *texts[] = {numbers, row->file, row->thread ? row->thread->name : NULL};
+	for (size_t i = 0; i < ARRAY_COUNT(texts); i++)
+		if (texts[i] && *texts[i] && search_matches(search, texts[i]))
+			return true;
+	return false;
+}
+
+void table_add(struct table *table, enum item_kind kind, uint64_t id, const void *data)
+{
+	uint32_t most = table->view.app->options.max_rows;
+	struct outline_item item = {id, kind, data};
+	if (most && table->roots.count >= most)
+		return;
+	if (table->view.app->options.percent_limit > 0) {
+		struct selection described = table_describe(table, &item);
+		if (!passes_limit(table,
+				  table_measures_total(table) ? described.total : described.self))
+			return;
+	}
+	vector_push(&table->roots, item);
+}
+
+void table_add_rows(struct table *table, struct snapshot_rows rows,
+		    bool (*keep)(const struct table *table, const struct snapshot_row *row))
+{
+	const struct snapshot_row *const *ordered =
+		table_measures_total(table) ? rows.by_total : rows.by_self;
+	for (size_t i = 0; i < rows.count; i++)
+		if ((!keep || keep(table, ordered[i])) && passes_search(table, ordered[i]))
+			table_add(table, ITEM_ROW, ordered[i]->id, ordered[i]);
+}
+
+struct ranked {
+	double rank; /* the highest first */
+	const char *name;
+	size_t index;
+	struct outline_item item;
+};
+
+static int compare_ranked(const void *left, const void *right)
+{
+	const struct ranked *a = left, *b = right;
+	return COMPARE(b->rank, a->rank) ?: strcmp(a->name, b->name) ?: COMPARE(a->index, b->index);
+}
+
+/* Items come ordered by the table's measure. Is another order wanted? */
+static bool needs_sorting(const struct table *table)
+{
+	return table->order != ORDER_TOTAL && (table->order != ORDER_SELF || table->ops->is_tree);
+}
+
+static void sort_items(const struct table *table, struct outline_item *items, size_t count)
+{
+	AUTO_FREE struct ranked *ranked = xcalloc(count + 1, sizeof(*ranked));
+	for (size_t i = 0; i < count; i++) {
+		struct selection described = table_describe(table, &items[i]);
+		bool is_new;
+		ranked[i] = (struct ranked){.name = "", .index = i, .item = items[i]};
+		if (table->order == ORDER_NAME)
+			ranked[i].name = name_of(&described);
+		else if (table->order == ORDER_CHANGE)
+			ranked[i].rank = fabs(table_change(table, &items[i], &is_new));
+		else
+			ranked[i].rank = (double)described.self.weight;
+	}
+	qsort(ranked, count, sizeof(*ranked), compare_ranked);
+	for (size_t i = 0; i < count; i++)
+		items[i] = ranked[i].item;
+}
+
+static const struct call_node *node_of(const struct table *table, const struct outline_item *item)
+{
+	if (item->kind == ITEM_ROW)
+		return table->ops->is_flat ? NULL : call_tree_of_row(item->data, table->direction);
+	return item->kind == ITEM_NODE ? item->data : NULL;
+}
+
+static size_t count_children(const struct table *table, const struct call_node *node)
+{
+	size_t passing = 0, count = node ? call_node_child_count(node) : 0;
+	if (table->view.app->options.percent_limit <= 0)
+		return count;
+	while (passing < count && passes_limit(table, call_node_child(node, passing)->total))
+		passing++;
+	return passing;
+}
+
+static size_t count_items(void *context, const struct outline_item *parent)
+{
+	const struct table *table = context;
+	return parent ? count_children(table, node_of(table, parent)) : table->roots.count;
+}
+
+static struct outline_item item_of_child(const struct call_node *node, size_t index)
+{
+	const struct call_node *child = call_node_child(node, index);
+	return (struct outline_item){child->id, ITEM_NODE, child};
+}
+
+static struct outline_item item_at(void *context, const struct outline_item *parent, size_t index)
+{
+	struct table *table = context;
+	if (!parent)
+		return table->roots.items[index];
+	const struct call_node *node = node_of(table, parent);
+	if (!table->ops->is_tree || !needs_sorting(table))
+		return item_of_child(node, index);
+
+	struct u64_map_entry *entry = u64_map_insert(&table->sorted_children, (uintptr_t)node);
+	if (!entry->pointer) {
+		size_t count = count_children(table, node);
+		struct outline_item *items = xcalloc(count, sizeof(*items));
+		for (size_t i = 0; i < count; i++)
+			items[i] = item_of_child(node, i);
+		sort_items(table, items, count);
+		entry->pointer = items;
+	}
+	return ((struct outline_item *)entry->pointer)[index];
+}
+
+struct outline_source table_source(struct table *table)
+{
+	return (struct outline_source){count_items, item_at, table};
+}
+
+void table_forget_items(struct table *table)
+{
+	vector_for_each (entry, &table->sorted_children)
+		free(entry->pointer);
+	u64_map_deinit(&table->sorted_children);
+	table->roots.count = 0;
+}
+
+void table_freshen(struct table *table)
+{
+	const struct snapshot *snapshot = app_snapshot(table->view.app);
+	if (table->order == ORDER_CHANGE && !app_baseline(table->view.app)) {
+		table->order = table_measures_total(table) ? ORDER_TOTAL : ORDER_SELF;
+		table->is_stale = true;
+	}
+	if (!table->is_stale || !snapshot)
+		return;
+	table->is_stale = false;
+	table_forget_items(table);
+	table->ops->fill(table, snapshot);
+	if (needs_sorting(table))
+		sort_items(table, table->roots.items, table->roots.count);
+	outline_refresh(&table->outline);
+}

@@ -1,0 +1,57 @@
+/* The Threads view: threads or processes, each of which opens into its own call tree. */
+#include "views/table.h"
+
+static bool lists_processes(const struct table *table)
+{
+	return table->columns[1] != SORT_TID;
+}
+
+static void set_columns(struct table *table, bool processes)
+{
+	table->column_count = 0;
+	table->columns[table->column_count++] = SORT_PID;
+	if (!processes)
+		table->columns[table->column_count++] = SORT_TID;
+	table->columns[table->column_count++] = SORT_COMM;
+}
+
+static void fill_threads(struct table *table, const struct snapshot *snapshot)
+{
+	table_add_rows(table,
+		       lists_processes(table) ? snapshot_processes(snapshot)
+					      : snapshot_threads(snapshot),
+		       NULL);
+}
+
+static bool threads_act(struct table *table, enum action action)
+{
+	if (action != ACTION_PROCESSES)
+		return false;
+	set_columns(table, !lists_processes(table));
+	outline_rewind(&table->outline);
+	table->is_stale = true;
+	return true;
+}
+
+static void threads_hints(struct table *table, struct hints *hints)
+{
+	bool processes = lists_processes(table);
+	hints_add(hints, ACTION_ONLY_THREAD, processes ? _("only this process") : NULL);
+	hints_add(hints, ACTION_PROCESSES, processes ? _("threads") : NULL);
+	table_add_function_hints(table, hints);
+}
+
+struct view *threads_view_create(struct app *app)
+{
+	static const struct table_ops ops = {
+		.view = TABLE_VIEW_OPS(KEYS_THREADS),
+		.fill = fill_threads,
+		.act = threads_act,
+		.hints = threads_hints,
+		.has_no_self = true,
+	};
+	struct table *table = table_create(app, sizeof(*table), &ops);
+	table->direction = CALL_CALLEES;
+	set_columns(table, false);
+	return &table->view;
+}

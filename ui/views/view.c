@@ -1,0 +1,123 @@
+/* Keeps the views, and gives them what they ask of the app. */
+#include "base/clock.h"
+#include "views/app_state.h"
+
+struct engine *app_engine(const struct app *app)
+{
+	return app->feed.engine;
+}
+
+const struct snapshot *app_snapshot(const struct app *app)
+{
+	return app->feed.snapshot;
+}
+
+const struct snapshot *app_baseline(const struct app *app)
+{
+	if (!app->feed.snapshot ||
+	    snapshot_totals(app->feed.snapshot)->event != app->baseline_event)
+		return NULL;
+	return app->marked_baseline ?: app->options.baseline;
+}
+
+struct object_store *app_store(const struct app *app)
+{
+	return app->store;
+}
+
+struct notes *app_notes(const struct app *app)
+{
+	return app->notes;
+}
+
+struct terminal *app_terminal(const struct app *app)
+{
+	return app->terminal;
+}
+
+struct view *app_top_view(struct app *app)
+{
+	return vector_last(&app->tabs[app->tab]).view;
+}
+
+void app_push_view(struct app *app, struct view *view)
+{
+	view->app = app;
+	vector_push(&app->tabs[app->tab], (struct layer){view, ++app->last_step});
+}
+
+void app_pop_view(struct app *app)
+{
+	if (app->tabs[app->tab].count > 1) {
+		vector_push(&app->closed_views, app_top_view(app));
+		app->tabs[app->tab].count--;
+	} else if (app->tab == TAB_PROBES) {
+		app->tab = app->previous_tab;
+	} else if (!app->feed.engine) {
+		app->is_quitting = true;
+	}
+}
+
+void app_show_tab(struct app *app, enum tab tab)
+{
+	struct view *view = app->tabs[tab].count ? NULL : tab_create_view(app, tab);
+	if (!view && !app->tabs[tab].count)
+		return;
+	if (tab != app->tab)
+		app->previous_tab = app->tab;
+	app->tab = tab;
+	if (view)
+		app_push_view(app, view);
+	while (app->tabs[tab].count > 1)
+		app_pop_view(app);
+}
+
+void app_destroy_closed_views(struct app *app)
+{
+	for (size_t i = 0; i < app->closed_views.count; i++)
+		app->closed_views.items[i]->ops->destroy(app->closed_views.items[i]);
+	vector_deinit(&app->closed_views);
+}
+
+void app_destroy_views(struct app *app)
+{
+	for (enum tab tab = 0; tab < TAB_COUNT; tab++) {
+		for (size_t i = app->tabs[tab].count; i-- > 0;)
+			vector_push(&app->closed_views, app->tabs[tab].items[i].view);
+		vector_deinit(&app->tabs[tab]);
+	}
+	app_destroy_closed_views(app);
+}
+
+void app_watch_fd(struct app *app, int fd, void (*ready)(void *context), void *context)
+{
+	vector_push(&app->watches, (struct watch){fd, ready, context});
+}
+
+void app_unwatch_fd(struct app *app, int fd)
+{
+	for (size_t i = app->watches.count; i-- > 0;)
+		if (app->watches.items[i].fd == fd)
+			vector_remove(&app->watches, i);
+}
+
+void app_redraw_within(struct app *app, uint64_t delay_ns)
+{
+	uint64_t wanted_ns = clock_now_ns() + delay_ns;
+	app->redraw_ns = MIN(app->redraw_ns, wanted_ns);
+}
+
+void app_submit(struct app *app, struct job *job)
+{
+	worker_submit(app->worker, job);
+}
+
+void *app_service(struct app *app, const struct app_service *service)
+{
+	vector_for_each (running, &app->services)
+		if (running->service == service)
+			return running->state;
+	void *state = service->create(app);
+	vector_push(&app->services, (struct running_service){service, state});
+	return state;
+}
