@@ -42,15 +42,27 @@ product_sources = \
 	src/dwarf/dies.h \
 	src/dwarf/file_checksum.c \
 	src/dwarf/file_checksum.h \
+	src/dwarf/function_search.c \
+	src/dwarf/function_search.h \
 	src/dwarf/inlines.c \
 	src/dwarf/inlines.h \
+	src/dwarf/line_walker.c \
+	src/dwarf/line_walker.h \
+	src/dwarf/locations.c \
+	src/dwarf/locations.h \
+	src/dwarf/mentions.c \
+	src/dwarf/mentions.h \
+	src/dwarf/name_match.c \
+	src/dwarf/name_match.h \
 	src/dwarf/outline.c \
 	src/dwarf/outline.h \
 	src/dwarf/range_table.c \
 	src/dwarf/range_table.h \
+	src/dwarf/types.c \
 	src/dwarf/types.h \
 	src/dwarf/units.c \
 	src/dwarf/units.h \
+	src/dwarf/variables.c \
 	src/dwarf/variables.h \
 	src/engine/dwarf_lookup.c \
 	src/engine/dwarf_lookup.h \
@@ -134,6 +146,8 @@ product_sources = \
 	src/objects/source_file_internal.h \
 	src/objects/source_search.c \
 	src/objects/symbol_table.h \
+	src/probe/control_flow.c \
+	src/probe/control_flow.h \
 	src/probe/definition.c \
 	src/probe/definition.h \
 	src/probe/disassembly.c \
@@ -146,24 +160,41 @@ product_sources = \
 	src/probe/fetch.h \
 	src/probe/fetch_value.c \
 	src/probe/fetch_value.h \
+	src/probe/function_lookup.c \
+	src/probe/function_names.c \
 	src/probe/hit_layout.c \
 	src/probe/hit_layout.h \
 	src/probe/instruction_set.h \
 	src/probe/instruction_set_risc.c \
 	src/probe/instruction_set_x86.c \
+	src/probe/kernel_rules.c \
+	src/probe/kernel_rules.h \
 	src/probe/kernel_syntax.c \
 	src/probe/kernel_syntax.h \
+	src/probe/listing.c \
 	src/probe/listing.h \
 	src/probe/operand_text.c \
 	src/probe/operand_text.h \
 	src/probe/place.c \
 	src/probe/place.h \
+	src/probe/placement.c \
+	src/probe/placement.h \
 	src/probe/plan.c \
 	src/probe/plan.h \
+	src/probe/process_objects.c \
+	src/probe/process_objects.h \
+	src/probe/refusal.c \
+	src/probe/scope.c \
 	src/probe/scope.h \
+	src/probe/scope_internal.h \
 	src/probe/site_file.c \
 	src/probe/site_file.h \
+	src/probe/site_variables.c \
+	src/probe/sites.c \
 	src/probe/sites.h \
+	src/probe/suggestions.c \
+	src/probe/suggestions.h \
+	src/probe/syntax.c \
 	src/probe/syntax.h \
 	src/probe/tally.c \
 	src/probe/tally.h \
@@ -279,8 +310,11 @@ product_sources = \
 	ui/cli/option_values.h \
 	ui/cli/options.c \
 	ui/cli/options.h \
+	ui/cli/probe.c \
 	ui/cli/probe_manage.c \
 	ui/cli/probe_manage.h \
+	ui/cli/probe_show.c \
+	ui/cli/probe_show.h \
 	ui/cli/probe_trace.c \
 	ui/cli/probe_trace.h \
 	ui/cli/record.c \
@@ -335,6 +369,7 @@ product_sources = \
 	ui/views/save.c \
 	ui/views/search.c \
 	ui/views/search.h \
+	ui/views/source_app.h \
 	ui/views/status.c \
 	ui/views/table.c \
 	ui/views/table.h \

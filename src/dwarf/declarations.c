@@ -27,11 +27,7 @@ static const char *qualify(struct dwarf_index *index, Dwarf_Die die, const char 
 {
 	if (!name)
 		return NULL;
-	/* A definition may stand anywhere; its specification stands inside the class. */
-	for (int links = 0; links < DIE_MAX_LINKS; links++)
-		if (!die_follow(&die, DW_AT_specification, &die) &&
-		    !die_follow(&die, DW_AT_abstract_origin, &die))
-			break;
+	die = die_first_declaration(die);
 	AUTO_TEXT struct text qualified = {0};
 	struct unit *unit = dwarf_index_unit_of(index, &die);
 	if (unit)

@@ -51,3 +51,12 @@ Dwarf_Die die_origin(Dwarf_Die die)
 			break;
 	return die;
 }
+
+Dwarf_Die die_first_declaration(Dwarf_Die die)
+{
+	for (int links = 0; links < DIE_MAX_LINKS; links++)
+		if (!die_follow(&die, DW_AT_specification, &die) &&
+		    !die_follow(&die, DW_AT_abstract_origin, &die))
+			break;
+	return die;
+}

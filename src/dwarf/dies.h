@@ -26,3 +26,5 @@ const char *die_linkage_name(Dwarf_Die *die);
 bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
 /* The end of the chain of abstract origins: the entry that all copies share. */
 Dwarf_Die die_origin(Dwarf_Die die);
+/* Past specifications too: a definition may stand anywhere, but this stands in its class. */
+Dwarf_Die die_first_declaration(Dwarf_Die die);

@@ -23,17 +23,15 @@ struct unit_outline {
 struct position {
 	uint32_t parent;
 	unsigned depth;
-	bool in_function;
 };
 
-static void add_routine(struct unit *unit, Dwarf_Die *die, bool is_nested)
+static void add_routine(struct unit *unit, Dwarf_Die *die)
 {
 	if (dwarf_hasattr(die, DW_AT_declaration))
 		return;
 	struct routine *routine = xcalloc(1, sizeof(*routine));
 	routine->unit = unit;
 	routine->die = *die;
-	routine->is_nested = is_nested;
 	routine->has_code = dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
 	vector_push(&unit->outline->routines, routine);
 }
@@ -49,11 +47,10 @@ static void read_level(struct unit *unit, Dwarf_Die *parent, struct position at)
 	if (at.depth >= DIE_MAX_DEPTH)
 		return;
 	die_for_each_child (child, parent) {
-		struct position inner = {at.parent, at.depth + 1, at.in_function};
+		struct position inner = {at.parent, at.depth + 1};
 		switch (dwarf_tag(&child)) {
 		case DW_TAG_subprogram:
-			add_routine(unit, &child, at.in_function);
-			inner.in_function = true;
+			add_routine(unit, &child);
 			break;
 		case DW_TAG_lexical_block:
 			read_level(unit, &child, inner);
@@ -72,9 +69,7 @@ static void read_level(struct unit *unit, Dwarf_Die *parent, struct position at)
 			continue;
 		inner.parent = (uint32_t)outline->nestings.count;
 		vector_push(&outline->nestings, (struct nesting){child, at.parent});
-		if (!inner.in_function || !dwarf_hasattr(&child, DW_AT_declaration) ||
-		    dwarf_tag(&child) != DW_TAG_subprogram)
-			read_level(unit, &child, inner);
+		read_level(unit, &child, inner);
 	}
 }
 
@@ -136,7 +131,7 @@ struct routine *unit_routine_at(struct unit *unit, uint64_t address)
 	outline->has_nested = true;
 	for (size_t i = 0; i < outline->routines.count; i++)
 		read_level(unit, &outline->routines.items[i]->die,
-			   (struct position){.parent = AT_TOP, .in_function = true});
+			   (struct position){.parent = AT_TOP});
 	return find_routine(unit, address);
 }
 
@@ -160,16 +155,29 @@ static void append_nesting(const struct unit_outline *outline, uint32_t number, 
 	text_append(name, "::");
 }
 
+static uint32_t parent_of(struct unit *unit, const Dwarf_Die *function)
+{
+	if (!has_qualified_names(unit) || !outline_of(unit)->nestings.count)
+		return AT_TOP;
+	const struct nesting *found =
+		bsearch(function->addr, unit->outline->nestings.items,
+			unit->outline->nestings.count, sizeof(*found), compare_nesting);
+	return found ? found->parent : AT_TOP;
+}
+
 void unit_append_qualifier(struct unit *unit, const Dwarf_Die *function, struct text *name)
 {
-	if (!has_qualified_names(unit))
-		return;
-	const struct unit_outline *outline = outline_of(unit);
-	if (!outline->nestings.count)
-		return;
-	const struct nesting *found =
-		bsearch(function->addr, outline->nestings.items, outline->nestings.count,
-			sizeof(*found), compare_nesting);
-	if (found)
-		append_nesting(outline, found->parent, name);
+	uint32_t parent = parent_of(unit, function);
+	append_nesting(unit->outline, parent, name);
+}
+
+bool unit_declares_locally(struct unit *unit, const Dwarf_Die *function)
+{
+	for (uint32_t number = parent_of(unit, function); number != AT_TOP;) {
+		struct nesting nesting = unit->outline->nestings.items[number];
+		if (dwarf_tag(&nesting.die) == DW_TAG_subprogram)
+			return true;
+		number = nesting.parent;
+	}
+	return false;
 }

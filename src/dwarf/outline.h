@@ -9,7 +9,6 @@ struct routine {
 	struct unit *unit;
 	Dwarf_Die die;
 	bool has_code;
-	bool is_nested;		/* in another function, as a lambda is */
 	struct body_tree *tree; /* see bodies.h */
 };
 
@@ -20,5 +19,7 @@ const routine_list *unit_routines(struct unit *unit);
 struct routine *unit_routine_at(struct unit *unit, uint64_t address);
 /* Appends what encloses a function's entry, such as "ns::Box<int>::". */
 void unit_append_qualifier(struct unit *unit, const Dwarf_Die *function, struct text *name);
+/* Is a function's entry inside another function, as those of lambdas and local classes are? */
+bool unit_declares_locally(struct unit *unit, const Dwarf_Die *function);
 
 void unit_outline_destroy(struct unit_outline *outline);

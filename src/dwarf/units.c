@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "dwarf/declarations.h"
+#include "dwarf/file_checksum.h"
 #include "dwarf/outline.h"
 
 enum { MAX_RANGES = 1 << 20 }; /* of one entry */
@@ -254,6 +255,20 @@ bool unit_names_file(struct unit *unit, const char *path_end)
 		if (path && string_ends_with(path, base) &&
 		    path_ends_in(intern_path(unit, path), path_end))
 			return true;
+	}
+	return false;
+}
+
+bool unit_file_md5(struct unit *unit, const char *file, uint8_t md5[16])
+{
+	Dwarf_Files *files;
+	size_t count;
+	if (unit->is_from_gcc || dwarf_getsrcfiles(&unit->skeleton, &files, &count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		const char *path = dwarf_filesrc(files, i, NULL, NULL);
+		if (path && intern_path(unit, path) == file)
+			return line_table_md5(&unit->skeleton, path, md5);
 	}
 	return false;
 }

@@ -71,5 +71,8 @@ bool unit_find_row(struct unit *unit, uint64_t address, struct line_row *row);
 /* Does the unit's file table have a path that ends in these components? */
 bool unit_names_file(struct unit *unit, const char *path_end);
 
+/* The checksum that the unit's line table has for an interned path. */
+bool unit_file_md5(struct unit *unit, const char *file, uint8_t md5[16]);
+
 /* Does `path` end in the whole components of `end`? An absolute `end` must be all of it. */
 bool path_ends_in(const char *path, const char *end);

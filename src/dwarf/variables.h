@@ -22,6 +22,7 @@ struct variable {
 	const char *name;
 	bool is_parameter, is_global;
 	bool is_result; /* a Go result, which is not among the parameters */
+	struct debug_file *file;
 	Dwarf_Die die;
 	Dwarf_Die type; /* its `addr` is NULL if there is none */
 
@@ -41,13 +42,19 @@ typedef VECTOR(struct variable) variable_list;
 
 struct body;
 
-/*
- * Appends the parameters, in order, then the locals of a function's body that are in scope at an
- * address of the DWARF. A name that an inner block hides is left out.
+struct variable_scope {
+	const struct body *body;
+	uint64_t address; /* in the DWARF */
+	bool at_entry;	  /* parameters are wanted as they were passed */
+};
+
+/* Appends the parameters, in order, then the locals. A name that an inner block hides is left out.
  */
-void variables_at(const struct body *body, uint64_t address, variable_list *variables);
+void variables_list(const struct variable_scope *scope, variable_list *variables);
 /* One of those, or else a global: of the body's own unit first. */
-bool variables_find(const struct body *body, uint64_t address, const char *name,
+bool variables_find(const struct variable_scope *scope, const char *name,
 		    struct variable *variable);
+/* Does a parameter of this out-of-line body live in a slot that the prologue has yet to fill? */
+bool variables_need_prologue(const struct body *body);
 /* Translated, such as "optimized out here". NULL for a variable that is located or constant. */
 const char *variable_state_text(enum variable_state state);

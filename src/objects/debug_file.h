@@ -11,11 +11,17 @@ struct debug_file;
  * Slow, so not for the screen's thread. The error says where it looked and how to get the data.
  */
 MUST_USE struct error *debug_file_open(struct object *object, struct debug_file **file);
+/* The same in less time and memory, for lines and inlined frames: variables have no locations. */
+MUST_USE struct error *debug_file_open_for_lines(struct object *object, struct debug_file **file);
 void debug_file_close(struct debug_file *file);
 
 struct object *debug_file_object(const struct debug_file *file);
 const char *debug_file_path(const struct debug_file *file);
+/* Why part of the DWARF is missing, such as a .dwo file or the dwz supplement; or NULL. */
+const struct error *debug_file_problem(const struct debug_file *file);
 Dwarf *debug_file_dwarf(const struct debug_file *file);
+/* The .eh_frame of a program or library, which a separate debug file lacks; or NULL. */
+Dwarf_CFI *debug_file_eh_frame(struct debug_file *file);
 /* Between the object's addresses and those in its DWARF. False if no section holds it. */
 bool debug_file_dwarf_address(const struct debug_file *file, uint64_t address, uint64_t *in_dwarf);
 bool debug_file_object_address(const struct debug_file *file, uint64_t in_dwarf, uint64_t *address);

@@ -21,6 +21,9 @@ struct listing_line {
 	VECTOR(struct line_inlined_call) inlined_calls; /* one for each function */
 	probe_site_list sites;				/* the line is marked if there are any */
 	const char *refusal; /* translated: why a line that has code has no site; else NULL */
+	/* Where other copies of the line have sites: those that can take none, and one reason. */
+	uint32_t left_out_count;
+	const char *left_out_reason;
 };
 
 /* It lives, unchanged, as long as the scope. */
@@ -28,6 +31,7 @@ struct listing {
 	struct object *object;
 	const struct probe_function *function; /* NULL for a whole file */
 	const char *file, *compilation_dir;
+	const uint8_t *md5; /* of the file, from a DWARF 5 line table; or NULL */
 	uint32_t first_line, last_line;
 	VECTOR(struct listing_line) lines; /* in order; only those that have code */
 };

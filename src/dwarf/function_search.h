@@ -1,0 +1,32 @@
+/* Finds a function of the source, with every copy that the compiler made of it. */
+#pragma once
+
+#include "dwarf/bodies.h"
+#include "dwarf/name_match.h"
+
+/* Template instances that one search finds are one function: they have the same lines. */
+struct source_function {
+	const char *name;
+	const char *file;	      /* interned; NULL if the DWARF does not tell */
+	uint32_t line;		      /* 0 if it does not */
+	VECTOR(struct body *) copies; /* at least one */
+};
+
+/* The caller destroys each. */
+typedef VECTOR(struct source_function *) source_function_list;
+
+void source_function_destroy(struct source_function *function);
+void source_function_list_deinit(source_function_list *functions);
+
+/* Fills the list with the functions that match the typed name best, and says how well they do. */
+enum name_match functions_named(struct dwarf_index *index, const char *typed,
+				source_function_list *functions);
+/* Fills the list with the functions of files whose paths end so. */
+void functions_in_file(struct dwarf_index *index, const char *path_end,
+		       source_function_list *functions);
+/* The function that the body is a copy of, with all its copies or with just this one. */
+struct source_function *function_of_body(struct body *body, bool with_other_copies);
+
+/* Calls back with the name of each function that the compiler inlined, perhaps several times. */
+void functions_list_inlined(struct dwarf_index *index, void (*add)(const char *name, void *context),
+			    void *context);

@@ -1,0 +1,94 @@
+/* Tells, without parsing them, which units may have an entry of some name. */
+#include "dwarf/mentions.h"
+
+#include <endian.h>
+
+enum {
+	SHORTEST_SHARED_NAME = 4, /* gcc writes shorter ones into the entry itself */
+};
+
+static bool is_plain(struct unit *unit)
+{
+	uint8_t offset_size;
+	Dwarf_Die root;
+	return unit->is_from_gcc && !unit->is_link_time && unit->die.cu == unit->skeleton.cu &&
+	       dwarf_diecu(&unit->die, &root, NULL, &offset_size) && offset_size == 4;
+}
+
+/* With dwz or link-time optimization, a unit takes its names from entries of other units. */
+static bool names_stay_in_their_units(struct dwarf_index *index)
+{
+	vector_for_each (unit, &index->units)
+		if ((*unit)->language != LANGUAGE_ASSEMBLY &&
+		    ((*unit)->language != LANGUAGE_C || !is_plain(*unit)))
+			return false;
+	return !dwarf_getalt(debug_file_dwarf(index->file));
+}
+
+void mentions_init(struct mentions *mentions, struct dwarf_index *index, const char *name)
+{
+	*mentions = (struct mentions){0};
+	size_t name_length = strlen(name), length;
+	if (name_length < SHORTEST_SHARED_NAME || !names_stay_in_their_units(index))
+		return;
+	Dwarf *dwarf = debug_file_dwarf(index->file);
+	const char *ident = elf_getident(dwarf_getelf(dwarf), NULL), *string;
+	bool is_big_endian = ident && ident[EI_DATA] == ELFDATA2MSB;
+	for (Dwarf_Off at = 0; (string = dwarf_getstring(dwarf, at, &length)); at += length + 1) {
+		/* Linkers store a string as the tail of a longer one. */
+		if (length < name_length ||
+		    memcmp(string + length - name_length, name, name_length) != 0)
+			continue;
+		uint32_t offset = (uint32_t)(at + length - name_length);
+		vector_push(&mentions->patterns, is_big_endian ? htobe32(offset) : htole32(offset));
+	}
+	/* With no offset at all, this may be a target on which gcc shares no strings. */
+	mentions->is_known = mentions->patterns.count > 0;
+}
+
+void mentions_deinit(struct mentions *mentions)
+{
+	vector_deinit(&mentions->patterns);
+}
+
+/* memmem takes a byte at a time for so short a pattern; this takes sixteen. */
+static bool bytes_hold(const uint8_t *bytes, size_t size, const uint32_t *patterns, size_t count)
+{
+	typedef uint32_t words __attribute__((vector_size(16), aligned(1), may_alias));
+	enum { BLOCK = 8 * sizeof(words) };
+	size_t at = 0;
+	for (; at + BLOCK + sizeof(uint32_t) <= size; at += BLOCK) {
+		words found = {0};
+		for (size_t i = 0; i < count; i++) {
+			for (const uint8_t *next = bytes + at; next < bytes + at + BLOCK;
+			     next += sizeof(words)) {
+				found |= (words)(*(const words *)next == patterns[i]) |
+					 (words)(*(const words *)(next + 1) == patterns[i]) |
+					 (words)(*(const words *)(next + 2) == patterns[i]) |
+					 (words)(*(const words *)(next + 3) == patterns[i]);
+			}
+		}
+		if (found[0] | found[1] | found[2] | found[3])
+			return true;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (memmem(bytes + at, size - at, &patterns[i], sizeof(patterns[i])))
+			return true;
+	return false;
+}
+
+bool mentions_may_include(const struct mentions *mentions, struct unit *unit)
+{
+	if (!mentions->is_known || unit->language != LANGUAGE_C || unit->outline)
+		return true;
+	Dwarf *dwarf = dwarf_cu_getdwarf(unit->die.cu);
+	Dwarf_Off first = dwarf_dieoffset(&unit->die), end;
+	Dwarf_Die last;
+	/* That the unit's last byte has an entry proves that its stated length is in the section.
+	 */
+	if (dwarf_nextcu(dwarf, first - dwarf_cuoffset(&unit->die), &end, NULL, NULL, NULL, NULL) ||
+	    end <= first || !dwarf_offdie(dwarf, end - 1, &last))
+		return true;
+	return bytes_hold(unit->die.addr, end - first, mentions->patterns.items,
+			  mentions->patterns.count);
+}
