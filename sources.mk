@@ -108,15 +108,44 @@ product_sources = \
 	src/machine/kernel_modules.h \
 	src/machine/machine.c \
 	src/machine/machine.h \
-	src/objects/build_id_parse.c \
+	src/objects/build_id.c \
+	src/objects/debug_file.c \
 	src/objects/debug_file.h \
+	src/objects/debug_search.c \
 	src/objects/debug_search.h \
+	src/objects/debuginfod_client.c \
+	src/objects/debuginfod_client.h \
+	src/objects/demangle.c \
 	src/objects/demangle.h \
+	src/objects/descriptor_pool.c \
+	src/objects/descriptor_pool.h \
+	src/objects/downloads.c \
+	src/objects/downloads.h \
+	src/objects/elf_contents.c \
+	src/objects/elf_file.c \
 	src/objects/elf_file.h \
+	src/objects/elf_image.c \
+	src/objects/elf_image.h \
+	src/objects/elf_symbols.c \
 	src/objects/elf_symbols.h \
+	src/objects/fetcher.c \
+	src/objects/fetcher.h \
+	src/objects/file_access.c \
+	src/objects/file_access.h \
+	src/objects/file_names.c \
+	src/objects/file_object.c \
+	src/objects/file_object.h \
+	src/objects/file_report.c \
+	src/objects/frame_ranges.c \
+	src/objects/frame_ranges.h \
 	src/objects/go_table.c \
 	src/objects/go_table.h \
 	src/objects/go_table_search.c \
+	src/objects/inflater.c \
+	src/objects/inflater.h \
+	src/objects/jit_map.c \
+	src/objects/jit_map.h \
+	src/objects/jit_object.c \
 	src/objects/kallsyms.c \
 	src/objects/kallsyms.h \
 	src/objects/kernel.h \
@@ -134,18 +163,30 @@ product_sources = \
 	src/objects/kernel_paths.h \
 	src/objects/kernel_symbols.c \
 	src/objects/kernel_symbols.h \
+	src/objects/mapped_file.c \
+	src/objects/mapped_file.h \
 	src/objects/module_layout.c \
 	src/objects/module_list.c \
 	src/objects/module_list.h \
+	src/objects/object.c \
 	src/objects/object.h \
 	src/objects/object_internal.h \
+	src/objects/object_store.c \
 	src/objects/object_store.h \
+	src/objects/plt_symbols.c \
+	src/objects/plt_symbols.h \
+	src/objects/safe_open.c \
 	src/objects/safe_open.h \
 	src/objects/source_file.c \
 	src/objects/source_file.h \
 	src/objects/source_file_internal.h \
 	src/objects/source_search.c \
+	src/objects/split_units.c \
+	src/objects/split_units.h \
+	src/objects/store_internal.h \
+	src/objects/symbol_table.c \
 	src/objects/symbol_table.h \
+	src/objects/vdso.c \
 	src/probe/control_flow.c \
 	src/probe/control_flow.h \
 	src/probe/definition.c \

@@ -16,11 +16,27 @@ static bool aarch64_ends_with_call(const uint8_t *end, size_t length)
 	if (length < 4)
 		return false;
 	/* Instructions are little-endian whatever the data is. */
-	uint32_t word = end[-4] | (uint32_t)end[-3] << 8 | (uint32_t)end[-2] << 16 |
-			(uint32_t)end[-1] << 24;
+	uint32_t word = arch_little_endian_word(end - 4);
 	bool bl = (word & 0xfc000000) == 0x94000000;
 	bool blr_with_or_without_authentication = (word & 0xfefff000) == 0xd63f0000;
 	return bl || blr_with_or_without_authentication;
+}
+
+/* An optional "bti c", then "adrp x16, PAGE" and "ldr x17, [x16, OFFSET]". */
+static size_t aarch64_decode_plt_stub(const uint8_t *code, size_t length, uint64_t address,
+				      __attribute__((unused)) uint64_t got, uint64_t *slot)
+{
+	size_t at = length >= 4 && arch_little_endian_word(code) == 0xd503245f ? 4 : 0;
+	if (at + 8 > length)
+		return 0;
+	uint32_t adrp = arch_little_endian_word(code + at),
+		 ldr = arch_little_endian_word(code + at + 4);
+	if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
+		return 0;
+	const uint64_t sign = 1 << 20;
+	uint64_t pages = (((adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3)) ^ sign) - sign;
+	*slot = ((((address + at) >> 12) + pages) << 12) + (ldr >> 10 & 0xfff) * 8;
+	return at + 8;
 }
 
 const struct arch arch_aarch64 = {
@@ -39,4 +55,5 @@ const struct arch arch_aarch64 = {
 	.has_frame_records = true,
 	.return_address_tag_bits = UINT64_C(0xffff) << 48,
 	.ends_with_call = aarch64_ends_with_call,
+	.decode_plt_stub = aarch64_decode_plt_stub,
 };

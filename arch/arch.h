@@ -63,6 +63,13 @@ struct arch {
 	 * the number of words pushed after the return address. Otherwise -1. May be NULL.
 	 */
 	int (*frameless_depth)(const uint8_t *code, size_t length);
+	/*
+	 * If a PLT stub starts at `code`, which lies at `address`: gives the slot of the global
+	 * offset table `got` that it jumps through, and returns the bytes it took to tell. Else 0.
+	 * May be NULL.
+	 */
+	size_t (*decode_plt_stub)(const uint8_t *code, size_t length, uint64_t address,
+				  uint64_t got, uint64_t *slot);
 	const struct arch_signal_trampoline *signal_trampolines;
 	uint8_t signal_trampoline_count;
 };
@@ -76,3 +83,10 @@ const struct arch *arch_of_running_kernel(void);
 
 /* The sample_regs_user mask that unwinding needs. */
 uint64_t arch_perf_register_mask(const struct arch *arch);
+
+/* For decoding instructions, whatever the host's byte order is. */
+static inline uint32_t arch_little_endian_word(const uint8_t *bytes)
+{
+	return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 |
+	       (uint32_t)bytes[3] << 24;
+}

@@ -20,6 +20,18 @@ static const struct arch_signal_trampoline trampolines[] = {
 	{rt_sigreturn, sizeof(rt_sigreturn), 216, rt_sigframe_offsets, 8},
 };
 
+static size_t i386_decode_plt_stub(const uint8_t *code, size_t length,
+				   __attribute__((unused)) uint64_t address, uint64_t got,
+				   uint64_t *slot)
+{
+	enum { ABSOLUTE = 0x25, FROM_BX = 0xa3 };
+	uint8_t modrm = 0;
+	int32_t displacement = 0;
+	size_t bytes = x86_find_plt_jump(code, length, &modrm, &displacement);
+	*slot = (uint32_t)((modrm == FROM_BX ? got : 0) + displacement);
+	return modrm == ABSOLUTE || modrm == FROM_BX ? bytes : 0;
+}
+
 const struct arch arch_i386 = {
 	.name = "i386",
 	.elf_machine = EM_386,
@@ -35,6 +47,7 @@ const struct arch arch_i386 = {
 	.perf_link_register = ARCH_NO_REGISTER,
 	.has_frame_records = true,
 	.ends_with_call = x86_ends_with_call,
+	.decode_plt_stub = i386_decode_plt_stub,
 	.frameless_depth = x86_frameless_depth,
 	.signal_trampolines = trampolines,
 	.signal_trampoline_count = sizeof(trampolines) / sizeof(trampolines[0]),

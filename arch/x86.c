@@ -45,3 +45,25 @@ int x86_frameless_depth(const uint8_t *code, size_t length)
 		return 0;
 	return sets_frame_pointer(code, length) ? 1 : -1;
 }
+
+size_t x86_find_plt_jump(const uint8_t *code, size_t length, uint8_t *modrm, int32_t *displacement)
+{
+	enum { MOVE_TO_CX = 0xb9, MOVE_TO_R11 = 0xbb, REX_B = 0x41, BND = 0xf2, JUMP_BYTES = 6 };
+	enum { GROUP_5_JUMP = 4 };
+	size_t at = 0;
+	if (length >= 4 && code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e)
+		at += 4; /* endbr */
+	/* mold loads the stub's index first. */
+	if (at + 1 < length && code[at] == REX_B && code[at + 1] == MOVE_TO_R11)
+		at += 6;
+	else if (at < length && code[at] == MOVE_TO_CX)
+		at += 5;
+	if (at < length && code[at] == BND)
+		at++;
+	if (at + JUMP_BYTES > length || code[at] != GROUP_5 ||
+	    (code[at + 1] >> 3 & 7) != GROUP_5_JUMP)
+		return 0;
+	*modrm = code[at + 1];
+	*displacement = (int32_t)arch_little_endian_word(code + at + 2);
+	return at + JUMP_BYTES;
+}

@@ -18,6 +18,17 @@ static const struct arch_signal_trampoline trampolines[] = {
 	{rt_sigreturn, sizeof(rt_sigreturn), 168, ucontext_offsets, 16},
 };
 
+static size_t x86_64_decode_plt_stub(const uint8_t *code, size_t length, uint64_t address,
+				     __attribute__((unused)) uint64_t got, uint64_t *slot)
+{
+	enum { FROM_NEXT_INSTRUCTION = 0x25 };
+	uint8_t modrm = 0;
+	int32_t displacement = 0;
+	size_t bytes = x86_find_plt_jump(code, length, &modrm, &displacement);
+	*slot = address + bytes + displacement;
+	return modrm == FROM_NEXT_INSTRUCTION ? bytes : 0;
+}
+
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
 	.elf_machine = EM_X86_64,
@@ -34,6 +45,7 @@ const struct arch arch_x86_64 = {
 	.perf_link_register = ARCH_NO_REGISTER,
 	.has_frame_records = true,
 	.ends_with_call = x86_ends_with_call,
+	.decode_plt_stub = x86_64_decode_plt_stub,
 	.frameless_depth = x86_frameless_depth,
 	.signal_trampolines = trampolines,
 	.signal_trampoline_count = sizeof(trampolines) / sizeof(trampolines[0]),

@@ -41,6 +41,13 @@ struct error *error_from_errno(int errnum, const char *format, ...)
 	return error_adopt(ERROR_FAILED, errnum, xasprintf("%s: %s", context, cause));
 }
 
+struct error *error_copy(const struct error *err)
+{
+	struct error *copy = error_adopt(err->kind, err->errnum, xstrdup(err->message));
+	copy->remedy = xstrdup_or_null(err->remedy);
+	return copy;
+}
+
 void error_destroy(struct error *err)
 {
 	if (!err)

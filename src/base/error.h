@@ -27,6 +27,7 @@ MUST_USE NEVER_NULL PRINTF_LIKE(1) struct error *error_usage(const char *format,
 /* The message is followed by ": " and the text of errnum. */
 MUST_USE NEVER_NULL PRINTF_LIKE(2) struct error *error_from_errno(int errnum, const char *format,
 								  ...);
+MUST_USE NEVER_NULL struct error *error_copy(const struct error *err);
 void error_destroy(struct error *err);
 
 /* These change err and return it. Wrapping puts "context: " before the message. */

@@ -3,7 +3,7 @@
 
 #include "objects/elf_file.h"
 
-enum debug_need { NEED_SYMBOLS, NEED_DWARF, NEED_DEBUG_FRAME, NEED_CODE };
+enum debug_need { NEED_SYMBOLS, NEED_DWARF, NEED_DEBUG_FRAME, NEED_CODE, NEED_SUPPLEMENT };
 
 struct debug_search {
 	enum debug_need need;
@@ -12,6 +12,9 @@ struct debug_search {
 	/* From .gnu_debuglink, or NULL. The checksum stands in for a missing build ID. */
 	const char *link_name;
 	uint32_t link_checksum;
+	/* For a dwz supplement: its ID in place of the object's, and paths that a file chose. */
+	const struct build_id *build_id;
+	string_list untrusted_paths;
 };
 
 /*
@@ -21,5 +24,8 @@ struct debug_search {
  */
 MUST_USE struct error *debug_search_run(struct object *object, const struct debug_search *search,
 					struct elf_file **file);
+/* The dwz supplement that a debug file refers to. Its ID is empty, and *found NULL, if none. */
+MUST_USE struct error *debug_search_supplement(struct object *object, const struct elf_file *source,
+					       struct build_id *id, struct elf_file **found);
 /* Adds to the remedy how debuginfod could help, or why it did not. Returns err. */
 struct error *debug_search_advise_download(struct object *object, struct error *err);

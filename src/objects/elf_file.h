@@ -10,7 +10,8 @@
 #include "base/vector.h"
 #include "objects/object.h"
 
-#define ELF_MAX_SECTION_BYTES (UINT64_C(4) << 30) /* as stored, and inflated */
+#define ELF_MAX_SECTION_BYTES (UINT64_C(4) << 30) /* of DWARF: as stored, and inflated */
+enum { ELF_MAX_TABLE_BYTES = 512 << 20 };	  /* of symbols, names or unwind data */
 
 struct elf_section {
 	const char *name;
@@ -50,6 +51,7 @@ const struct elf_section *elf_file_section(const struct elf_file *file, const ch
 const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 bool elf_file_has_dwarf(const struct elf_file *file);
 
+bool elf_section_is_compressed(const struct elf_section *section);
 /* The section's size once inflated. */
 MUST_USE struct error *elf_file_section_size(const struct elf_file *file,
 					     const struct elf_section *section, uint64_t *size);
@@ -57,11 +59,25 @@ MUST_USE struct error *elf_file_section_size(const struct elf_file *file,
 MUST_USE struct error *elf_file_read_section_into(const struct elf_file *file,
 						  const struct elf_section *section, void *buffer,
 						  uint64_t size);
+/* Up to ELF_MAX_TABLE_BYTES. */
 MUST_USE struct error *elf_file_read_section(const struct elf_file *file,
 					     const struct elf_section *section,
 					     struct bytes *contents);
 
+/* Converts entries of a table in place, from the file's byte order to the host's or back. */
+bool elf_file_convert(const struct elf_file *file, Elf_Type type, void *entries, size_t size);
+bool elf_file_is_64_bit(const struct elf_file *file);
+/* Has the file been written to or cut short since it was opened? */
+bool elf_file_has_changed(const struct elf_file *file);
+bool file_status_equal(const struct stat *a, const struct stat *b);
+
+/* A file that exists only in memory, for what can only read files. `name` is for the message. */
+MUST_USE struct error *memory_file_from_bytes(const void *bytes, size_t size, const char *name,
+					      int *fd);
+
+const GElf_Phdr *elf_file_segment_of_type(const struct elf_file *file, uint32_t type);
 /* By the loadable segments. */
+const GElf_Phdr *elf_file_segment_at(const struct elf_file *file, uint64_t address);
 bool elf_file_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of_address(const struct elf_file *file, uint64_t address, uint64_t *offset);
 size_t elf_file_read_at_address(const struct elf_file *file, uint64_t address, void *buffer,

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <time.h>
 
 #include "arch/arch.h"
 #include "base/error.h"
@@ -39,6 +40,8 @@ bool build_id_equal(const struct build_id *a, const struct build_id *b);
 struct build_id_text build_id_format(const struct build_id *id);
 /* False unless `hex` is a whole number of bytes, and fits. */
 bool build_id_parse(const char *hex, struct build_id *id);
+/* False if the size is not that of a build ID. */
+bool build_id_set(struct build_id *id, const void *bytes, size_t size);
 /* Finds the ID among ELF notes in the host's byte order, as in /sys/kernel/notes. */
 bool build_id_from_notes(const void *notes, size_t size, struct build_id *id);
 
@@ -51,6 +54,7 @@ struct object_identity {
 	const struct arch *arch; /* NULL if unknown */
 	bool big_endian;
 	struct build_id build_id;
+	time_t modified; /* when its file was; 0 if unknown */
 };
 
 struct symbol {

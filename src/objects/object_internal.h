@@ -17,6 +17,8 @@ struct object_ops {
 	void (*deinit)(struct object *object);
 	void (*report)(struct object *object, struct object_report *report);
 	bool (*find_symbol)(struct object *object, uint64_t address, struct symbol *symbol);
+	/* Called before the generation is read, to raise it if need be. */
+	void (*refresh)(struct object *object);
 	size_t (*list_symbols)(struct object *object, bool with_aliases, struct symbol **symbols);
 	bool (*address_of_offset)(struct object *object, uint64_t offset, uint64_t *address);
 	bool (*offset_of_address)(struct object *object, uint64_t address, uint64_t *offset);
@@ -30,6 +32,8 @@ struct object_ops {
 	struct error *(*open_debug)(struct object *object, struct debug_file *file);
 	/* Is there no local DWARF, so that debuginfod should be asked? NULL: never ask. */
 	bool (*lacks_debug)(struct object *object);
+	/* Is the program itself missing, so that it should be fetched first? May be NULL. */
+	bool (*lacks_code)(struct object *object);
 	/* debug_search_run now finds a download. The generation is raised afterwards. May be NULL.
 	 */
 	void (*debug_arrived)(struct object *object);
@@ -45,6 +49,7 @@ struct object {
 	struct object_store *store;
 	pthread_mutex_t lock; /* recursive */
 	_Atomic uint32_t generation;
+	struct error *debug_problem; /* from the last time that DWARF was found and read */
 };
 
 /*
@@ -56,11 +61,22 @@ struct notes *object_store_notes(const struct object_store *store);
 /* Made and destroyed with the store: see objects/kernel_objects.h. */
 struct kernel_objects *object_store_kernel_objects(const struct object_store *store);
 
+/* Unless the report already has a problem, or this one is NULL. */
+void object_report_set_problem(struct object_report *report, const struct error *problem);
+/* As object_open_file, with the headers read. */
+MUST_USE struct error *object_open_elf(struct object *object, struct elf_file **file);
+
 struct debug_file {
 	struct object *object;
+	bool lines_only;
 	char *path; /* of the file with the DWARF */
+	struct error *problem;
 	Dwarf *dwarf;
 	struct dwarf_parts *parts; /* what debug_file_load made */
+
+	bool eh_frame_was_read;
+	struct elf_image *eh_frame_image;
+	Dwarf_CFI *eh_frame;
 
 	/* For a kind whose addresses differ from its DWARF's, or that makes its own handle. */
 	void *context;

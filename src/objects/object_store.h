@@ -25,6 +25,8 @@ struct mapped_file {
 	ino_t inode;
 	pid_t pid; /* a live process to reach it through; 0 for a recording */
 	uint64_t start, end;
+	/* For a recording without a build ID: a file modified after this time is another one. */
+	time_t recorded_at;
 };
 
 struct download_progress {
@@ -48,6 +50,9 @@ struct object *object_store_get_vdso(struct object_store *store, const struct ar
 struct object *object_store_add_jit(struct object_store *store, pid_t pid, bool live);
 /* The one object of OBJECT_UNKNOWN. */
 struct object *object_store_get_unknown(struct object_store *store);
+
+/* Every object so far, by number. The caller frees the array. */
+size_t object_store_list(struct object_store *store, struct object ***objects);
 
 /* A program or library that the user named. */
 MUST_USE struct error *object_store_open_path(struct object_store *store, const char *path,

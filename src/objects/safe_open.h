@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -26,6 +27,9 @@ enum safe_open_flags {
  */
 MUST_USE struct error *safe_open(struct file_access *access, const char *path, unsigned flags,
 				 int *fd, struct stat *status);
+
+/* The same for a link of /proc/PID to an open or mapped file, with tui-top's own rights. */
+MUST_USE struct error *safe_open_link(const char *link, int *fd, struct stat *status);
 
 /* Is its root another than ours, as in a container? */
 bool file_access_has_own_root(const struct file_access *access);

@@ -7,6 +7,8 @@
 /* Of several names for one address, a stronger binding is preferred, other things being equal. */
 enum symbol_binding { SYMBOL_LOCAL, SYMBOL_WEAK, SYMBOL_GLOBAL };
 
+enum { SYMBOL_MAX_NAME_BYTES = 64 << 10 }; /* readers leave out a longer name */
+
 /* A zeroed one is empty. */
 struct symbol_table {
 	VECTOR(struct symbol_entry {
@@ -32,6 +34,9 @@ void symbol_table_deinit(struct symbol_table *table);
 
 /* The best name of the innermost function that holds the address. */
 bool symbol_table_find(const struct symbol_table *table, uint64_t address, struct symbol *symbol);
+const struct symbol_entry *symbol_table_find_entry(const struct symbol_table *table,
+						   uint64_t address);
+struct symbol symbol_of_entry(const struct symbol_entry *entry);
 /* By address, and each address's best name first. The caller frees the array. */
 size_t symbol_table_list(const struct symbol_table *table, bool with_aliases,
 			 struct symbol **symbols);

@@ -1,0 +1,13 @@
+/* Names the stubs through which a file calls other objects, as "name@plt". */
+#pragma once
+
+#include "objects/elf_file.h"
+#include "objects/symbol_table.h"
+
+bool plt_holds_address(const struct elf_file *file, uint64_t address);
+/*
+ * Fills and finishes `stubs`. `functions` are the file's own, which name the stubs of indirect
+ * functions. A stub that cannot be read is left without a name.
+ */
+void plt_symbols_read(const struct elf_file *file, const struct symbol_table *functions,
+		      struct symbol_table *stubs);
