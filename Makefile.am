@@ -14,7 +14,19 @@ libtuitop_a_SOURCES = $(product_sources)
 bin_PROGRAMS = tui-top
 tui_top_SOURCES = ui/main.c
 
-EXTRA_DIST = README.md bootstrap .clang-format .clang-tidy $(test_files) $(documents)
+dist_man_MANS = doc/tui-top.1 doc/tui-top-record.1 doc/tui-top-report.1 doc/tui-top-probe.1 \
+	doc/tui-top-doctor.1
+dist_doc_DATA = $(documents)
+
+# bash-completion finds a completion by the command's own name.
+completiondir = $(datadir)/bash-completion/completions
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
+	$(INSTALL_DATA) $(srcdir)/doc/tui-top.bash '$(DESTDIR)$(completiondir)/tui-top'
+uninstall-local:
+	rm -f '$(DESTDIR)$(completiondir)/tui-top'
+
+EXTRA_DIST = README.md bootstrap .clang-format .clang-tidy doc/tui-top.bash $(test_files)
 
 if HAVE_CMOCKA
 check_PROGRAMS = unit-tests

@@ -453,6 +453,7 @@ test_files = \
 	tests/fuzz/seeds_go_table.py \
 	tests/fuzz/test_fuzz.py \
 	tests/lint/test_lint.py \
+	tests/lint/test_manual.py \
 	tests/live/test_commands.py \
 	tests/live/test_go_stacks.py \
 	tests/live/test_stacks.py \
@@ -481,4 +482,7 @@ test_files = \
 	tests/workloads/varied.py \
 	tests/workloads/workload.h
 
-documents =
+documents = \
+	doc/architecture.md \
+	doc/from-perf.md \
+	doc/stacks.md
