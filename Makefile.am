@@ -11,6 +11,21 @@ include sources.mk
 noinst_LIBRARIES = libtuitop.a
 libtuitop_a_SOURCES = $(product_sources)
 
+# The pprof codec is generated, into the build tree.
+pprof_codec = src/formats/pprof.pb-c.c src/formats/pprof.pb-c.h
+nodist_libtuitop_a_SOURCES = $(pprof_codec)
+BUILT_SOURCES = $(pprof_codec)
+CLEANFILES = $(pprof_codec)
+dist_noinst_DATA = src/formats/pprof.proto
+src/formats/pprof.pb-c.h: src/formats/pprof.proto
+	$(AM_V_GEN)$(MKDIR_P) src/formats && \
+		$(PROTOC_C) -I$(srcdir)/src --c_out=src $(srcdir)/src/formats/pprof.proto
+src/formats/pprof.pb-c.c: src/formats/pprof.pb-c.h
+	@test -f $@ || { rm -f src/formats/pprof.pb-c.h && $(MAKE) src/formats/pprof.pb-c.h; }
+	@touch $@
+# BUILT_SOURCES serves only `all` and `check`, not a program that is asked for by name.
+$(libtuitop_a_OBJECTS): | src/formats/pprof.pb-c.h
+
 bin_PROGRAMS = tui-top
 tui_top_SOURCES = ui/main.c
 

@@ -89,7 +89,14 @@ product_sources = \
 	src/formats/load.h \
 	src/formats/output.c \
 	src/formats/output.h \
+	src/formats/pprof.c \
+	src/formats/pprof.h \
+	src/formats/pprof_frames.c \
 	src/formats/pprof_read.c \
+	src/formats/pprof_reader.h \
+	src/formats/pprof_samples.c \
+	src/formats/pprof_scan.c \
+	src/formats/pprof_write.c \
 	src/formats/save.c \
 	src/formats/save.h \
 	src/machine/address_space.c \

@@ -10,8 +10,12 @@
 
 enum {
 	LOAD_MAX_STACK_DEPTH = 65536,
-	LOAD_MAX_NAMES = 4 << 20, /* of each kind: threads, functions, frames, strings */
+	LOAD_MAX_INLINE_DEPTH = 1024,
+	LOAD_MAX_NAME_BYTES = 256 << 20, /* of all names together */
+	LOAD_MAX_NAMES = 4 << 20,	 /* of each kind: objects, threads, functions, frames */
 };
+
+struct error *load_too_many_names(void);
 
 /* A reader's error gives only the cause; the caller names the file. */
 MUST_USE struct error *folded_read(struct profile *profile, struct input *input);

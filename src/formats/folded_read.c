@@ -5,7 +5,6 @@
 
 enum {
 	MAX_LINE_BYTES = 16 << 20,
-	MAX_NAME_POOL_BYTES = 256 << 20,
 	NOTED_BAD_LINES = 5,
 	/* With more than this, and more than there are good ones, it is some other kind of file. */
 	TOLERATED_BAD_LINES = 1000,
@@ -236,9 +235,8 @@ static struct error *read_lines(struct folded_reader *reader, struct input *inpu
 		if (reader->bad_lines > MAX(TOLERATED_BAD_LINES, reader->good_lines))
 			return not_a_profile(reader);
 		if (reader->uses.count > LOAD_MAX_NAMES ||
-		    reader->words.total_bytes > MAX_NAME_POOL_BYTES)
-			return error_create(_("it has more names than the limit of %d, or %d MiB"),
-					    LOAD_MAX_NAMES, MAX_NAME_POOL_BYTES >> 20);
+		    reader->words.total_bytes > LOAD_MAX_NAME_BYTES)
+			return load_too_many_names();
 		if (reader->line_number % LINES_BETWEEN_CEILING_CHECKS == 0)
 			profile_keep_under_ceiling(reader->profile);
 	}

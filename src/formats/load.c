@@ -23,6 +23,12 @@ static const struct {
 	{MAGIC("\x1f\x8b"), N_("it is gzipped twice"), "gzip -dc"},
 };
 
+struct error *load_too_many_names(void)
+{
+	return error_create(_("it has more names than the limit of %d, or %d MiB"), LOAD_MAX_NAMES,
+			    LOAD_MAX_NAME_BYTES >> 20);
+}
+
 static struct error *input_read_profile(struct input *input, struct profile *profile)
 {
 	TRY(input_fill(input, SNIFFED_BYTES));

@@ -1,18 +1,186 @@
-/* Reads pprof. */
-#include "formats/codecs.h"
+/* Reads pprof, tui-top's own or another tool's: first its events and times, then the rest. */
+#include "base/clock.h"
+#include "formats/pprof_reader.h"
 
-bool pprof_recognize(UNUSED const uint8_t *bytes, UNUSED size_t size)
+enum {
+	/* Names may come last in the file, so all of it is held. */
+	MAX_FILE_BYTES = 1 << 30,
+	MAX_SAMPLE_TYPES = 1024,
+	MAX_SLICES = 4096,
+};
+
+static struct value_type read_value_type(struct pprof_reader *reader, const Pprof__ValueType *type)
 {
-	return false;
+	return (struct value_type){pprof_string(reader, type->name),
+				   pprof_string(reader, type->unit)};
 }
 
-struct error *pprof_read(UNUSED struct profile *profile, UNUSED struct input *input)
+static struct error *visit_sample_type(struct pprof_reader *reader, const void *message,
+				       UNUSED void *context)
 {
-	return error_create("pprof is not supported yet");
+	if (reader->sample_types.count == MAX_SAMPLE_TYPES)
+		return error_create(_("it has more sample types than the limit of %d"),
+				    MAX_SAMPLE_TYPES);
+	vector_push(&reader->sample_types, read_value_type(reader, message));
+	return NULL;
 }
 
-void pprof_write(UNUSED struct profile *profile, UNUSED const struct snapshot_query *query,
-		 UNUSED struct output *output)
+static struct error *visit_period_type(struct pprof_reader *reader, const void *message,
+				       UNUSED void *context)
 {
-	abort();
+	reader->period_type = read_value_type(reader, message);
+	return NULL;
+}
+
+static void add_event(struct pprof_reader *reader, struct profile_event event,
+		      struct event_columns columns)
+{
+	const char *unit = reader->sample_types.items[columns.weight].unit;
+	event.period_is_ns = strcmp(unit, PPROF_UNIT_NS) == 0;
+	if (!event.period_is_ns && strcmp(unit, PPROF_UNIT_COUNT) != 0)
+		event.unit = unit;
+	profile_add_event(reader->profile, &event);
+	vector_push(&reader->events, columns);
+}
+
+struct error *pprof_open_slice(struct pprof_reader *reader, uint64_t start_ns, uint64_t length_ns)
+{
+	if (start_ns > PROFILE_MAX_TIME_NS || length_ns > PROFILE_MAX_TIME_NS)
+		return pprof_damaged();
+	if (reader->profile->slices.count >= MAX_SLICES)
+		return error_create(_("it has more time slices than the limit of %d"), MAX_SLICES);
+	if (length_ns && start_ns >= reader->profile->first_ns)
+		slices_open(reader->profile, start_ns, start_ns + length_ns);
+	return NULL;
+}
+
+static void set_times(struct pprof_reader *reader, uint64_t first_ns)
+{
+	struct profile *profile = reader->profile;
+	profile->first_ns = MIN(first_ns, PROFILE_MAX_TIME_NS);
+	uint64_t duration_ns = reader->duration_ns > PROFILE_MAX_TIME_NS ? 0 : reader->duration_ns;
+	profile->now_ns = MIN(profile->first_ns + duration_ns, PROFILE_MAX_TIME_NS);
+	if (reader->date_ns > first_ns)
+		profile->start_unix_ns = reader->date_ns - first_ns;
+}
+
+static struct error *visit_recording(struct pprof_reader *reader, const void *message,
+				     UNUSED void *context)
+{
+	const Pprof__Recording *recording = message;
+	const struct load_source *source = reader->input->source;
+	if (recording->version > PPROF_VERSION)
+		notes_add(
+			source->notes,
+			error_create(_("%s is from a newer tui-top (format %u, not %d): reading it "
+				       "as plain pprof, without its times"),
+				     source->name, recording->version, PPROF_VERSION));
+	if (recording->version != PPROF_VERSION)
+		return NULL;
+	if (reader->is_own || recording->n_events * 2 != reader->sample_types.count)
+		return pprof_damaged();
+	reader->is_own = true;
+	set_times(reader, recording->first_ns);
+	for (size_t i = 0; i < recording->n_events; i++) {
+		const Pprof__Event *stored = recording->events[i];
+		struct profile_event event = {
+			.name = pprof_string(reader, stored->name),
+			.frequency_hz = stored->frequency_hz,
+			.period = stored->period,
+			.measures_cpu_time = stored->measures_cpu_time,
+		};
+		add_event(reader, event, (struct event_columns){2 * i, 2 * i + 1, 1, 0});
+	}
+	for (size_t i = 0; i < recording->n_losses; i++) {
+		const Pprof__Loss *loss = recording->losses[i];
+		TRY(pprof_open_slice(reader, loss->slice_start_ns, loss->slice_length_ns));
+		profile_add_lost(reader->profile, loss->slice_start_ns, loss->lost,
+				 loss->throttled);
+	}
+	return NULL;
+}
+
+/* Go pairs a count with what was counted: samples and cpu, or alloc_objects and alloc_space. */
+static bool types_are_a_pair(const struct value_type *first, const struct value_type *second)
+{
+	return strcmp(first->unit, PPROF_UNIT_COUNT) == 0 &&
+	       (strcmp(second->unit, PPROF_UNIT_COUNT) != 0 ||
+		string_ends_with(first->name, PPROF_SAMPLES));
+}
+
+static void add_foreign_event(struct pprof_reader *reader, struct event_columns columns)
+{
+	const struct value_type *type = &reader->sample_types.items[columns.weight];
+	struct profile_event event = {
+		.name = type->name,
+		.measures_cpu_time = strcmp(type->name, PPROF_CPU_TIME) == 0,
+	};
+	if (string_equal(type->name, reader->period_type.name) &&
+	    string_equal(type->unit, reader->period_type.unit))
+		event.period = reader->period;
+	if (event.period && event.measures_cpu_time && strcmp(type->unit, PPROF_UNIT_NS) == 0)
+		event.frequency_hz = NS_PER_SECOND / event.period;
+	if (event.period && columns.count == columns.weight &&
+	    strcmp(type->unit, PPROF_UNIT_COUNT) != 0)
+		columns.count_divisor = event.period;
+	add_event(reader, event, columns);
+}
+
+/* The one that pprof would show comes first: the type named as default, or else the last. */
+static void add_foreign_events(struct pprof_reader *reader)
+{
+	const struct value_type *types = reader->sample_types.items;
+	const char *default_name = pprof_string(reader, (int64_t)reader->default_sample_type);
+	AUTO_VECTOR VECTOR(struct event_columns) found = {0};
+	size_t first = SIZE_MAX;
+	for (size_t count = 0; count < reader->sample_types.count;) {
+		size_t weight = count + (count + 1 < reader->sample_types.count &&
+					 types_are_a_pair(&types[count], &types[count + 1]));
+		if (strcmp(types[count].name, default_name) == 0 ||
+		    strcmp(types[weight].name, default_name) == 0)
+			first = found.count;
+		vector_push(&found, {count, weight, 1, 0});
+		count = weight + 1;
+	}
+	for (size_t i = 0; i < found.count; i++)
+		add_foreign_event(reader,
+				  found.items[(MIN(first, found.count - 1) + i) % found.count]);
+}
+
+struct error *pprof_read_events(struct pprof_reader *reader)
+{
+	TRY(pprof_for_each(reader, FIELD_SAMPLE_TYPE, visit_sample_type, NULL));
+	TRY(pprof_for_each(reader, FIELD_PERIOD_TYPE, visit_period_type, NULL));
+	TRY(pprof_for_each(reader, FIELD_RECORDING, visit_recording, NULL));
+	if (reader->is_own)
+		return NULL;
+	if (!reader->sample_types.count)
+		return error_create(_("it is pprof without any sample type"));
+	add_foreign_events(reader);
+	set_times(reader, 0);
+	return pprof_open_slice(reader, 0, reader->profile->now_ns);
+}
+
+struct error *pprof_read(struct profile *profile, struct input *input)
+{
+	TRY(input_fill(input, (size_t)MAX_FILE_BYTES + 1));
+	if (input->left > MAX_FILE_BYTES)
+		return error_create(_("its pprof data is larger than the limit of %d GiB"),
+				    MAX_FILE_BYTES >> 30);
+	if (input->is_cut_short)
+		return error_create(_("it is cut short"));
+	struct pprof_reader reader = {
+		.profile = profile,
+		.input = input,
+		.file = cursor_over(input->next, input->left),
+	};
+	struct error *err = pprof_scan(&reader) ?: pprof_read_events(&reader);
+	if (!err)
+		err = pprof_read_frames(&reader) ?: pprof_read_samples(&reader);
+	text_deinit(&reader.string_bytes);
+	vector_deinit(&reader.string_offsets);
+	vector_deinit(&reader.sample_types);
+	vector_deinit(&reader.events);
+	u64_map_deinit(&reader.frames);
+	return err;
 }

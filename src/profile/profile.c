@@ -72,6 +72,7 @@ event_id profile_add_event(struct profile *profile, const struct profile_event *
 {
 	vector_push(&profile->events, *event);
 	vector_last(&profile->events).name = profile_string(profile, event->name ?: "");
+	vector_last(&profile->events).unit = profile_string(profile, event->unit);
 	return (event_id)profile->events.count - 1;
 }
 

@@ -91,6 +91,8 @@ struct profile_event {
 	uint64_t frequency_hz, period; /* as sampled; 0 if unknown */
 	bool measures_cpu_time;
 	bool period_is_ns;
+	const char
+		*unit; /* of a period that is neither time nor a count, such as "bytes"; or NULL */
 };
 
 struct profile_sample {

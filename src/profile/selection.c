@@ -1,6 +1,7 @@
 /* Decides which slices, threads, stacks and functions a query selects. */
 #include "profile/selection.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 
 /* Looks for the name between commas, not among split pieces, since C++ names hold commas too. */
@@ -86,4 +87,23 @@ bool query_selects_function(const struct snapshot_query *query, const struct pro
 	       (!query->dsos || list_holds_object(query->dsos, object)) &&
 	       (!query->symbols || list_holds(query->symbols, about->name) ||
 		list_holds(query->symbols, about->linkage_name));
+}
+
+bool *query_select_stacks(const struct snapshot_query *query, const struct profile *profile)
+{
+	bool *stacks = xcalloc(profile->stacks.count, sizeof(*stacks));
+	if (!query_filters_code(query))
+		return memset(stacks, true, profile->stacks.count);
+	AUTO_FREE bool *frames = xcalloc(profile->frames.count, sizeof(*frames));
+	for (frame_id id = 0; id < profile->frames.count; id++) {
+		const struct stored_frame *frame = &profile->frames.items[id];
+		for (uint32_t i = 0; i < frame->line_count && !frames[id]; i++)
+			frames[id] = query_selects_function(
+				query, profile,
+				profile->lines.items[frame->first_line + i].function);
+	}
+	for (stack_id id = STACK_END_COUNT; id < profile->stacks.count; id++)
+		stacks[id] = stacks[profile->stacks.items[id].parent] ||
+			     frames[profile->stacks.items[id].frame];
+	return stacks;
 }

@@ -18,3 +18,5 @@ bool query_selects_leaf(const struct snapshot_query *query, const struct profile
 bool query_filters_code(const struct snapshot_query *query);
 bool query_selects_function(const struct snapshot_query *query, const struct profile *profile,
 			    function_id function);
+/* For each stack, whether it passes those filters. The caller frees the array. */
+bool *query_select_stacks(const struct snapshot_query *query, const struct profile *profile);

@@ -1,0 +1,214 @@
+/* Turns the mappings, functions and locations of pprof into objects, functions and frames. */
+#include "base/memory.h"
+#include "formats/pprof_reader.h"
+
+enum { MAX_LINES = 8 * LOAD_MAX_NAMES };
+
+struct file_mapping {
+	object_id object;
+	uint64_t bias; /* from an address to its offset in the file */
+};
+
+struct file_function {
+	struct profile_function about;
+	const char *file;     /* of its lines */
+	function_id interned; /* for the object and inlining now in `about`, or NO_INDEX */
+};
+
+struct frame_reader {
+	struct u64_map mapping_places, function_places; /* by id */
+	struct u64_map objects;				/* by file and build ID, each plus one */
+	VECTOR(struct file_mapping) mappings;
+	VECTOR(struct file_function) functions;
+	VECTOR(struct frame_line) lines;
+	object_id unknown_object;
+};
+
+static const char *optional_string(struct pprof_reader *reader, int64_t index)
+{
+	const char *string = pprof_string(reader, index);
+	return *string ? string : NULL;
+}
+
+static uint32_t line_number(int64_t line)
+{
+	return line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0;
+}
+
+/* An id is never 0, and never given twice. */
+static void define_id(struct pprof_reader *reader, struct u64_map *map, uint64_t id, size_t value)
+{
+	reader->is_damaged |= !id || u64_map_find(map, id);
+	u64_map_insert(map, id)->value = value;
+}
+
+/* Other tools have a mapping for each segment or process; all of one file make one object. */
+static object_id foreign_object(struct pprof_reader *reader, struct frame_reader *frames,
+				struct profile_object object, const char *file)
+{
+	struct u64_map_entry *known =
+		u64_map_insert(&frames->objects,
+			       hash_combine(hash_string(file), hash_string(object.build_id ?: "")));
+	object.name = path_basename(file);
+	object.path = *file && *file != '[' ? file : NULL;
+	object.has_foreign_addresses = true;
+	if (string_starts_with(file, "[kernel") || string_starts_with(object.name, "vmlinux"))
+		object.kind = CODE_KERNEL;
+	else if (string_ends_with(file, ".ko") || strstr(object.name, ".ko."))
+		object.kind = CODE_MODULE;
+	if (!known->value)
+		known->value = 1ULL + profile_add_object(reader->profile, &object);
+	if (!reader->program_name)
+		reader->program_name = object.name;
+	return (object_id)known->value - 1;
+}
+
+static struct error *visit_mapping(struct pprof_reader *reader, const void *message, void *context)
+{
+	const Pprof__Mapping *mapping = message;
+	struct frame_reader *frames = context;
+	struct profile_object object = {.build_id = optional_string(reader, mapping->build_id)};
+	struct file_mapping place = {.bias = mapping->file_offset - mapping->start};
+	if (reader->is_own) {
+		object.kind = code_kind_of_pprof(mapping->kind);
+		object.name = pprof_string(reader, mapping->name);
+		object.path = *mapping->path ? mapping->path : NULL;
+		object.has_foreign_addresses = mapping->has_foreign_addresses;
+		place.object = profile_add_object(reader->profile, &object);
+	} else {
+		place.object =
+			foreign_object(reader, frames, object, pprof_string(reader, mapping->file));
+	}
+	define_id(reader, &frames->mapping_places, mapping->id, frames->mappings.count);
+	vector_push(&frames->mappings, place);
+	return NULL;
+}
+
+static struct error *visit_function(struct pprof_reader *reader, const void *message, void *context)
+{
+	const Pprof__Function *stored = message;
+	struct frame_reader *frames = context;
+	struct file_function function = {
+		.about.linkage_name = optional_string(reader, stored->linkage_name),
+		.about.line = line_number(stored->declared_line),
+		.file = optional_string(reader, stored->file),
+		.interned = NO_INDEX,
+	};
+	function.about.name = optional_string(reader, stored->name) ?: function.about.linkage_name;
+	function.about.file = function.file;
+	if (reader->is_own) {
+		function.about.file = optional_string(reader, stored->declared_file);
+		function.about.start = stored->start;
+		function.about.is_inlined = stored->is_inlined;
+	}
+	define_id(reader, &frames->function_places, stored->id, frames->functions.count);
+	vector_push(&frames->functions, function);
+	return NULL;
+}
+
+static struct file_mapping location_mapping(struct pprof_reader *reader,
+					    struct frame_reader *frames, uint64_t id)
+{
+	const struct u64_map_entry *place = u64_map_find(&frames->mapping_places, id);
+	if (place)
+		return frames->mappings.items[place->value];
+	reader->is_damaged |= id != 0;
+	struct profile_object unknown = {.name = "", .has_foreign_addresses = true};
+	if (frames->unknown_object == NO_INDEX)
+		frames->unknown_object = profile_add_object(reader->profile, &unknown);
+	return (struct file_mapping){.object = frames->unknown_object};
+}
+
+/* Another tool's function is inlined wherever it is not a location's last line. */
+static function_id intern_function(struct pprof_reader *reader, struct file_function *function,
+				   object_id object, bool is_last)
+{
+	bool is_inlined = reader->is_own ? function->about.is_inlined : !is_last;
+	if (function->interned == NO_INDEX || function->about.object != object ||
+	    function->about.is_inlined != is_inlined) {
+		function->about.object = object;
+		function->about.is_inlined = is_inlined;
+		function->interned = profile_intern_function(reader->profile, &function->about);
+	}
+	return function->interned;
+}
+
+static function_id intern_unnamed(struct profile *profile, struct file_mapping mapping,
+				  uint64_t address)
+{
+	const char *object = profile_object_at(profile, mapping.object)->name;
+	AUTO_FREE char *name = xasprintf("[%s+0x%llx]", *object ? object : "unknown",
+					 (unsigned long long)address + mapping.bias);
+	return profile_intern_function(
+		profile, &(struct profile_function){.object = mapping.object, .name = name});
+}
+
+static struct file_function *find_function(const struct frame_reader *frames,
+					   const Pprof__Line *line)
+{
+	const struct u64_map_entry *place = u64_map_find(&frames->function_places, line->function);
+	return place ? &frames->functions.items[place->value] : NULL;
+}
+
+static bool is_truncation_mark(const struct frame_reader *frames, const Pprof__Location *location)
+{
+	if (location->n_lines != 1 || location->mapping)
+		return false;
+	const struct file_function *function = find_function(frames, location->lines[0]);
+	return function && string_equal(function->about.name, TRUNCATED_NAME);
+}
+
+static struct error *visit_location(struct pprof_reader *reader, const void *message, void *context)
+{
+	const Pprof__Location *location = message;
+	struct frame_reader *frames = context;
+	struct profile *profile = reader->profile;
+	if (is_truncation_mark(frames, location)) {
+		define_id(reader, &reader->frames, location->id, NO_INDEX);
+		return NULL;
+	}
+	if (location->n_lines > LOAD_MAX_INLINE_DEPTH)
+		return error_create(
+			_("it has more inlined frames at one address than the limit of %d"),
+			LOAD_MAX_INLINE_DEPTH);
+	if (profile->lines.count > MAX_LINES || profile->functions.count > LOAD_MAX_NAMES ||
+	    profile->strings->pool.total_bytes > LOAD_MAX_NAME_BYTES)
+		return load_too_many_names();
+	struct file_mapping mapping = location_mapping(reader, frames, location->mapping);
+	frames->lines.count = 0;
+	for (size_t i = 0; i < location->n_lines; i++) {
+		struct file_function *function = find_function(frames, location->lines[i]);
+		if (!function && location->lines[i]->function)
+			return pprof_damaged();
+		if (!function || !function->about.name)
+			continue;
+		function_id id = intern_function(reader, function, mapping.object,
+						 i + 1 == location->n_lines);
+		vector_push(&frames->lines,
+			    {id, function->file, line_number(location->lines[i]->line)});
+	}
+	if (!frames->lines.count)
+		vector_push(&frames->lines,
+			    {.function = intern_unnamed(profile, mapping, location->address)});
+	frame_id frame = profile_add_frame(profile, mapping.object, location->address);
+	profile_name_frame(profile, frame, frames->lines.items, frames->lines.count);
+	define_id(reader, &reader->frames, location->id, frame);
+	return NULL;
+}
+
+struct error *pprof_read_frames(struct pprof_reader *reader)
+{
+	struct frame_reader frames = {.unknown_object = NO_INDEX};
+	struct error *err = pprof_for_each(reader, FIELD_MAPPING, visit_mapping, &frames);
+	if (!err)
+		err = pprof_for_each(reader, FIELD_FUNCTION, visit_function, &frames);
+	if (!err)
+		err = pprof_for_each(reader, FIELD_LOCATION, visit_location, &frames);
+	u64_map_deinit(&frames.mapping_places);
+	u64_map_deinit(&frames.function_places);
+	u64_map_deinit(&frames.objects);
+	vector_deinit(&frames.mappings);
+	vector_deinit(&frames.functions);
+	vector_deinit(&frames.lines);
+	return err;
+}
