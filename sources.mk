@@ -468,6 +468,7 @@ test_files = \
 	tests/support/__init__.py \
 	tests/support/guest.py \
 	tests/support/kernel.py \
+	tests/support/probe_lines.py \
 	tests/support/product.py \
 	tests/support/terminal.py \
 	tests/support/workloads.py \
@@ -483,6 +484,12 @@ test_files = \
 	tests/workloads/go_calls_c.go \
 	tests/workloads/go_chains.go \
 	tests/workloads/kernel_hash.c \
+	tests/workloads/lines.c \
+	tests/workloads/lines.h \
+	tests/workloads/lines_methods.go \
+	tests/workloads/lines_names.cc \
+	tests/workloads/lines_other.c \
+	tests/workloads/lines_paths.rs \
 	tests/workloads/loopback_flood.c \
 	tests/workloads/split.c \
 	tests/workloads/templates.cc \

@@ -13,6 +13,7 @@ static struct error *(*const commands[SUBCOMMAND_COUNT])(struct options *, int *
 	[SUBCOMMAND_TOP] = command_top,
 	[SUBCOMMAND_RECORD] = command_record,
 	[SUBCOMMAND_REPORT] = command_report,
+	[SUBCOMMAND_PROBE] = command_probe,
 };
 
 static const int exit_statuses[] = {

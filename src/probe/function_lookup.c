@@ -280,8 +280,8 @@ static void search_member(struct lookup *lookup, struct scope_member *member, bo
 		search_symbols(lookup, member, true);
 }
 
-void scope_search_functions(struct probe_scope *scope, const char *name, const char *file,
-			    probe_function_list *functions)
+static probe_function_list search_members(struct probe_scope *scope, const char *name,
+					  const char *file)
 {
 	struct lookup lookup = {
 		.name = name, .file = file, .stem = name_stem(name), .length = strlen(name)};
@@ -297,10 +297,25 @@ void scope_search_functions(struct probe_scope *scope, const char *name, const c
 	for (size_t i = 0; i < count && !lookup.found.count; i++)
 		if (!has_symbol[i])
 			search_member(&lookup, scope->members.items[i], i == 0);
-	vector_for_each (function, &lookup.found)
-		vector_push(functions, *function);
-	vector_deinit(&lookup.found);
 	free(lookup.stem);
+	return lookup.found;
+}
+
+void scope_search_functions(struct probe_scope *scope, const char *name, const char *file,
+			    probe_function_list *functions)
+{
+	AUTO_FREE char *text = xasprintf("%s\n%s", name, file ? file : "");
+	uintptr_t key = (uintptr_t)string_pool_intern(&scope->names, text);
+	const probe_function_list *known = u64_map_pointer(&scope->found_functions, key);
+	probe_function_list found = known ? *known : search_members(scope, name, file);
+	vector_for_each (function, &found)
+		vector_push(functions, *function);
+	/* Without DWARF, a download may yet give a better answer. */
+	if (!known && found.count && found.items[0]->source)
+		u64_map_insert(&scope->found_functions, key)->pointer =
+			xmemdup(&found, sizeof(found));
+	else if (!known)
+		vector_deinit(&found);
 }
 
 struct error *probe_scope_find_functions(struct probe_scope *scope, const char *name,

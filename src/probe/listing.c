@@ -201,16 +201,22 @@ static void search_member(struct scope_member *member, const char *path_end, lis
 
 void scope_search_files(struct probe_scope *scope, const char *path_end, listing_list *listings)
 {
-	size_t before = listings->count;
-	for (size_t i = 0; i < scope->members.count && listings->count == before; i++) {
+	uintptr_t key = (uintptr_t)string_pool_intern(&scope->names, path_end);
+	struct u64_map_entry *entry = u64_map_insert(&scope->found_files, key);
+	if (!entry->pointer)
+		entry->pointer = xcalloc(1, sizeof(listing_list));
+	listing_list *found = entry->pointer;
+	for (size_t i = 0; i < scope->members.count && !found->count; i++) {
 		struct scope_member *member = scope->members.items[i];
 		/* All the kernel's file tables take seconds to read, and each of its files has a
 		 * dot. */
 		if (member_is_kernel(member) && !strchr(path_end, '.'))
 			continue;
 		if (member_index(member, i == 0))
-			search_member(member, path_end, listings);
+			search_member(member, path_end, found);
 	}
+	vector_for_each (listing, found)
+		vector_push(listings, *listing);
 }
 
 struct error *probe_scope_find_listings(struct probe_scope *scope, const char *name,

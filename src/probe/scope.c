@@ -93,6 +93,15 @@ static void member_destroy(struct scope_member *member)
 	free(member);
 }
 
+static void forget_searches(struct u64_map *found)
+{
+	vector_for_each (entry, found) {
+		vector_release(entry->pointer);
+		free(entry->pointer);
+	}
+	u64_map_deinit(found);
+}
+
 void probe_scope_destroy(struct probe_scope *scope)
 {
 	if (!scope)
@@ -106,6 +115,8 @@ void probe_scope_destroy(struct probe_scope *scope)
 	}
 	vector_for_each (member, &scope->members)
 		member_destroy(*member);
+	forget_searches(&scope->found_functions);
+	forget_searches(&scope->found_files);
 	vector_deinit(&scope->listings);
 	vector_deinit(&scope->functions);
 	vector_deinit(&scope->members);
@@ -123,12 +134,6 @@ struct object *probe_scope_object(const struct probe_scope *scope, size_t index)
 	return scope->members.items[index]->object;
 }
 
-static struct error *copy_error(const struct error *err)
-{
-	struct error *copy = error_create("%s", err->message);
-	return err->remedy ? error_advise(copy, "%s", err->remedy) : copy;
-}
-
 static void open_dwarf(struct scope_member *member)
 {
 	if (member->dwarf_failure)
@@ -143,7 +148,7 @@ static void open_dwarf(struct scope_member *member)
 	member->index = dwarf_index_create(member->debug_file);
 	const struct error *problem = debug_file_problem(member->debug_file);
 	if (problem)
-		notes_add(member->scope->notes, copy_error(problem));
+		notes_add(member->scope->notes, error_copy(problem));
 	/* A debug file that has just come may have better symbols. */
 	member->has_symbols &= member->symbols_generation == member->tried_generation;
 }
@@ -164,7 +169,7 @@ struct dwarf_index *member_index(struct scope_member *member, bool may_fetch)
 
 struct error *member_dwarf_failure(const struct scope_member *member)
 {
-	return copy_error(member->dwarf_failure);
+	return error_copy(member->dwarf_failure);
 }
 
 struct error *probe_scope_debug_file(struct probe_scope *scope, struct object *object,

@@ -44,6 +44,9 @@ struct probe_scope {
 	VECTOR(struct scope_function *) functions;
 	VECTOR(struct listing *) listings;
 	struct string_pool names;
+	/* What searches that had DWARF found, by the address of their interned text. */
+	struct u64_map found_functions; /* each a probe_function_list */
+	struct u64_map found_files;	/* each a listing_list */
 };
 
 static inline struct scope_function *scope_function_of(const struct probe_function *function)

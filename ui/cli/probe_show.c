@@ -240,12 +240,20 @@ struct error *probe_show_definitions(struct probe_scope *scope, const string_lis
 				     struct notes *notes)
 {
 	CLEANUP(probe_definition_list_deinit) probe_definition_list definitions = {0};
+	AUTO_ERROR struct error *failure = NULL;
 	vector_for_each (text, probes) {
 		CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
 		TRY(probe_spec_parse(*text, &spec));
-		TRY(probe_define(scope, &spec, NULL, notes, &definitions));
+		size_t printed = definitions.count;
+		struct error *err = probe_define(scope, &spec, NULL, notes, &definitions);
+		/* Each probe that fails is told of, and none keeps the others from being printed.
+		 */
+		if (err && failure)
+			notes_add(notes, TAKE(failure));
+		if (err)
+			failure = error_wrap(err, _("cannot define %s"), *text);
+		for (; !err && printed < definitions.count; printed++)
+			print_line("%s", definitions.items[printed].line);
 	}
-	vector_for_each (definition, &definitions)
-		print_line("%s", definition->line);
-	return NULL;
+	return TAKE(failure);
 }
