@@ -64,6 +64,19 @@ product_sources = \
 	src/dwarf/units.h \
 	src/dwarf/variables.c \
 	src/dwarf/variables.h \
+	src/engine/browser.c \
+	src/engine/browser.h \
+	src/engine/browser_assembly.c \
+	src/engine/browser_calls.c \
+	src/engine/browser_code.h \
+	src/engine/browser_heat.c \
+	src/engine/browser_index.c \
+	src/engine/browser_index.h \
+	src/engine/browser_page.c \
+	src/engine/browser_page.h \
+	src/engine/browser_probe.c \
+	src/engine/browser_probe.h \
+	src/engine/browser_variables.c \
 	src/engine/dwarf_lookup.c \
 	src/engine/dwarf_lookup.h \
 	src/engine/engine.c \
@@ -417,7 +430,19 @@ product_sources = \
 	ui/views/save.c \
 	ui/views/search.c \
 	ui/views/search.h \
+	ui/views/source.c \
+	ui/views/source.h \
 	ui/views/source_app.h \
+	ui/views/source_choice.c \
+	ui/views/source_draw.c \
+	ui/views/source_editor.c \
+	ui/views/source_finder.c \
+	ui/views/source_move.c \
+	ui/views/source_pane.c \
+	ui/views/source_probe.c \
+	ui/views/source_rows.c \
+	ui/views/source_service.c \
+	ui/views/source_view.h \
 	ui/views/status.c \
 	ui/views/table.c \
 	ui/views/table.h \
@@ -444,6 +469,7 @@ product_sources = \
 
 unit_test_sources = \
 	tests/unit/test_base.c \
+	tests/unit/test_disassembly.c \
 	tests/unit/test_source_file.c \
 	tests/unit/unit.c \
 	tests/unit/unit.h
@@ -465,7 +491,10 @@ test_files = \
 	tests/live/test_go_stacks.py \
 	tests/live/test_stacks.py \
 	tests/pytest.ini \
+	tests/screen/test_source.py \
+	tests/screen/test_source_files.py \
 	tests/support/__init__.py \
+	tests/support/browser.py \
 	tests/support/guest.py \
 	tests/support/kernel.py \
 	tests/support/probe_lines.py \
@@ -484,6 +513,8 @@ test_files = \
 	tests/workloads/go_calls_c.go \
 	tests/workloads/go_chains.go \
 	tests/workloads/kernel_hash.c \
+	tests/workloads/ledger.c \
+	tests/workloads/ledger.go \
 	tests/workloads/lines.c \
 	tests/workloads/lines.h \
 	tests/workloads/lines_methods.go \

@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <signal.h>
 
+#include "base/worker.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/option_table.h"
@@ -64,18 +65,28 @@ static struct error *run(int argc, char **argv, struct options *options, int *ex
 	return NULL;
 }
 
+/* Prints the error, if there is one, and gives the exit status. */
+static int conclude(struct error *err, const struct options *options, int status_of_success)
+{
+	/* A reader such as head has all that it wanted. */
+	if (!err || err->errnum == EPIPE)
+		return status_of_success;
+	if (err->kind == ERROR_USAGE && !err->remedy)
+		error_advise(err, _("See tui-top %s --help."),
+			     subcommand_specs[options->subcommand].name);
+	console_print_error(err);
+	return exit_statuses[err->kind];
+}
+
 int main(int argc, char **argv)
 {
 	process_prepare();
 	CLEANUP(options_deinit) struct options options = {0};
 	int exit_status = 0;
 	AUTO_ERROR struct error *err = run(argc, argv, &options, &exit_status);
-	/* A reader such as head has all that it wanted. */
-	if (!err || err->errnum == EPIPE)
-		return exit_status;
-	if (err->kind == ERROR_USAGE && !err->remedy)
-		error_advise(err, _("See tui-top %s --help."),
-			     subcommand_specs[options.subcommand].name);
-	console_print_error(err);
-	return exit_statuses[err->kind];
+	exit_status = conclude(err, &options, exit_status);
+	/* A job that runs on still uses the options, and the libraries that exit() would end. */
+	if (worker_any_left_running())
+		_exit(exit_status);
+	return exit_status;
 }

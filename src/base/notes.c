@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/vector.h"
+#include "base/worker.h"
 
 enum { MAX_NOTES = 1000 };
 
@@ -21,7 +22,7 @@ struct notes *notes_create(void)
 
 void notes_destroy(struct notes *notes)
 {
-	if (!notes)
+	if (!notes || worker_any_left_running())
 		return;
 	vector_for_each (note, &notes->list)
 		error_destroy(*note);

@@ -1,6 +1,9 @@
 /* Runs jobs on a background thread. */
 #include "base/worker.h"
 
+#include <stdatomic.h>
+
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 
@@ -69,14 +72,44 @@ struct worker *worker_create(const char *name, int bell)
 	return worker;
 }
 
+static atomic_bool any_left_running;
+
+static void worker_stop(struct worker *worker)
+{
+	LOCK_SCOPE(&worker->lock);
+	worker->stopping = true;
+	pthread_cond_signal(&worker->changed);
+}
+
+bool worker_destroy_or_leave(struct worker *worker)
+{
+	const long patience_ns = 200 * (long)NS_PER_MS, second_ns = NS_PER_SECOND;
+	if (worker && worker->started && worker_is_busy(worker)) {
+		struct timespec deadline;
+		clock_gettime(CLOCK_REALTIME, &deadline);
+		deadline.tv_sec += (deadline.tv_nsec + patience_ns) / second_ns;
+		deadline.tv_nsec = (deadline.tv_nsec + patience_ns) % second_ns;
+		worker_stop(worker);
+		if (pthread_timedjoin_np(worker->thread, NULL, &deadline) != 0) {
+			atomic_store(&any_left_running, true);
+			return false;
+		}
+		worker->started = false;
+	}
+	worker_destroy(worker);
+	return true;
+}
+
+bool worker_any_left_running(void)
+{
+	return atomic_load(&any_left_running);
+}
+
 void worker_destroy(struct worker *worker)
 {
 	if (!worker)
 		return;
-	pthread_mutex_lock(&worker->lock);
-	worker->stopping = true;
-	pthread_cond_signal(&worker->changed);
-	pthread_mutex_unlock(&worker->lock);
+	worker_stop(worker);
 	if (worker->started)
 		pthread_join(worker->thread, NULL);
 

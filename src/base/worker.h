@@ -21,6 +21,13 @@ struct worker;
 struct worker *worker_create(const char *name, int bell);
 /* Waits for the running job, and abandons all that are not collected. */
 void worker_destroy(struct worker *worker);
+/*
+ * The same for a program that is ending, with only a moment's wait. False means that the job runs
+ * on, so that nothing it uses may be freed.
+ */
+bool worker_destroy_or_leave(struct worker *worker);
+/* Whether that ever gave false. What all jobs share is then left for the exit to free. */
+bool worker_any_left_running(void);
 
 void worker_submit(struct worker *worker, struct job *job);
 /* Finishes the jobs that have run. Returns whether there were any. */

@@ -1,6 +1,7 @@
 /* Owns the objects, and what they share. */
 #include "base/memory.h"
 #include "base/thread.h"
+#include "base/worker.h"
 #include "objects/downloads.h"
 #include "objects/kernel_objects.h"
 #include "objects/store_internal.h"
@@ -73,6 +74,10 @@ void object_store_destroy(struct object_store *store)
 {
 	if (!store)
 		return;
+	if (worker_any_left_running()) {
+		object_store_cancel_downloads(store);
+		return;
+	}
 	downloads_destroy(store->downloads);
 	descriptor_pool_deinit(&store->descriptors);
 	vector_for_each (object, &store->objects)

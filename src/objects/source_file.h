@@ -12,7 +12,7 @@ enum {
 };
 
 struct source_request {
-	struct object *object;
+	struct object *object;	     /* NULL if only a profile names the file */
 	const char *path;	     /* as the line table gives it, absolute or not */
 	const char *compilation_dir; /* or NULL */
 	const uint8_t *md5;	     /* from a DWARF 5 line table, or NULL */

@@ -14,6 +14,7 @@ enum { MAX_PATH_ENDINGS = 32 };
 
 struct search {
 	const struct source_request *request;
+	const struct object_identity *identity;
 	struct file_access *access;
 	char *full_path; /* as it was compiled; relative in a reproducible build */
 	struct source_file *found;
@@ -33,15 +34,9 @@ static char *join(const char *dir, const char *path)
 
 static bool is_newer_than_object(const struct search *search, const struct stat *source)
 {
-	const char *path = object_identity(search->request->object)->path;
-	struct stat binary;
-	AUTO_CLOSE int fd = -1;
-	if (!path)
-		return false;
-	AUTO_ERROR struct error *err =
-		safe_open(search->access, path, SAFE_OPEN_OUR_RIGHTS, &fd, &binary);
+	time_t built = search->identity->modified;
 	/* Image builders and Nix set every file's time to about 0. */
-	return !err && binary.st_mtime > 1 && source->st_mtime > binary.st_mtime;
+	return built > 1 && source->st_mtime > built;
 }
 
 /* Sets the file's warning. Returns false if it is surely not what was compiled. */
@@ -50,7 +45,7 @@ static bool check_match(const struct search *search, struct source_file *file,
 {
 	const struct source_request *request = search->request;
 	const char *name = path_basename(file->path);
-	const char *object = object_identity(request->object)->name;
+	const char *object = search->identity->name;
 	if (request->md5) {
 		uint32_t digest[SOURCE_MD5_BYTES / sizeof(uint32_t)];
 		md5_buffer(text_string(contents), contents->count, digest);
@@ -167,7 +162,7 @@ static void try_map(struct search *search, const char *map, const char *path)
 
 static void try_beside_object(struct search *search)
 {
-	const char *object_path = object_identity(search->request->object)->path;
+	const char *object_path = search->identity->path;
 	const char *slash = object_path ? strrchr(object_path, '/') : NULL;
 	if (!slash)
 		return;
@@ -182,9 +177,11 @@ static void try_beside_object(struct search *search)
 static void try_download(struct search *search)
 {
 	const struct source_request *request = search->request;
-	struct object_store *store = object_store_of(request->object);
 	if (search->is_settled || !request->may_download || search->full_path[0] != '/' ||
-	    !object_identity(request->object)->build_id.size || !object_store_can_download(store))
+	    !search->identity->build_id.size)
+		return;
+	struct object_store *store = object_store_of(request->object);
+	if (!object_store_can_download(store))
 		return;
 	AUTO_CLOSE int fd = -1;
 	AUTO_ERROR struct error *err = object_store_fetch_source(
@@ -205,9 +202,11 @@ struct error *source_file_open(const struct search_options *options,
 	bool is_whole =
 		request->path[0] == '/' || !dir || !dir[0] ||
 		(string_starts_with(request->path, dir) && request->path[strlen(dir)] == '/');
+	const struct object_identity no_object = {.name = _("the profile")};
 	struct search search = {
 		.request = request,
-		.access = object_access(request->object),
+		.identity = request->object ? object_identity(request->object) : &no_object,
+		.access = request->object ? object_access(request->object) : NULL,
 		.full_path = is_whole ? xstrdup(request->path) : join(dir, request->path),
 	};
 

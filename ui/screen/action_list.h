@@ -19,6 +19,7 @@
 	X(THREADS,    N_("Threads")) \
 	X(FLAME,      N_("Flame")) \
 	X(SOURCE,     N_("Source")) \
+	X(VARIABLES,  N_("Among a line's variables")) \
 	X(PROBES,     N_("Probes"))
 
 #define ACTION_LIST(X) \
@@ -80,7 +81,24 @@
 	X(INVERT,        FLAME,      "v",           N_("invert"),     N_("Invert: start from the leaves, or from the roots")) \
 	X(NEXT_MATCH,    FLAME,      "n",           N_("next match"), N_("Go to the next match")) \
 	\
-	/* Source */ \
+	X(NEXT_HOT,      SOURCE,     "n",           N_("next hot"),   N_("Go to the next hottest line, or to the next match of a search")) \
+	X(PREVIOUS_HOT,  SOURCE,     "N",           N_("previous hot"), N_("Go back to a hotter line, or to the previous match")) \
+	X(HOTTEST_LINE,  SOURCE,     "H",           N_("hottest"),    N_("Go to the hottest line")) \
+	X(NEXT_MARK,     SOURCE,     "m",           N_("next mark"),  N_("Go to the next line that can take a probe")) \
+	X(PREVIOUS_MARK, SOURCE,     "M",           N_("previous mark"), N_("Go to the previous line that can take a probe")) \
+	X(ASSEMBLY,      SOURCE,     "A",           N_("assembly"),   N_("Switch between source and assembly")) \
+	X(VARIABLES,     SOURCE,     "v",           N_("variables"),  N_("Go into the line's variables and sites, or back out")) \
+	X(PROBE_LINE,    SOURCE,     "p",           N_("probe"),      N_("Set a probe on this line with the ticked variables, or remove it")) \
+	X(PROBE_TYPED,   SOURCE,     "P =",         N_("type variables"), N_("Type what to record, as for perf probe, and set the probe")) \
+	X(TIME_SHOWN,    SOURCE,     "T",           N_("time"),       N_("Time this function, or stop")) \
+	X(COMMAND,       SOURCE,     "y",           N_("command"),    N_("Show and copy the tui-top probe command for this line")) \
+	X(LOCAL_SHARES,  SOURCE,     "%",           N_("shares"),     N_("Show shares of this function, or of all samples")) \
+	X(NAMESAKE,      SOURCE,     ">",           N_("next of this name"), N_("Show the next function of the same name")) \
+	X(EDIT,          SOURCE,     "e",           N_("edit"),       N_("Open this line in $EDITOR")) \
+	X(SOURCE_DIR,    SOURCE,     "s",           N_("source directory"), N_("Type a directory in which to look for sources")) \
+	X(SOURCE_INFO,   SOURCE,     "i",           N_("why"),        N_("Details: the file, and why anything is missing")) \
+	\
+	X(TICK,          VARIABLES,  "Space x",     N_("tick"),       N_("Tick a variable or a member, for the probe to record")) \
 	\
 	X(REMOVE_PROBE,  PROBES,     "x Del p",     N_("remove"),     N_("Remove this probe")) \
 	/* The list ends here. */

@@ -2,6 +2,7 @@
 #include "views/app_state.h"
 #include "views/flame.h"
 #include "views/pages.h"
+#include "views/source.h"
 #include "views/table.h"
 
 static const struct {
@@ -58,6 +59,12 @@ static void act_on_profile(struct app *app, enum action action, const struct sel
 	case ACTION_DETAILS:
 		app_push_view(app, details_page_create(app, selection));
 		break;
+	case ACTION_SOURCE:
+		if (selection->function)
+			source_open_function(app, selection->function);
+		else
+			app_say(app, _("Only a function has source: move to one first."));
+		break;
 	case ACTION_SAVE:
 		save_ask(app);
 		break;
@@ -99,6 +106,9 @@ void app_act(struct app *app, enum action action)
 			app_push_view(app, output_page_create());
 		else
 			app_say(app, _("There is no output to show: no command was launched."));
+		break;
+	case ACTION_FIND_FUNCTION:
+		source_open_finder(app);
 		break;
 	case ACTION_DOWNLOADS:
 		toggle_downloads(app);

@@ -1,0 +1,160 @@
+/* Runs the line browser's tasks, and keeps the scopes that they share. */
+#include "engine/browser.h"
+
+#include <poll.h>
+
+#include "base/memory.h"
+#include "base/thread.h"
+
+struct object_scope {
+	struct object *object;
+	uint32_t generation;
+	struct probe_scope *scope;
+};
+
+struct browser {
+	struct object_store *store;
+	struct notes *notes;
+	int bell;
+	struct worker *worker;
+	bool has_target;
+
+	/* Only the reader uses the rest. */
+	struct probe_scope_options target;
+	struct probe_scope *target_scope;
+	VECTOR(struct object_scope) scopes;
+	struct browser_task *running;
+};
+
+/* With a target there is no engine to ask for downloads, and nothing to show without them. */
+static bool wait_for_debug_file(struct object *object, void *context)
+{
+	const int poll_ms = 50;
+	struct browser *browser = context;
+	uint32_t generation = object_generation(object);
+	object_store_request_download(browser->store, object, UINT64_MAX);
+	while (object_store_download_progress(browser->store).waiting &&
+	       !atomic_load(&browser->running->is_unwanted))
+		poll(NULL, 0, poll_ms);
+	return object_generation(object) != generation;
+}
+
+struct browser *browser_create(struct object_store *store, struct notes *notes,
+			       const struct probe_scope_options *probe_target)
+{
+	struct browser *browser = xcalloc(1, sizeof(*browser));
+	browser->store = store;
+	browser->notes = notes;
+	browser->bell = bell_create();
+	browser->worker = worker_create("browser", browser->bell);
+	if (probe_target) {
+		browser->has_target = true;
+		browser->target = *probe_target;
+		browser->target.fetch_debug_file = wait_for_debug_file;
+		browser->target.context = browser;
+	}
+	return browser;
+}
+
+void browser_destroy(struct browser *browser)
+{
+	if (!browser || !worker_destroy_or_leave(browser->worker))
+		return;
+	vector_for_each (entry, &browser->scopes)
+		probe_scope_destroy(entry->scope);
+	vector_deinit(&browser->scopes);
+	if (browser->target_scope)
+		probe_scope_destroy(browser->target_scope);
+	close(browser->bell);
+	free(browser);
+}
+
+int browser_fd(const struct browser *browser)
+{
+	return browser->bell;
+}
+
+bool browser_collect(struct browser *browser)
+{
+	bell_silence(browser->bell);
+	return worker_collect(browser->worker);
+}
+
+bool browser_is_busy(const struct browser *browser)
+{
+	return worker_is_busy(browser->worker);
+}
+
+static void task_unreference(struct browser_task *task)
+{
+	while (task && --task->references == 0) {
+		struct browser_task *parent = task->parent;
+		task->deinit(task);
+		free(task);
+		task = parent;
+	}
+}
+
+void browser_release(void *task)
+{
+	if (!task)
+		return;
+	atomic_store(&((struct browser_task *)task)->is_unwanted, true);
+	task_unreference(task);
+}
+
+static void task_run(struct job *job)
+{
+	struct browser_task *task = (struct browser_task *)job;
+	task->browser->running = task;
+	if (!atomic_load(&task->is_unwanted))
+		task->load(task);
+}
+
+static void task_finish(struct job *job, UNUSED bool abandoned)
+{
+	struct browser_task *task = (struct browser_task *)job;
+	task->is_done = true;
+	task_unreference(task);
+}
+
+void browser_submit(struct browser *browser, struct browser_task *task, struct browser_task *parent,
+		    void (*load)(struct browser_task *), void (*deinit)(struct browser_task *))
+{
+	task->job = (struct job){.run = task_run, .finish = task_finish};
+	task->browser = browser;
+	task->parent = parent;
+	task->references = 2; /* the caller's and the worker's */
+	task->load = load;
+	task->deinit = deinit;
+	if (parent)
+		parent->references++;
+	worker_submit(browser->worker, &task->job);
+}
+
+struct object_store *browser_store(const struct browser *browser)
+{
+	return browser->store;
+}
+
+struct error *browser_target_scope(struct browser_task *task, struct probe_scope **scope)
+{
+	struct browser *browser = task->browser;
+	if (browser->has_target && !browser->target_scope)
+		TRY(probe_scope_open(browser->store, &browser->target, browser->notes,
+				     &browser->target_scope));
+	*scope = browser->target_scope;
+	return NULL;
+}
+
+struct probe_scope *browser_scope_of(struct browser *browser, struct object *object)
+{
+	/* A scope remembers what it did not find, so a download calls for a new one. */
+	uint32_t generation = object_generation(object);
+	vector_for_each (entry, &browser->scopes)
+		if (entry->object == object && entry->generation == generation)
+			return entry->scope;
+	struct probe_scope *scope = probe_scope_of_objects(&object, 1, browser->notes);
+	vector_push(&browser->scopes, (struct object_scope){object, generation, scope});
+	return scope;
+}
