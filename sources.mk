@@ -426,6 +426,8 @@ product_sources = \
 	ui/views/probe_details.h \
 	ui/views/probe_panel.c \
 	ui/views/probe_panel.h \
+	ui/views/probes.c \
+	ui/views/probes.h \
 	ui/views/routes.c \
 	ui/views/save.c \
 	ui/views/search.c \
@@ -470,6 +472,7 @@ product_sources = \
 unit_test_sources = \
 	tests/unit/test_base.c \
 	tests/unit/test_disassembly.c \
+	tests/unit/test_probe_figures.c \
 	tests/unit/test_source_file.c \
 	tests/unit/unit.c \
 	tests/unit/unit.h
@@ -489,6 +492,8 @@ test_files = \
 	tests/lint/test_manual.py \
 	tests/live/test_commands.py \
 	tests/live/test_go_stacks.py \
+	tests/live/test_probe_safety.py \
+	tests/live/test_probe_values.py \
 	tests/live/test_stacks.py \
 	tests/pytest.ini \
 	tests/screen/test_source.py \
@@ -498,6 +503,7 @@ test_files = \
 	tests/support/guest.py \
 	tests/support/kernel.py \
 	tests/support/probe_lines.py \
+	tests/support/probes.py \
 	tests/support/product.py \
 	tests/support/terminal.py \
 	tests/support/workloads.py \
@@ -522,6 +528,9 @@ test_files = \
 	tests/workloads/lines_other.c \
 	tests/workloads/lines_paths.rs \
 	tests/workloads/loopback_flood.c \
+	tests/workloads/probe_calls.cc \
+	tests/workloads/probe_values.c \
+	tests/workloads/probe_values.go \
 	tests/workloads/split.c \
 	tests/workloads/templates.cc \
 	tests/workloads/varied.py \
@@ -530,4 +539,5 @@ test_files = \
 documents = \
 	doc/architecture.md \
 	doc/from-perf.md \
+	doc/probes.md \
 	doc/stacks.md

@@ -1,6 +1,7 @@
 /* Feeds the engine from a live target. */
 #include "base/clock.h"
 #include "engine/engine_internal.h"
+#include "tracefs/probe_group.h"
 
 /* Under overload, requests are still answered this often. */
 #define BATCH_NS (50 * NS_PER_MS)
@@ -19,6 +20,7 @@ struct error *engine_start_sampling(struct engine *engine)
 		TRY(command_prepare(options->command, options->command_streams, &engine->command));
 		engine->target.launched_pid = command_pid(engine->command);
 	}
+	probe_groups_sweep();
 	engine_create_pipeline(engine, arch);
 	TRY(sampler_create(&engine->target, &options->sampling, engine->notes, &engine->sampler));
 	engine->pipeline->start_ns = clock_now_ns();

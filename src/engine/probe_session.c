@@ -325,6 +325,8 @@ static struct probe_report report_probe(const struct session_probe *probe, uint6
 		.start_ns = probe->start_ns,
 		.lost_hits = probe->lost_hits,
 	};
+	vector_for_each (argument, &probe->plan->arguments)
+		vector_push(&report.arguments, xstrdup(*argument));
 	vector_for_each (problem, &probe->problems)
 		vector_push(&report.problems, xstrdup(*problem));
 	tally_report(probe->tally, now_ns, &report.tally);
@@ -346,6 +348,7 @@ void probe_report_list_deinit(probe_report_list *reports)
 {
 	vector_for_each (report, reports) {
 		free(report->label);
+		string_list_deinit(&report->arguments);
 		string_list_deinit(&report->problems);
 		tally_report_deinit(&report->tally);
 	}

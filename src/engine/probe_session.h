@@ -25,6 +25,7 @@ enum probe_state {
 struct probe_report {
 	struct probe_key key;
 	char *label;
+	string_list arguments; /* as typed */
 	enum probe_state state;
 	size_t site_count, wanted_site_count;
 	uint64_t start_ns;

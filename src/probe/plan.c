@@ -37,6 +37,7 @@ void probe_plan_destroy(struct probe_plan *plan)
 	vector_for_each (site, &plan->sites)
 		fetch_list_deinit(&site->fetches);
 	vector_deinit(&plan->sites);
+	string_list_deinit(&plan->arguments);
 	string_list_deinit(&plan->value_names);
 	string_list_deinit(&plan->warnings);
 	free(plan->label);
@@ -262,6 +263,8 @@ static struct error *create_plan(struct probe_scope *scope, const struct probe_s
 	plan->label = purpose == PLAN_TIMED ? xstrdup(spec->point.name)
 					    : probe_point_format(&spec->point);
 	plan->event = name_event(spec, purpose);
+	vector_for_each (argument, &spec->arguments)
+		vector_push(&plan->arguments, xstrdup(argument->text));
 
 	vector_for_each (site, sites) {
 		if (!object_identity(site->object)->arch)

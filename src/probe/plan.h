@@ -36,6 +36,7 @@ struct probe_plan {
 	char *label; /* the point, as `probe` takes it: "vfs_read:20" */
 	char *event; /* a name that the kernel accepts: "vfs_read_L20" */
 	VECTOR(struct planned_site) sites;
+	string_list arguments; /* as typed */
 	string_list value_names;
 	string_list warnings; /* translated: what some of the sites cannot do */
 };

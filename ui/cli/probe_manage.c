@@ -96,7 +96,9 @@ struct error *probe_add(const struct options *options, struct probe_scope *scope
 	vector_for_each (text, &options->probe.additions) {
 		CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
 		TRY(probe_spec_parse(*text, &spec));
-		TRY(probe_define(scope, &spec, &existing, notes, &definitions));
+		struct error *err = probe_define(scope, &spec, &existing, notes, &definitions);
+		if (err)
+			return error_wrap(err, _("cannot add %s"), *text);
 	}
 	if (options->probe.dry_run) {
 		vector_for_each (definition, &definitions)

@@ -17,6 +17,9 @@ enum { FLUSH_MS = 50, HITS_BETWEEN_CHECKS = 4096 };
 
 struct trace {
 	VECTOR(struct probe_plan *) plans;
+	struct object_store *store;
+	bool may_try_kernel;
+	struct probe_scope *kernel;
 	struct tracer *tracer;
 	struct command *command;
 	struct notes *notes;
@@ -32,7 +35,27 @@ static void trace_deinit(struct trace *trace)
 	vector_for_each (plan, &trace->plans)
 		probe_plan_destroy(*plan);
 	vector_deinit(&trace->plans);
+	probe_scope_destroy_at_exit(&trace->kernel);
 	text_deinit(&trace->line);
+}
+
+/* -p and a command say whose hits count. What their code lacks may still be the kernel's. */
+static bool resolve_in_kernel(struct trace *trace, struct probe_scope *scope,
+			      const struct probe_point *point, probe_site_list *sites)
+{
+	if (!trace->may_try_kernel)
+		return false;
+	AUTO_VECTOR probe_function_list namesakes = {0};
+	AUTO_ERROR struct error *absent =
+		probe_scope_find_functions(scope, point->name, point->file, &namesakes);
+	AUTO_ERROR struct error *err = probe_events_check(PROBE_KERNEL);
+	if (!absent || err)
+		return false;
+	if (!trace->kernel)
+		err = probe_scope_open(trace->store, &(struct probe_scope_options){0}, trace->notes,
+				       &trace->kernel);
+	err = err ?: probe_scope_resolve(trace->kernel, point, sites);
+	return !err;
 }
 
 static struct error *plan_probe(struct trace *trace, struct probe_scope *scope, const char *text)
@@ -41,8 +64,14 @@ static struct error *plan_probe(struct trace *trace, struct probe_scope *scope, 
 	AUTO_VECTOR probe_site_list sites = {0};
 	struct probe_plan *plan;
 	TRY(probe_spec_parse(text, &spec));
-	TRY(probe_scope_resolve(scope, &spec.point, &sites));
-	TRY(probe_plan_create(scope, &spec, &sites, &plan));
+	AUTO_ERROR struct error *err = probe_scope_resolve(scope, &spec.point, &sites);
+	if (err && !resolve_in_kernel(trace, scope, &spec.point, &sites))
+		return error_wrap(TAKE(err), _("cannot trace %s"), text);
+	if (err)
+		scope = trace->kernel;
+	struct error *failure = probe_plan_create(scope, &spec, &sites, &plan);
+	if (failure)
+		return error_wrap(failure, _("cannot trace %s"), text);
 	vector_push(&trace->plans, plan);
 	vector_for_each (warning, &plan->warnings)
 		notes_add(trace->notes, error_create("%s: %s", plan->label, *warning));
@@ -163,7 +192,13 @@ struct error *probe_trace(const struct options *options, struct probe_scope *sco
 	if (command)
 		target.launched_pid = command_pid(command);
 	CLEANUP(trace_deinit)
-	struct trace trace = {.command = command, .notes = notes, .notes_printed = notes_printed};
+	struct trace trace = {
+		.store = object_store_of(probe_scope_object(scope, 0)),
+		.may_try_kernel = !options->probe.program &&
+				  probe_kind_of_object(probe_scope_object(scope, 0)) == PROBE_USER,
+		.command = command,
+		.notes = notes,
+		.notes_printed = notes_printed};
 	vector_for_each (text, &options->probe.traces)
 		TRY(plan_probe(&trace, scope, *text));
 	if (options->probe.dry_run) {
@@ -175,8 +210,7 @@ struct error *probe_trace(const struct options *options, struct probe_scope *sco
 	/* From here on, whatever ends the run must come through trace_deinit. */
 	console_interrupt_bell();
 	signal(SIGPIPE, SIG_IGN);
-	struct object_store *store = object_store_of(trace.plans.items[0]->key.object);
-	TRY(tracer_create(&target, store, notes, &trace.tracer));
+	TRY(tracer_create(&target, trace.store, notes, &trace.tracer));
 	trace.start_ns = clock_now_ns();
 	TRY(set_probes(&trace));
 	if (command)

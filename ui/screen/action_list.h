@@ -64,6 +64,8 @@
 	X(DIRECTION,     FUNCTION,   "c",           N_("callers"),    N_("Switch between callers and callees")) \
 	X(HOTTEST,       FUNCTION,   "H",           N_("hottest"),    N_("Follow the hottest path")) \
 	X(SOURCE,        FUNCTION,   "a",           N_("source"),     N_("Show the source of this function")) \
+	X(PROBE,         FUNCTION,   "p",           N_("probe"),      N_("Set a probe on this function's entry, or remove it")) \
+	X(TIME,          FUNCTION,   "T",           N_("time"),       N_("Time this function, or stop")) \
 	X(ONLY_OBJECT,   FUNCTION,   "d",           N_("only this object"), N_("Show only this object")) \
 	X(ONLY_THREAD,   FUNCTION,   "t",           N_("only this thread"), N_("Show only this thread or process")) \
 	X(DETAILS,       FUNCTION,   "i",           N_("why"),        N_("Details: full name, file, build ID, and why anything is missing")) \

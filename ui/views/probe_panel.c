@@ -210,6 +210,18 @@ void probe_panel_toggle_function(struct probe_panel *panel, struct object *objec
 	worker_submit(panel->worker, xmemdup(&request, sizeof(request)));
 }
 
+void probe_panel_toggle_row(struct probe_panel *panel, const struct snapshot_function *function,
+			    bool is_timed)
+{
+	if (!function || function->is_marker)
+		app_say(panel->app, _("Select a function first."));
+	else
+		probe_panel_toggle_function(
+			panel, function->object->handle, function->address ?: function->start,
+			function->is_inlined ? function->linkage_name ?: function->name : NULL,
+			is_timed);
+}
+
 const probe_report_list *probe_panel_reports(const struct probe_panel *panel)
 {
 	return &panel->reports;

@@ -20,6 +20,10 @@ void probe_panel_remove(struct probe_panel *panel, struct probe_key key);
 void probe_panel_toggle_function(struct probe_panel *panel, struct object *object, uint64_t address,
 				 const char *inlined_name, bool is_timed);
 
+/* The same for a row of the profile, whose function may be NULL. */
+void probe_panel_toggle_row(struct probe_panel *panel, const struct snapshot_function *function,
+			    bool is_timed);
+
 /* Both are valid until the present callback returns, or a probe is set or removed. */
 const probe_report_list *probe_panel_reports(const struct probe_panel *panel);
 /* NULL if there is no such probe. */

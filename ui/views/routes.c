@@ -2,6 +2,8 @@
 #include "views/app_state.h"
 #include "views/flame.h"
 #include "views/pages.h"
+#include "views/probe_panel.h"
+#include "views/probes.h"
 #include "views/source.h"
 #include "views/table.h"
 
@@ -14,7 +16,7 @@ static const struct {
 	[TAB_FLAME] = {ACTION_VIEW_FLAME, flame_view_create},
 	[TAB_OBJECTS] = {ACTION_VIEW_OBJECTS, objects_view_create},
 	[TAB_THREADS] = {ACTION_VIEW_THREADS, threads_view_create},
-	[TAB_PROBES] = {ACTION_VIEW_PROBES, NULL},
+	[TAB_PROBES] = {ACTION_VIEW_PROBES, probes_view_create},
 };
 
 enum action tab_action(enum tab tab)
@@ -24,7 +26,7 @@ enum action tab_action(enum tab tab)
 
 struct view *tab_create_view(struct app *app, enum tab tab)
 {
-	bool is_available = tabs[tab].create && (app_engine(app) || tab == TAB_PROBES);
+	bool is_available = app_engine(app) || tab == TAB_PROBES;
 	return is_available ? tabs[tab].create(app) : NULL;
 }
 
@@ -64,6 +66,11 @@ static void act_on_profile(struct app *app, enum action action, const struct sel
 			source_open_function(app, selection->function);
 		else
 			app_say(app, _("Only a function has source: move to one first."));
+		break;
+	case ACTION_PROBE:
+	case ACTION_TIME:
+		probe_panel_toggle_row(probe_panel_of(app), selection->function,
+				       action == ACTION_TIME);
 		break;
 	case ACTION_SAVE:
 		save_ask(app);
