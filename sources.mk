@@ -470,9 +470,14 @@ product_sources = \
 	ui/widgets/prompt.h
 
 unit_test_sources = \
+	tests/unit/made_profile.c \
+	tests/unit/made_profile.h \
 	tests/unit/test_base.c \
+	tests/unit/test_call_tree.c \
 	tests/unit/test_disassembly.c \
 	tests/unit/test_probe_figures.c \
+	tests/unit/test_profile_time.c \
+	tests/unit/test_snapshot.c \
 	tests/unit/test_source_file.c \
 	tests/unit/unit.c \
 	tests/unit/unit.h

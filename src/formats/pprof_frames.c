@@ -58,7 +58,7 @@ static object_id foreign_object(struct pprof_reader *reader, struct frame_reader
 		object.kind = CODE_MODULE;
 	if (!known->value)
 		known->value = 1ULL + profile_add_object(reader->profile, &object);
-	if (!reader->program_name)
+	if (!reader->program_name && object.kind == CODE_USER)
 		reader->program_name = object.name;
 	return (object_id)known->value - 1;
 }

@@ -9,6 +9,8 @@
 
 struct pprof_writer {
 	const struct profile *profile;
+	const struct snapshot_query *query;
+	bool *stack_passes; /* the object and symbol filters */
 	struct output *output;
 	struct string_pool strings;
 	int64_t label_keys[LABEL_COUNT], ns_unit;
@@ -316,10 +318,46 @@ static void write_header(struct pprof_writer *writer, const struct slice_range *
 	write_recording(writer, range);
 }
 
+static bool entry_is_selected(const struct pprof_writer *writer, const struct slice_entry *entry)
+{
+	const struct profile *profile = writer->profile;
+	return writer->stack_passes[entry->stack] &&
+	       query_selects_leaf(writer->query, profile, entry->stack) &&
+	       query_selects_thread(writer->query, &profile->threads.items[entry->thread]);
+}
+
+/* Other tools take the first mapping for the program: it is the one that most stacks start in. */
+static void write_main_mapping(struct pprof_writer *writer, const struct slice_range *range)
+{
+	const struct profile *profile = writer->profile;
+	const struct stored_stack *stacks = profile->stacks.items;
+	AUTO_FREE object_id *roots = xcalloc(profile->stacks.count, sizeof(*roots));
+	for (stack_id id = STACK_END_COUNT; id < profile->stacks.count; id++)
+		roots[id] = stack_is_root(stacks[id].parent)
+				    ? profile->frames.items[stacks[id].frame].object
+				    : roots[stacks[id].parent];
+	AUTO_FREE uint64_t *samples = xcalloc(profile->objects.count, sizeof(*samples));
+	object_id most = NO_INDEX;
+	for (const struct slice *slice = range->first; slice != range->end; slice++) {
+		vector_for_each (entry, &slice->entries) {
+			if (stack_is_root(entry->stack) || !entry_is_selected(writer, entry))
+				continue;
+			object_id root = roots[entry->stack];
+			samples[root] += entry->amount.count;
+			if (most == NO_INDEX || samples[root] > samples[most])
+				most = root;
+		}
+	}
+	if (most != NO_INDEX)
+		write_mapping(writer, most);
+}
+
 void pprof_write(struct profile *profile, const struct snapshot_query *query, struct output *output)
 {
 	struct pprof_writer writer = {
 		.profile = profile,
+		.query = query,
+		.stack_passes = query_select_stacks(query, profile),
 		.output = output,
 		.mapping_of_object = xcalloc(profile->objects.count, sizeof(uint32_t)),
 		.location_of_frame = xcalloc(profile->frames.count, sizeof(uint32_t)),
@@ -327,12 +365,10 @@ void pprof_write(struct profile *profile, const struct snapshot_query *query, st
 	output_compress(output);
 	struct slice_range range = query_slices(query, profile);
 	write_header(&writer, &range);
-	AUTO_FREE bool *passes = query_select_stacks(query, profile);
+	write_main_mapping(&writer, &range);
 	for (const struct slice *slice = range.first; slice != range.end; slice++)
 		vector_for_each (entry, &slice->entries)
-			if (passes[entry->stack] &&
-			    query_selects_leaf(query, profile, entry->stack) &&
-			    query_selects_thread(query, &profile->threads.items[entry->thread]))
+			if (entry_is_selected(&writer, entry))
 				write_sample(&writer, slice, entry);
 	string_pool_deinit(&writer.strings);
 	u64_map_deinit(&writer.functions);
@@ -340,6 +376,7 @@ void pprof_write(struct profile *profile, const struct snapshot_query *query, st
 	vector_deinit(&writer.locations);
 	vector_deinit(&writer.values);
 	vector_deinit(&writer.packed);
+	free(writer.stack_passes);
 	free(writer.mapping_of_object);
 	free(writer.location_of_frame);
 }

@@ -22,7 +22,7 @@ static uint64_t function_name_key(const struct snapshot_function *function, enum
 		key = hash_combine(key, function->is_inlined);
 	if (level == WITH_OBJECT_AND_FILE) {
 		key = hash_more(hash_more(key, function->object->name), function->linkage_name);
-		if (function->qualifier && function->file)
+		if (function->file)
 			key = hash_more(key, path_basename(function->file));
 	}
 	return key;
@@ -110,7 +110,9 @@ static const struct call_node *match_root(const struct snapshot *baseline,
 		return tree->direction == CALL_CALLEES ? call_tree_top_down(baseline)
 						       : call_tree_inverted(baseline);
 	const struct snapshot_row *row = match_row(baseline, tree->row);
-	return row ? call_tree_of_row(row, tree->direction) : NULL;
+	if (!row)
+		return NULL;
+	return tree->is_self_only ? call_tree_of_self(row) : call_tree_of_row(row, tree->direction);
 }
 
 /* The one child with the function's name at that level, or NULL. */

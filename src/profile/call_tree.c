@@ -14,6 +14,9 @@ enum {
 	PREPARED_PER_NODE = 8,
 };
 
+/* One for each direction, then the callers of Self. */
+enum { SELF_TREE = 2, TREES_PER_ROW };
+
 static struct tree_node *root_create(struct call_tree tree, struct call_node shown)
 {
 	struct root {
@@ -73,44 +76,58 @@ void snapshot_table_index_occurrences(struct snapshot_table *table)
 			table->occurrences[first[table->row_of_label[tree->labels[node]] + 1]++] =
 				node;
 	table->first_occurrence = first;
-	table->trees = snapshot_allocate(table->snapshot, 2 * table->rows.count,
+	table->trees = snapshot_allocate(table->snapshot, TREES_PER_ROW * table->rows.count,
 					 sizeof(struct tree_node *));
 }
 
-static bool row_has_children(const struct snapshot_row *row, enum call_direction direction)
+static bool row_has_children(const struct call_tree *tree)
 {
+	const struct snapshot_row *row = tree->row;
 	if (!row->function)
-		return true;
-	const struct snapshot_table *table = row->table;
-	const struct path_tree *tree = &table->graph->tree;
-	size_t index = (size_t)(row - table->rows.items);
-	for (uint32_t i = table->first_occurrence[index]; i < table->first_occurrence[index + 1];
-	     i++) {
-		uint32_t node = table->occurrences[i];
-		if (direction == CALL_CALLEES ? tree->ends[node] > node + 1
-					      : call_graph_has_caller(table->graph, node))
+		return !amount_is_zero(tree->is_self_only ? row->self : row->total);
+	const struct path_tree *graph = &tree->graph->tree;
+	const uint32_t *first = &row->table->first_occurrence[row - row->table->rows.items];
+	for (uint32_t i = first[0]; i < first[1]; i++) {
+		uint32_t node = row->table->occurrences[i];
+		if (tree->is_self_only && amount_is_zero(path_tree_self(graph, node)))
+			continue;
+		if (tree->direction == CALL_CALLEES ? graph->ends[node] > node + 1
+						    : call_graph_has_caller(tree->graph, node))
 			return true;
 	}
 	return false;
 }
 
-const struct call_node *call_tree_of_row(const struct snapshot_row *row,
-					 enum call_direction direction)
+static const struct call_node *row_tree(const struct snapshot_row *row,
+					enum call_direction direction, bool is_self_only)
 {
 	struct snapshot_table *table = row->table;
 	snapshot_table_index_occurrences(table);
-	struct tree_node **root = &table->trees[2 * (row - table->rows.items) + direction];
-	if (!*root)
-		*root = root_create(
-			(struct call_tree){table->snapshot, table->graph, row, direction},
-			(struct call_node){
-				.id = row->id,
-				.function = row->function,
-				.total = row->total,
-				.self = row->self,
-				.has_children = row_has_children(row, direction),
-			});
+	struct tree_node **roots = &table->trees[TREES_PER_ROW * (row - table->rows.items)];
+	struct tree_node **root = &roots[is_self_only ? SELF_TREE : direction];
+	if (*root)
+		return &(*root)->shown;
+	struct call_tree tree = {table->snapshot, table->graph, row, direction, is_self_only};
+	struct call_node shown = {
+		.id = row->id + is_self_only,
+		.function = row->function,
+		.total = is_self_only ? row->self : row->total,
+		.self = row->self,
+		.has_children = row_has_children(&tree),
+	};
+	*root = root_create(tree, shown);
 	return &(*root)->shown;
+}
+
+const struct call_node *call_tree_of_row(const struct snapshot_row *row,
+					 enum call_direction direction)
+{
+	return row_tree(row, direction, false);
+}
+
+const struct call_node *call_tree_of_self(const struct snapshot_row *row)
+{
+	return row_tree(row, CALL_CALLERS, true);
 }
 
 size_t call_node_child_count(const struct call_node *node)

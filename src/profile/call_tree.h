@@ -28,6 +28,8 @@ const struct call_node *call_tree_inverted(const struct snapshot *snapshot);
  */
 const struct call_node *call_tree_of_row(const struct snapshot_row *row,
 					 enum call_direction direction);
+/* The callers of only those samples that are the row's Self. */
+const struct call_node *call_tree_of_self(const struct snapshot_row *row);
 
 size_t call_node_child_count(const struct call_node *node);
 /* Hottest first. */

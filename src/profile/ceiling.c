@@ -8,13 +8,13 @@
 
 /* The default window stays exact for as long as folding what is older makes enough room. */
 #define RECENT_NS (12 * NS_PER_SECOND)
+#define NEARLY_FULL 0.9
 
 enum {
 	INDEX_BYTES_PER_ITEM = 2 * sizeof(struct hash_index_slot),
 	CEILING_BYTES_PER_THREAD = 4096,
 	LEAST_SWEPT_BYTES = 4 << 20,
 	/* Each level folds what is four times as common as the last did. */
-	LEVELS_FOR_OLD_SAMPLES = 8,
 	LEVEL_THAT_DROPS_LEAVES = 6,
 	LEVEL_THAT_DROPS_THREAD_NAMES = 3,
 	LAST_LEVEL = 32,
@@ -160,17 +160,22 @@ static size_t count_old_slices(const struct profile *profile)
 	return count;
 }
 
-/* Makes room to spare, since each round goes through the whole profile. */
+/* Each round goes through the whole profile, so it should leave room, but less the more it costs.
+ */
+static bool wants_level(const struct profile *profile, enum pressure pressure, unsigned level)
+{
+	return fullness(profile, pressure) > MIN(0.6 + 0.06 * level, NEARLY_FULL);
+}
+
 static void profile_relieve(struct profile *profile, enum pressure pressure)
 {
-	const double comfortable = 0.6, bearable = 0.9;
-	for (unsigned level = 0; level < LEVELS_FOR_OLD_SAMPLES && count_old_slices(profile) &&
-				 fullness(profile, pressure) > comfortable;
+	for (unsigned level = 0; level < LEVEL_THAT_DROPS_LEAVES && count_old_slices(profile) &&
+				 wants_level(profile, pressure, level);
 	     level++)
 		profile_fold(profile, count_old_slices(profile), pressure, level);
-	if (fullness(profile, pressure) <= bearable)
+	if (fullness(profile, pressure) <= NEARLY_FULL)
 		return;
-	for (unsigned level = 0; level <= LAST_LEVEL && fullness(profile, pressure) > comfortable;
+	for (unsigned level = 0; level <= LAST_LEVEL && wants_level(profile, pressure, level);
 	     level++)
 		profile_fold(profile, profile->slices.count, pressure, level);
 }
@@ -191,12 +196,11 @@ bool profile_wants_sweep(const struct profile *profile)
 
 void profile_sweep(struct profile *profile)
 {
-	const double nearly_full = 0.9;
 	stacks_compact(profile);
 	profile_drop_unused_names(profile);
-	if (fullness(profile, FROM_THREADS) > nearly_full)
+	if (fullness(profile, FROM_THREADS) > NEARLY_FULL)
 		profile_relieve(profile, FROM_THREADS);
-	if (fullness(profile, FROM_NAMES) > nearly_full)
+	if (fullness(profile, FROM_NAMES) > NEARLY_FULL)
 		profile_relieve(profile, FROM_NAMES);
 	profile->swept_name_bytes = name_bytes(profile);
 }

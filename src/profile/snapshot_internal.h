@@ -64,7 +64,7 @@ struct snapshot_table {
 	struct call_graph *graph, own_graph;
 	uint32_t *row_of_label;
 
-	/* Built on first use: each row's nodes in the graph, in preorder, and its two trees. */
+	/* Built on first use: each row's nodes in the graph, in preorder, and its trees. */
 	uint32_t *first_occurrence, *occurrences;
 	struct tree_node **trees;
 	struct name_index names;

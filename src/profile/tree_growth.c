@@ -74,6 +74,10 @@ static void find_row_members(const struct call_tree *tree, member_list *members)
 	vector_reserve(members, first[1] - first[0]);
 	for (uint32_t i = first[0]; i < first[1]; i++) {
 		uint32_t node = table->occurrences[i];
+		if (tree->is_self_only) {
+			found_add(members, node, path_tree_self(graph, node));
+			continue;
+		}
 		while (enclosing->count &&
 		       graph->ends[members->items[vector_last(enclosing)].node] <= node)
 			enclosing->count--;

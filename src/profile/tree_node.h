@@ -18,6 +18,7 @@ struct call_tree {
 	const struct call_graph *graph;
 	const struct snapshot_row *row; /* NULL for a whole tree */
 	enum call_direction direction;
+	bool is_self_only;
 };
 
 struct tree_node {

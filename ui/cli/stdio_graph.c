@@ -67,21 +67,22 @@ static void print_callers(struct graph_printer *printer, const struct call_node 
 }
 
 void stdio_print_graph(FILE *out, const struct snapshot *snapshot, const struct snapshot_row *row,
-		       const struct display_options *options, bool callees)
+		       const struct display_options *options, bool children)
 {
 	double least_percent = options->percent_limit > 0
 				       ? MAX(options->percent_limit, SMALLEST_PERCENT)
 				       : DEFAULT_LEAST_PERCENT;
 	struct graph_printer printer = {out, snapshot, options->baseline, least_percent / 100, {0}};
-	if (!is_worth_printing(&printer, row->total))
+	if (!is_worth_printing(&printer, children ? row->total : row->self))
 		return;
 	text_append(&printer.line, "            ");
-	if (callees && row->function) {
+	if (children && row->function) {
 		const struct call_node *root = call_tree_of_row(row, CALL_CALLEES);
 		for (size_t i = 0, count = count_printed_children(&printer, root); i < count; i++)
 			print_node(&printer, call_node_child(root, i), "-> ");
 	}
-	print_callers(&printer, call_tree_of_row(row, CALL_CALLERS));
+	print_callers(&printer,
+		      children ? call_tree_of_row(row, CALL_CALLERS) : call_tree_of_self(row));
 	fputc('\n', out);
 	text_deinit(&printer.line);
 }

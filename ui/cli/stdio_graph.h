@@ -3,6 +3,9 @@
 
 #include "views/app.h"
 
-/* Its callers all the way up and, with `callees`, what it calls: those have rows of their own. */
+/*
+ * With `children`, the row's Total: what it calls, which has rows of its own, and its callers all
+ * the way up. Without, the callers of its Self.
+ */
 void stdio_print_graph(FILE *out, const struct snapshot *snapshot, const struct snapshot_row *row,
-		       const struct display_options *options, bool callees);
+		       const struct display_options *options, bool children);
