@@ -37,6 +37,7 @@ struct browser_place browser_place_of_sample(const struct snapshot *snapshot,
 		.starts_instruction = row && row->self.count == row->total.count,
 		.file = xstrdup_or_null(main_file(function, lines, count)),
 		.sampled_function = function->id,
+		.sampled_start = function->linkage_name ? function->start : 0,
 		.declared_line = function->line,
 	};
 	for (size_t i = 0; i < count; i++)

@@ -63,9 +63,22 @@ static struct error *explain_missing_code(struct object *object)
 	return err;
 }
 
+/* Without a build ID, this is all that shows a file to be another than the one profiled. */
+static bool has_function_moved(const struct browser_place *place)
+{
+	const struct object_identity *identity = object_identity(place->object);
+	struct symbol symbol;
+	return identity->kind == OBJECT_FILE && !identity->build_id.size && place->sampled_start &&
+	       object_find_symbol(place->object, place->address, &symbol) &&
+	       symbol.start != place->sampled_start;
+}
+
 static struct error *find_by_address(struct source_page *page)
 {
 	const struct browser_place *place = &page->place;
+	if (has_function_moved(place))
+		return error_create(_("%s has been rebuilt since it was profiled."),
+				    object_identity(place->object)->name);
 	page->object = place->object;
 	page->scope = browser_scope_of(page->task.browser, place->object);
 	AUTO_ERROR struct error *no_function =
@@ -151,8 +164,8 @@ static void outline_listing(struct source_page *page, struct outline *outline)
 
 static void outline_profile_lines(struct source_page *page, struct outline *outline)
 {
-	/* The profile does not say where the function ends. */
-	const uint32_t lines_after = 3;
+	/* The profile does not say where the function ends, nor always where it begins. */
+	const uint32_t context_lines = 5;
 	page->object = NULL;
 	page->function = NULL;
 	page->file = page->place.file;
@@ -160,7 +173,10 @@ static void outline_profile_lines(struct source_page *page, struct outline *outl
 	vector_for_each (line, &page->place.sampled_lines)
 		vector_push(&outline->code_lines, *line);
 	uint32_t last = vector_last(&outline->code_lines);
-	outline->last_line = MAX(last, last + lines_after);
+	outline->last_line = MAX(last, last + context_lines);
+	if (!page->declared_line)
+		outline->first_line =
+			MAX(outline->code_lines.items[0], context_lines + 1) - context_lines;
 }
 
 static void open_source(struct source_page *page, const struct outline *outline)

@@ -27,6 +27,7 @@ struct browser_place {
 
 	/* What a profile knows of it, for want of the binary. */
 	uint64_t sampled_function; /* a snapshot's id, or 0 */
+	uint64_t sampled_start;	   /* of its symbol, or 0 */
 	uint32_t declared_line;
 	VECTOR(uint32_t) sampled_lines; /* in order */
 };

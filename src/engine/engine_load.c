@@ -106,12 +106,20 @@ static bool engine_on_load_progress(void *context, uint64_t bytes_read)
 	return !engine_is_stopping(watch->engine);
 }
 
-/* Only a build ID proves that today's file is the one that was profiled. */
+/*
+ * Only a build ID proves that today's file is the one that was profiled. Go programs have none, so
+ * there the file must be no newer than the profile, and the line browser checks its symbols.
+ */
 static struct object *engine_find_saved_object(struct engine *engine,
 					       const struct profile_object *saved)
 {
 	struct mapped_file file = {.path = saved->path ? saved->path : saved->name};
-	if (!saved->build_id || !build_id_parse(saved->build_id, &file.build_id))
+	struct stat input;
+	if (!saved->build_id && saved->path && saved->kind == CODE_USER &&
+	    !saved->has_foreign_addresses && fstat(engine->input_fd, &input) == 0 &&
+	    S_ISREG(input.st_mode) && input.st_mtime > 0)
+		file.recorded_at = input.st_mtime;
+	else if (!saved->build_id || !build_id_parse(saved->build_id, &file.build_id))
 		return NULL;
 	if (saved->kind == CODE_KERNEL || saved->kind == CODE_MODULE)
 		return kernel_find_saved(engine->store, saved->name, &file.build_id);

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from support.terminal import tui_top
 from support.workloads import WORKLOADS
 
-WIDE = (140, 40)
+WIDE = (180, 50)
 LEDGER = WORKLOADS / "ledger.c"
 
 

@@ -348,8 +348,7 @@ static void source_hints(struct view *base, struct hints *hints)
 			hints_add(hints, ACTION_SOURCE_DIR, NULL);
 		if (marked)
 			hints_add(hints, ACTION_PROBE_LINE,
-				  source_line_has_probe(base->app, marked) ? _("remove probe")
-									   : NULL);
+				  source_line_probe(base->app, marked) ? _("remove probe") : NULL);
 		if (view->is_in_pane) {
 			hints_add(hints, ACTION_BACK, NULL);
 			hints_add(hints, ACTION_PROBE_TYPED, NULL);

@@ -193,12 +193,17 @@ void source_pane_draw(struct source_view *view, struct canvas canvas)
 	const struct line_variables *variables = shown_variables(view);
 	struct document notes = {0};
 	AUTO_TEXT struct text probe = {0};
-	if (source_probe_describe(view->view.app, line, true, &probe))
+	if (source_probe_describe(view->view.app, line, &probe))
 		document_add_field(&notes, NULL, STYLE_ACCENT, text_string(&probe));
 	if (variables && variables->problem)
 		document_add_error(&notes, STYLE_WARNING, variables->problem);
 	else if (variables && !variables->rows.count)
 		document_add(&notes, STYLE_FAINT, _("No variables are in scope."));
+	if (line->listed->left_out_count)
+		document_add(&notes, STYLE_WARM,
+			     PLURAL("%zu copy has no site: %s", "%zu copies have no site: %s",
+				    line->listed->left_out_count),
+			     (size_t)line->listed->left_out_count, line->listed->left_out_reason);
 	int most = MIN(PROBE_MAX_ROWS, canvas.height / 3);
 	document_draw(&notes, canvas_part(canvas, 1, 1, canvas.width - 2, most));
 	int y = 1 + (int)MIN(notes.line_count, (size_t)most);
@@ -214,7 +219,7 @@ void source_pane_draw_brief(struct source_view *view, struct canvas canvas)
 	struct pen pen = pen_at(canvas, 1, 1);
 	AUTO_TEXT struct text probe = {0};
 	view->pane.height = 0;
-	if (line && source_probe_describe(view->view.app, line, true, &probe)) {
+	if (line && source_probe_describe(view->view.app, line, &probe)) {
 		for (char *end; (end = strchr(probe.items, '\n'));)
 			*end = ' ';
 		pen_write(&pen, STYLE_ACCENT, text_string(&probe));

@@ -1,41 +1,18 @@
 /* Sets and removes probes from the line browser, and says how they are doing. */
 #include "base/memory.h"
-#include "views/probe_panel.h"
 #include "views/source_view.h"
 #include "widgets/figures.h"
 
-static const struct probe_report *find_report(struct app *app, const struct source_line *line)
+const struct probe_report *source_line_probe(struct app *app, const struct source_line *line)
 {
 	return probe_panel_find(probe_panel_of(app), probe_key_of_sites(&line->listed->sites));
 }
 
-bool source_line_has_probe(struct app *app, const struct source_line *line)
+bool source_probe_describe(struct app *app, const struct source_line *line, struct text *text)
 {
-	return find_report(app, line) != NULL;
-}
-
-static void append_rate(struct text *text, const struct probe_report *report)
-{
-	uint64_t rate = report->tally.hits_per_second;
-	if (report->state == PROBE_ON)
-		text_printf(text, PLURAL("%s hit/s", "%s hits/s", rate), figure_count(rate).text);
-	else if (report->state == PROBE_SETTING)
-		text_append(text, _("setting"));
-	else
-		text_append(text,
-			    report->state == PROBE_TOO_FAST ? _("off: too fast") : _("failed"));
-}
-
-bool source_probe_describe(struct app *app, const struct source_line *line, bool with_values,
-			   struct text *text)
-{
-	const struct probe_report *report = find_report(app, line);
+	const struct probe_report *report = source_line_probe(app, line);
 	if (!report)
 		return false;
-	if (!with_values) {
-		append_rate(text, report);
-		return true;
-	}
 	text_printf(text, PLURAL("%s hit", "%s hits", report->tally.hits),
 		    figure_count(report->tally.hits).text);
 	vector_for_each (value, &report->tally.values) {
@@ -80,7 +57,7 @@ string_list *source_line_arguments(struct source_view *view, const struct source
 	if (entry->pointer)
 		return entry->pointer;
 	string_list *arguments = entry->pointer = xcalloc(1, sizeof(string_list));
-	const struct probe_report *set_earlier = find_report(view->view.app, line);
+	const struct probe_report *set_earlier = source_line_probe(view->view.app, line);
 	if (set_earlier)
 		vector_for_each (value, &set_earlier->tally.values)
 			vector_push(arguments, xstrdup(value->name));
@@ -104,7 +81,7 @@ static void set_probe(struct source_view *view)
 
 void source_probe_renew(struct source_view *view)
 {
-	if (source_line_has_probe(view->view.app, source_marked_line(view)))
+	if (source_line_probe(view->view.app, source_marked_line(view)))
 		set_probe(view);
 }
 
@@ -174,7 +151,7 @@ static void toggle_line(struct source_view *view)
 	const struct source_line *line = source_marked_line(view);
 	if (view->page->lines_problem)
 		toggle_function(view, false);
-	else if (line && source_line_has_probe(app, line))
+	else if (line && source_line_probe(app, line))
 		probe_panel_remove(probe_panel_of(app), probe_key_of_sites(&line->listed->sites));
 	else if (source_require_mark(view))
 		set_probe(view);

@@ -7,6 +7,7 @@
 
 enum {
 	MNEMONIC_COLUMNS = 8,
+	RATE_COLUMNS = 14,
 	ROOMY_TEXT_COLUMNS = 90,  /* with fewer, indents of a whole tab are drawn half as deep */
 	ADDRESS_MIN_COLUMNS = 70, /* left over, for the assembly to show whole addresses too */
 };
@@ -131,7 +132,7 @@ static void draw_gutter(struct pen *pen, struct source_view *view, const struct 
 		draw_share(pen, heat.self, layout->whole);
 		draw_share(pen, heat.total, layout->whole);
 	}
-	if (marked && source_line_has_probe(view->view.app, marked))
+	if (marked && source_line_probe(view->view.app, marked))
 		pen_glyph(pen, STYLE_ACCENT, GLYPH_DISC);
 	else if (marked)
 		pen_glyph(pen, STYLE_GOOD, GLYPH_RING);
@@ -154,12 +155,13 @@ static void draw_line(struct pen *pen, struct source_view *view, const struct la
 		pen->x += layout->relative_width + 1;
 	pen_printf(pen, STYLE_FAINT, "%*u  ", layout->number_width, line->number);
 
-	AUTO_TEXT struct text rate = {0};
-	if (is_marked && source_probe_describe(view->view.app, line, false, &rate)) {
-		int x = MAX(pen->x, pen->canvas.width - text_width(text_string(&rate)) - 1);
-		struct pen right = pen_at(pen->canvas, x, pen->y);
-		pen_write(&right, STYLE_ACCENT, text_string(&rate));
-		pen->canvas.width = x - 1;
+	const struct probe_report *probe =
+		is_marked ? source_line_probe(view->view.app, line) : NULL;
+	if (probe) {
+		struct pen right =
+			pen_at(pen->canvas, MAX(pen->x, pen->canvas.width - RATE_COLUMNS), pen->y);
+		pen->canvas.width = right.x - 1;
+		pen_probe_rate(&right, probe);
 	}
 	AUTO_TEXT struct text text = {0};
 	source_row_text(view, row, &text);

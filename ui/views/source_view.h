@@ -3,6 +3,7 @@
 
 #include "engine/browser_code.h"
 #include "engine/browser_probe.h"
+#include "views/probe_panel.h"
 #include "views/source.h"
 #include "widgets/list.h"
 
@@ -113,7 +114,8 @@ void source_append_site(struct text *text, const struct probe_site *site);
 bool source_require_mark(struct source_view *view);
 /* A sentence on why it cannot. Free the result. */
 char *source_explain_no_mark(const struct source_view *view);
-bool source_line_has_probe(struct app *app, const struct source_line *line);
+/* The probe on a marked line, or NULL. */
+const struct probe_report *source_line_probe(struct app *app, const struct source_line *line);
 /* What a probe on the marked line is to record. */
 string_list *source_line_arguments(struct source_view *view, const struct source_line *line);
 /* Returns false if the action is not about probes. */
@@ -122,9 +124,8 @@ bool source_probe_act(struct source_view *view, enum action action);
 void source_probe_renew(struct source_view *view);
 /* Sets the probes whose plans have come. */
 void source_probes_apply(struct source_service *service);
-/* Appends how the line's probe is doing, in short or with its values. False if it has none. */
-bool source_probe_describe(struct app *app, const struct source_line *line, bool with_values,
-			   struct text *text);
+/* Appends the hits and values of the line's probe, a line each. False if it has none. */
+bool source_probe_describe(struct app *app, const struct source_line *line, struct text *text);
 
 /* source_choice.c: lets the user pick one of several callees. It takes the list. */
 void source_open_callee(struct app *app, struct call_list *calls);
