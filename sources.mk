@@ -501,8 +501,14 @@ test_files = \
 	tests/live/test_probe_values.py \
 	tests/live/test_stacks.py \
 	tests/pytest.ini \
+	tests/screen/conftest.py \
+	tests/screen/test_flame.py \
+	tests/screen/test_live_screen.py \
+	tests/screen/test_random_keys.py \
 	tests/screen/test_source.py \
 	tests/screen/test_source_files.py \
+	tests/screen/test_tables.py \
+	tests/screen/test_terminal.py \
 	tests/support/__init__.py \
 	tests/support/browser.py \
 	tests/support/guest.py \
@@ -533,6 +539,7 @@ test_files = \
 	tests/workloads/lines_other.c \
 	tests/workloads/lines_paths.rs \
 	tests/workloads/loopback_flood.c \
+	tests/workloads/on_demand.c \
 	tests/workloads/probe_calls.cc \
 	tests/workloads/probe_values.c \
 	tests/workloads/probe_values.go \

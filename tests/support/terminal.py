@@ -142,3 +142,11 @@ class Terminal:
 def tui_top(*args, **options):
     """The tui-top under test, in a Terminal. End with quit(), so that leaks are found."""
     return Terminal(TUI_TOP, *args, **options)
+
+
+def rows_of(screen):
+    """The lines under a table's headings, with single spaces and without the bars."""
+    lines = screen.splitlines()
+    start = next((i + 1 for i, line in enumerate(lines) if re.search(r"[ ↓*]Total ", line)), None)
+    rows = [" ".join(re.sub("[▏▎▍▌▋▊▉█]", "", line).split()) for line in lines[start:-2]]
+    return [row for row in rows if row] if start else []

@@ -49,10 +49,7 @@ static void take_news(struct app *app)
 {
 	enum engine_phase earlier_phase = app->feed.status.phase;
 	if (app->feed.engine && feed_update(&app->feed))
-		for (enum tab tab = 0; tab < TAB_COUNT; tab++)
-			vector_for_each (layer, &app->tabs[tab])
-				if (layer->view->ops->snapshot_changed)
-					layer->view->ops->snapshot_changed(layer->view);
+		app_tell_views(app);
 	status_announce(app, earlier_phase);
 }
 

@@ -84,6 +84,8 @@ struct app {
 /* view.c */
 struct view *app_top_view(struct app *app);
 void app_show_tab(struct app *app, enum tab tab);
+/* That the snapshot or the baseline has changed. */
+void app_tell_views(struct app *app);
 void app_destroy_closed_views(struct app *app);
 void app_destroy_views(struct app *app);
 /* NULL if there is none for the event that shows. */

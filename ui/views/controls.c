@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "views/app_state.h"
+#include "views/names.h"
 #include "widgets/figures.h"
 
 void narrowing_begin(struct app *app, enum narrowing narrowing, char *label)
@@ -46,11 +47,11 @@ static void toggle_object(struct app *app, const struct snapshot_object *object)
 {
 	if (app->feed.query.only_object) {
 		narrowing_end(app, BY_OBJECT);
-	} else if (!object || !*object->name) {
+	} else if (!object || !object->id) {
 		app_say(app, _("This row belongs to no known object."));
 	} else {
 		app->feed.query.only_object = object->id;
-		narrowing_begin(app, BY_OBJECT, xasprintf(_("only %s"), object->name));
+		narrowing_begin(app, BY_OBJECT, xasprintf(_("only %s"), object_label(object)));
 	}
 }
 
@@ -163,6 +164,7 @@ static void toggle_baseline(struct app *app, const struct snapshot_totals *total
 	if (app->marked_baseline)
 		snapshot_destroy(TAKE(app->marked_baseline));
 	app->baseline_event = app->options.query.event;
+	app_tell_views(app);
 	if (was_marked) {
 		app_say(app, "%s",
 			app->options.baseline ? _("The file is the baseline again.")

@@ -70,8 +70,10 @@ static void word_facts(const struct app *app, struct wording facts[FACT_COUNT])
 	facts[WINDOW].full = word_window(&app->feed.query, totals);
 	facts[SAMPLES].full =
 		xasprintf(PLURAL("%s sample", "%s samples", samples), figure_count(samples).text);
-	facts[LOST].full = xasprintf(PLURAL("%s lost", "%s lost", totals->lost),
-				     figure_count(totals->lost).text);
+	/* Folded stacks, which have no times, do not say what was lost either. */
+	if (totals->lost || totals->now_ns || app->feed.status.is_live)
+		facts[LOST].full = xasprintf(PLURAL("%s lost", "%s lost", totals->lost),
+					     figure_count(totals->lost).text);
 	facts[LOST].style = totals->lost ? STYLE_ERROR : STYLE_PLAIN;
 	if (totals->throttled)
 		facts[THROTTLED].full =

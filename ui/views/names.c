@@ -3,6 +3,11 @@
 
 #include "objects/kernel.h"
 
+const char *object_label(const struct snapshot_object *object)
+{
+	return *object->name ? object->name : _("[object not recorded]");
+}
+
 style object_style(const struct snapshot_object *object)
 {
 	if (object->kind == CODE_KERNEL)

@@ -4,6 +4,8 @@
 #include "profile/snapshot.h"
 #include "screen/grid.h"
 
+/* Its name, or a stand-in where the profile does not say what the code belongs to. */
+const char *object_label(const struct snapshot_object *object);
 style object_style(const struct snapshot_object *object);
 bool object_is_unloaded(const struct snapshot_object *object);
 /* "k keccakf_round": a letter for the kernel, inlined or JIT code, the name, and its qualifier. */

@@ -4,6 +4,7 @@
 #include "objects/demangle.h"
 #include "views/names.h"
 #include "views/table.h"
+#include "widgets/figures.h"
 
 static void fill_objects(struct table *table, const struct snapshot *snapshot)
 {
@@ -151,8 +152,7 @@ static bool object_act(struct table *table, enum action action)
 		return false;
 	if (!view->object.handle || view->object.has_foreign_addresses) {
 		app_say(app,
-			_("The file of %s is not at hand, so its other functions are unknown."),
-			view->object.name);
+			_("The object's file is not at hand, so its other functions are unknown."));
 		return true;
 	}
 	view->lists_unsampled = !view->lists_unsampled;
@@ -182,12 +182,13 @@ static void draw_object_title(struct table *table, struct pen *pen)
 	const struct object_view *view = (struct object_view *)table;
 	size_t count = table->roots.count;
 	pen_printf(pen, STYLE_FAINT, "%s %s ", _("Objects"), theme_glyph(GLYPH_STEP));
-	pen_write(pen, object_style(&view->object) | STYLE_BOLD, view->object.name);
+	pen_write(pen, object_style(&view->object) | STYLE_BOLD, object_label(&view->object));
 	pen->x += 2;
 	if (view->job)
 		pen_write(pen, STYLE_FAINT, _("reading its symbols..."));
 	else
-		pen_printf(pen, STYLE_FAINT, PLURAL("%zu function", "%zu functions", count), count);
+		pen_printf(pen, STYLE_FAINT, PLURAL("%s function", "%s functions", count),
+			   figure_count(count).text);
 }
 
 static void deinit_object(struct table *table)

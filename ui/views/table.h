@@ -19,6 +19,14 @@ enum item_kind {
 	ITEM_ROW,	/* a snapshot_row */
 	ITEM_NODE,	/* a call_node */
 	ITEM_UNSAMPLED, /* a snapshot_function with no samples */
+	ITEM_GONE,	/* a gone_function */
+};
+
+/* One that only the baseline has. Its ids and its handle mean nothing here, so they are cleared. */
+struct gone_function {
+	struct snapshot_function function;
+	struct snapshot_object object;
+	double share; /* in the baseline, by the table's measure */
 };
 
 enum table_order { ORDER_SELF, ORDER_TOTAL, ORDER_CHANGE, ORDER_NAME, ORDER_COUNT };
@@ -52,6 +60,7 @@ struct table {
 
 	bool is_stale; /* the items must be listed again before they are touched */
 	item_list roots;
+	struct gone_function *gone;
 	struct u64_map sorted_children; /* of call nodes, where hottest first will not do */
 	struct outline outline;
 
@@ -69,6 +78,8 @@ void *table_create(struct app *app, size_t size, const struct table_ops *ops);
 void table_add_rows(struct table *table, struct snapshot_rows rows,
 		    bool (*keep)(const struct table *table, const struct snapshot_row *row));
 void table_add(struct table *table, enum item_kind kind, uint64_t id, const void *data);
+/* Adds the functions that mattered in the baseline, and have no samples now. */
+void table_add_gone(struct table *table);
 /* Lists the items again if they are stale. */
 void table_freshen(struct table *table);
 /* The keys that every table of functions has. */

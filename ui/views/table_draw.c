@@ -75,6 +75,8 @@ static void measure(struct table *table, int width)
 	int room = width - table->widths.count - (app_baseline(app) ? CHANGE_WIDTH + 1 : 0);
 	table->widths.bar = room >= WIDTH_FOR_BAR ? CLAMP(room / 10 - 2, 5, 16) : 0;
 
+	if (table->columns[table->column_count - 1] == SORT_DSO)
+		table->widths.columns[table->column_count - 1] = measure_objects(app_snapshot(app));
 	int spare = room * 2 / 5;
 	for (size_t i = 0; i + 1 < table->column_count; i++) {
 		enum sort_key key = table->columns[i];
@@ -110,6 +112,22 @@ static void draw_heading(struct table *table, struct pen *pen, enum table_order 
 	pen_column(pen, width, ALIGN_RIGHT, is_sorted ? STYLE_ACCENT : STYLE_HEADING, text);
 }
 
+/* Names the entry that the cursor is in, whose own row may have scrolled away. */
+static void draw_direction(const struct table *table, struct pen *pen)
+{
+	const outline_path *cursor = &table->outline.cursor;
+	const struct outline_item *entry = &cursor->items[0].item;
+	const struct snapshot_function *function = table_describe(table, entry).function;
+	bool callers = table->direction == CALL_CALLERS;
+	const char *word = callers ? _("callers") : _("callees");
+	AUTO_FREE char *text = NULL;
+	if (cursor->count > 1 && entry->kind == ITEM_ROW && function)
+		text = xasprintf(callers ? _("callers of %s") : _("callees of %s"), function->name);
+	pen->x += 2;
+	if (text_width(word) < pen_room(pen))
+		pen_column(pen, pen_room(pen) - 1, ALIGN_RIGHT, STYLE_FAINT, text ?: word);
+}
+
 static void draw_headings(struct table *table, struct canvas canvas)
 {
 	struct pen pen = pen_at(canvas, 0, 0);
@@ -135,14 +153,10 @@ static void draw_headings(struct table *table, struct canvas canvas)
 	draw_heading(table, &pen, ORDER_NAME, 0,
 		     _(column_titles[table->columns[table->column_count - 1]]));
 
-	const char *direction = table->direction == CALL_CALLERS ? _("callers") : _("callees");
-	int direction_width = table->ops->is_flat ? 0 : text_width(direction) + 1;
 	if (table->search.text)
 		pen_printf(&pen, STYLE_ACCENT, "  /%s", table->search.text);
-	if (direction_width && direction_width < pen_room(&pen)) {
-		pen.x = canvas.width - direction_width;
-		pen_write(&pen, STYLE_FAINT, direction);
-	}
+	if (!table->ops->is_flat)
+		draw_direction(table, &pen);
 }
 
 static void draw_change(const struct table *table, const struct outline_item *item, struct pen *pen)
@@ -150,7 +164,9 @@ static void draw_change(const struct table *table, const struct outline_item *it
 	bool is_new;
 	double points = table_change(table, item, &is_new);
 	pen->x++;
-	if (is_new)
+	if (item->kind == ITEM_UNSAMPLED)
+		pen->x += CHANGE_WIDTH;
+	else if (is_new)
 		pen_column(pen, CHANGE_WIDTH, ALIGN_RIGHT, STYLE_WARM, _("new"));
 	else
 		pen_change(pen, points);
@@ -168,7 +184,7 @@ static void draw_numbers(const struct table *table, const struct outline_item *i
 		struct amount amount = total || stands_in ? row.total : row.self;
 		if (shows_share(table, pen, total)) {
 			struct pen cell = pen_at(pen->canvas, pen->x + 1, pen->y);
-			if (amount.count || item->kind == ITEM_ROW)
+			if (amount.count || item->kind == ITEM_ROW || item->kind == ITEM_GONE)
 				pen_percent(&cell, 100 * snapshot_share(snapshot, amount));
 			pen->x += PERCENT_WIDTH + 1;
 		}
@@ -206,8 +222,10 @@ static void draw_name(const struct table *table, const struct outline_item *item
 	if (row.function) {
 		pen_function(pen, row.function);
 	} else if (key == SORT_DSO && row.object) {
-		pen_write(pen, object_style(row.object),
-			  *row.object->name ? row.object->name : "?");
+		int end = pen->x +
+			  MIN(table->widths.columns[table->column_count - 1], pen_room(pen) / 2);
+		pen_write(pen, object_style(row.object), object_label(row.object));
+		pen->x = MAX(pen->x, end);
 		pen_printf(pen, STYLE_FAINT, "  %s", describe_object(row.object) ?: "");
 	} else {
 		AUTO_FREE char *text = cell_text(table, item, key);

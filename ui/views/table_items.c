@@ -6,6 +6,8 @@
 #include "views/app_state.h"
 #include "views/table.h"
 
+enum { BASELINE_ROWS_CHECKED = 500 };
+
 struct selection table_describe(const struct table *table, const struct outline_item *item)
 {
 	struct selection selection = {0};
@@ -19,6 +21,8 @@ struct selection table_describe(const struct table *table, const struct outline_
 		const struct call_node *node = item->data;
 		selection = (struct selection){
 			.function = node->function, .self = node->self, .total = node->total};
+	} else if (item->kind == ITEM_GONE) {
+		selection.function = &((const struct gone_function *)item->data)->function;
 	} else {
 		selection.function = item->data;
 	}
@@ -41,6 +45,8 @@ double table_change(const struct table *table, const struct outline_item *item, 
 		before = baseline_of_row(baseline, item->data);
 	else if (item->kind == ITEM_NODE)
 		before = baseline_of_node(baseline, item->data);
+	else if (item->kind == ITEM_GONE)
+		before.self = before.total = ((const struct gone_function *)item->data)->share;
 	*is_new = !before.found;
 	bool of_total = item->kind == ITEM_NODE || table_measures_total(table);
 	double share =
@@ -107,6 +113,38 @@ void table_add_rows(struct table *table, struct snapshot_rows rows,
 	for (size_t i = 0; i < rows.count; i++)
 		if ((!keep || keep(table, ordered[i])) && passes_search(table, ordered[i]))
 			table_add(table, ITEM_ROW, ordered[i]->id, ordered[i]);
+}
+
+static bool queries_are_alike(const struct snapshot_query *a, const struct snapshot_query *b)
+{
+	return a->no_inline == b->no_inline && a->hide_kernel == b->hide_kernel &&
+	       a->hide_user == b->hide_user && a->only_object == b->only_object;
+}
+
+void table_add_gone(struct table *table)
+{
+	const struct snapshot *now = app_snapshot(table->view.app);
+	const struct snapshot *baseline = app_baseline(table->view.app);
+	if (!baseline || !table->roots.count ||
+	    !queries_are_alike(snapshot_query(now), snapshot_query(baseline)))
+		return;
+	struct snapshot_rows rows = snapshot_functions(baseline);
+	bool by_total = table_measures_total(table);
+	size_t count = MIN(rows.count, BASELINE_ROWS_CHECKED);
+	table->gone = xcalloc(count + 1, sizeof(*table->gone));
+	for (size_t i = 0; i < count; i++) {
+		const struct snapshot_row *row = by_total ? rows.by_total[i] : rows.by_self[i];
+		if (baseline_of_row(now, row).found || !passes_search(table, row))
+			continue;
+		struct gone_function *gone = &table->gone[i];
+		*gone = (struct gone_function){
+			*row->function, *row->function->object,
+			snapshot_share(baseline, by_total ? row->total : row->self)};
+		gone->function.object = &gone->object;
+		gone->function.id = gone->object.id = 0;
+		gone->object.handle = NULL;
+		table_add(table, ITEM_GONE, ~row->id, gone);
+	}
 }
 
 struct ranked {
@@ -207,6 +245,7 @@ void table_forget_items(struct table *table)
 	vector_for_each (entry, &table->sorted_children)
 		free(entry->pointer);
 	u64_map_deinit(&table->sorted_children);
+	free(TAKE(table->gone));
 	table->roots.count = 0;
 }
 

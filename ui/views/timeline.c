@@ -69,7 +69,7 @@ static void draw_strip(struct app *app, struct canvas canvas, uint64_t step_ns, 
 		uint64_t start_ns = from_ns + (uint64_t)i * step_ns;
 		style look = start_ns + step_ns > totals->from_ns ? STYLE_KERNEL : STYLE_FAINT;
 		if (query->to_ns)
-			look = start_ns == query->from_ns ? STYLE_MATCH : STYLE_FAINT;
+			look = start_ns == query->from_ns ? STYLE_HOT : STYLE_FAINT;
 		unsigned eighths =
 			rates[i] > 0 ? (unsigned)fmax(round(8 * rates[i] / highest), 1) : 0;
 		pen_write(&pen, look,
@@ -128,9 +128,13 @@ void timeline_step(struct app *app, bool forward)
 	const struct snapshot_query *query = &app->feed.query;
 	uint64_t step_ns = query->to_ns - query->from_ns;
 	if (!query->to_ns) {
-		step_ns = fitting_step_ns(app, app->body.width - 2);
+		uint64_t span_ns = totals_of(app)->now_ns - totals_of(app)->first_ns;
+		/* Shorter steps hold too few samples, unless the whole profile is short. */
+		step_ns = MAX(fitting_step_ns(app, app->body.width - 2),
+			      round_step_ns(MIN(span_ns / 10, NS_PER_SECOND)));
 		if (!forward)
-			select_step(app, last_step_ns(app, step_ns), step_ns);
+			select_step(app, totals_of(app)->now_ns - MIN(step_ns / 2, span_ns),
+				    step_ns);
 		else if (app->feed.status.phase != ENGINE_SAMPLING)
 			select_step(app, totals_of(app)->first_ns, step_ns);
 	} else if (forward && query->to_ns >= totals_of(app)->now_ns) {

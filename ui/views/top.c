@@ -9,6 +9,8 @@ static void fill_top(struct table *table, const struct snapshot *snapshot)
 	unsigned keys = table->view.app->feed.query.row_keys;
 	table_add_rows(table, keys ? snapshot_rows(snapshot, keys) : snapshot_functions(snapshot),
 		       NULL);
+	if (!keys || keys == (SORT_BIT(SORT_DSO) | SORT_BIT(SORT_SYMBOL)))
+		table_add_gone(table);
 }
 
 /* The symbol goes last, where there is room for its tree. */

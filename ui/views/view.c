@@ -72,6 +72,14 @@ void app_show_tab(struct app *app, enum tab tab)
 		app_pop_view(app);
 }
 
+void app_tell_views(struct app *app)
+{
+	for (enum tab tab = 0; tab < TAB_COUNT; tab++)
+		vector_for_each (layer, &app->tabs[tab])
+			if (layer->view->ops->snapshot_changed)
+				layer->view->ops->snapshot_changed(layer->view);
+}
+
 void app_destroy_closed_views(struct app *app)
 {
 	for (size_t i = 0; i < app->closed_views.count; i++)

@@ -357,5 +357,6 @@ void outline_draw_branch(const struct outline *outline, const outline_path *path
 		}
 	}
 	enum glyph marker = vector_last(path).is_open ? GLYPH_OPEN : GLYPH_CLOSED;
-	pen_column(pen, LEVEL_WIDTH, ALIGN_LEFT, STYLE_FAINT, can_open ? theme_glyph(marker) : "");
+	pen_column(pen, LEVEL_WIDTH, ALIGN_LEFT, STYLE_FAINT,
+		   theme_glyph(can_open ? marker : GLYPH_DOT));
 }
