@@ -133,14 +133,20 @@ static void walk_range(struct walker *walker, struct address_range range)
 		add_piece(walker, &current, (struct address_range){start, range.end});
 }
 
-/* Unoptimized code has nothing but statements, even in the middle of one. */
+/*
+ * Unoptimized code has statements even in the middle of one, and a few rows that are none. Only
+ * an optimizing gcc gives a statement a row with no code, ahead of the row for its instruction.
+ */
 static bool marks_are_exact(struct unit *unit)
 {
 	if (!unit->is_from_gcc)
 		return false;
-	for (size_t i = 0; i < unit_row_count(unit); i++)
-		if (!unit_row(unit, i).is_statement)
+	for (size_t i = 1; i < unit_row_count(unit); i++) {
+		struct line_row row = unit_row(unit, i), before = unit_row(unit, i - 1);
+		if (!row.is_statement && !row.ends_sequence && before.is_statement &&
+		    row.address == before.address)
 			return true;
+	}
 	return false;
 }
 

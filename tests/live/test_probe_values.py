@@ -60,6 +60,8 @@ def refusal(program, probe, status=1):
 def test_counts_and_values_are_exact(kind, tmp_path):
     compiler, *flags = BUILDS[kind]
     probes = PROBES | ({} if "-m32" in flags else THROUGH_POINTERS)
+    if compiler == "clang" and "-O2" in flags:
+        del probes["by_value"]  # its DWARF describes only one member at a time
     recorded, expected = trace(build(SOURCE, *flags, compiler=compiler), probes, tmp_path)
     assert all(len(lines) >= 25 for lines in expected.values())
     assert recorded == expected

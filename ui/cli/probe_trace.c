@@ -64,14 +64,15 @@ static struct error *plan_probe(struct trace *trace, struct probe_scope *scope, 
 	AUTO_VECTOR probe_site_list sites = {0};
 	struct probe_plan *plan;
 	TRY(probe_spec_parse(text, &spec));
+	AUTO_FREE char *point = probe_point_format(&spec.point);
 	AUTO_ERROR struct error *err = probe_scope_resolve(scope, &spec.point, &sites);
 	if (err && !resolve_in_kernel(trace, scope, &spec.point, &sites))
-		return error_wrap(TAKE(err), _("cannot trace %s"), text);
+		return error_wrap(TAKE(err), _("cannot trace %s"), point);
 	if (err)
 		scope = trace->kernel;
 	struct error *failure = probe_plan_create(scope, &spec, &sites, &plan);
 	if (failure)
-		return error_wrap(failure, _("cannot trace %s"), text);
+		return error_wrap(failure, _("cannot trace %s"), point);
 	vector_push(&trace->plans, plan);
 	vector_for_each (warning, &plan->warnings)
 		notes_add(trace->notes, error_create("%s: %s", plan->label, *warning));
