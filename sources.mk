@@ -540,6 +540,7 @@ test_files = \
 	tests/workloads/lines_paths.rs \
 	tests/workloads/loopback_flood.c \
 	tests/workloads/on_demand.c \
+	tests/workloads/plt.c \
 	tests/workloads/probe_calls.cc \
 	tests/workloads/probe_values.c \
 	tests/workloads/probe_values.go \

@@ -11,7 +11,8 @@ void dwarf_lookup_run(struct dwarf_lookup *lookup)
 	lookup->counts.count = lookup->frames.count = 0;
 	if (!lookup->file) {
 		/* The object's report gives the reason to whoever asks. */
-		AUTO_ERROR struct error *err = debug_file_open(lookup->object, &lookup->file);
+		AUTO_ERROR struct error *err =
+			debug_file_open_for_lines(lookup->object, &lookup->file);
 		lookup->is_missing = err != NULL;
 		if (err)
 			return;

@@ -65,7 +65,17 @@ def test_cgo(toolchain, flags):
     stacks.require_chain(*ROOTS, "main.staysInGo", least=30)
     in_c = stacks.through("runtime.asmcgocall")
     if STRIPPED not in flags:
-        in_c.require_chain("c_outer", "c_hot", complete=toolchain == "current")
-    # In older releases, asmcgocall keeps no frame to cross the switch by.
-    wanted = (*ROOTS, "main.callsC") if toolchain == "current" else ("[truncated]", "runtime.asmcgocall")
-    assert in_c.total() > 100 and in_c.share(lambda s: s[1:1 + len(wanted)] == wanted) >= 0.99, in_c.show()
+        in_c.require_chain("c_outer", "c_hot", complete=False)
+    # cgo's own C wrapper overwrites the frame pointer, so nothing leads back to the goroutine.
+    wanted = ("[truncated]", "runtime.asmcgocall")
+    assert in_c.total() > 100 and in_c.share(lambda stack: stack[1:3] == wanted) >= 0.99, in_c.show()
+
+
+def test_cgo_with_frame_pointers_crosses_the_switch_where_go_keeps_a_frame_there(toolchain):
+    program = build_go("go_calls_c.go", toolchain=toolchain, CGO_ENABLED="1", CC="gcc",
+                       CGO_CFLAGS="-g -O2 -fno-omit-frame-pointer")
+    in_c = profile(program).through("c_hot")
+    crossed = (*ROOTS, "main.callsC", "main._Cfunc_c_outer", "runtime.cgocall", "runtime.asmcgocall")
+    allowed = [crossed] if toolchain == "current" else [crossed, ("[truncated]", "runtime.asmcgocall")]
+    assert in_c.total() > 100
+    assert in_c.share(lambda s: any(s[1:1 + len(start)] == start for start in allowed)) >= 0.99, in_c.show()

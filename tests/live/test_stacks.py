@@ -60,8 +60,8 @@ def test_callers_on_another_stack_are_not_invented():
 @pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
 @pytest.mark.parametrize("pie", ["-pie", "-no-pie"])
 def test_plt_stubs_unwind(linker, pie):
-    stacks = chains("plt", f"-fuse-ld={linker}", pie, "-fno-builtin", seconds=0.5)
-    stacks.require_chain(*TRUNK, "calls_library", "toascii@plt", least=10)
+    program = build("plt.c", f"-fuse-ld={linker}", pie, "-fno-builtin", "-Wl,-z,norelro")
+    record(*RATE, "--", program, 0.2).require_chain("main", "calls_library", "toascii@plt")
 
 
 @pytest.mark.parametrize("compiler, flags", [

@@ -68,7 +68,7 @@ class Stacks(Counter):
         return self.where(condition).total() / self.total()
 
     def show(self):
-        return "\n".join(f"{count} {';'.join(stack)}" for stack, count in self.most_common(12))
+        return "\n".join(f"{count} {';'.join(stack)}" for stack, count in self.most_common(6))
 
     def require_chain(self, *chain, complete=True, least=100):
         """99% of the samples in the chain's last function have exactly these callers."""

@@ -6,13 +6,11 @@
  *   callback  qsort and its helpers, then compare;hot
  *   syscall   calls_kernel, then the system call
  *   vdso      reads_clock, then the vDSO
- *   plt       calls_library, much of it in a PLT stub
  *   faults    touches_pages, with a page fault for each
  *   signal, siginfo, bare_signal, altstack
  *             interrupted, a signal frame, then handler;hot. bare_signal returns through a
  *             trampoline with no unwind data.
  */
-#include <ctype.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -67,12 +65,6 @@ FRAME static void reads_clock(void)
 	struct timespec now;
 	for (int i = 0; i < 20000; i++)
 		clock_gettime(CLOCK_MONOTONIC, &now);
-}
-
-FRAME static void calls_library(void)
-{
-	for (volatile int i = 0; i < 200000; i++)
-		variable_size = (size_t)(toascii)(i);
 }
 
 FRAME static void touches_pages(void)
@@ -150,9 +142,13 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} shapes[] = {
-		{"plain", hot},		{"thread", hot},	   {"aligned", aligned},
-		{"callback", sorts},	{"syscall", calls_kernel}, {"vdso", reads_clock},
-		{"plt", calls_library}, {"faults", touches_pages},
+		{"plain", hot},
+		{"thread", hot},
+		{"aligned", aligned},
+		{"callback", sorts},
+		{"syscall", calls_kernel},
+		{"vdso", reads_clock},
+		{"faults", touches_pages},
 	};
 	const char *name = argc > 2 ? argv[2] : "plain";
 	limit = seconds_wanted(argc, argv);

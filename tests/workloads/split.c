@@ -1,12 +1,15 @@
 /* main;common;three_quarters takes 75% of the time, and main;common;one_quarter 25%. */
 #include "workload.h"
 
-FRAME static void three_quarters(void)
+/* Aligned alike, the two loops run at one speed. */
+#define LOOP_FRAME FRAME __attribute__((aligned(64)))
+
+LOOP_FRAME static void three_quarters(void)
 {
 	SPIN(900000UL);
 }
 
-FRAME static void one_quarter(void)
+LOOP_FRAME static void one_quarter(void)
 {
 	SPIN(300000UL);
 }
