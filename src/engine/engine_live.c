@@ -24,6 +24,7 @@ struct error *engine_start_sampling(struct engine *engine)
 	engine_create_pipeline(engine, arch);
 	TRY(sampler_create(&engine->target, &options->sampling, engine->notes, &engine->sampler));
 	engine->pipeline->start_ns = clock_now_ns();
+	profile_set_date(engine->profile, (uint64_t)time(NULL) * NS_PER_SECOND);
 	for (uint32_t event = 0; event < sampler_event_count(engine->sampler); event++)
 		pipeline_add_event(engine->pipeline, sampler_event(engine->sampler, event),
 				   options->sampling.call_graph);

@@ -200,6 +200,11 @@ frame_id profile_folded_frame(struct profile *profile, object_id object)
 	return frame;
 }
 
+size_t profile_event_count(const struct profile *profile)
+{
+	return profile->events.count;
+}
+
 size_t profile_object_count(const struct profile *profile)
 {
 	return profile->objects.count;

@@ -146,6 +146,7 @@ struct profile_summary profile_summarize(const struct profile *profile);
 void profile_set_date(struct profile *profile, uint64_t start_unix_ns);
 
 /* Ids are dense from 0. A pointer is valid until the profile next changes. */
+size_t profile_event_count(const struct profile *profile);
 size_t profile_object_count(const struct profile *profile);
 const struct profile_object *profile_object_at(const struct profile *profile, object_id object);
 void profile_set_object_handle(struct profile *profile, object_id object, struct object *handle);

@@ -150,11 +150,20 @@ void session_end(struct session *session)
 	snapshot_destroy_at_exit(&session->baseline);
 }
 
+/* A table for each event. The baseline holds only the first. */
 struct error *session_print(struct session *session)
 {
-	CLEANUP(snapshot_destroy_at_exit)
-	struct snapshot *snapshot = session_snapshot(session, &session->display.query);
-	return stdio_report_print(stdout, snapshot, &session->display);
+	struct display_options display = session->display;
+	for (size_t event_count = 1; display.query.event < event_count; display.query.event++) {
+		CLEANUP(snapshot_destroy_at_exit)
+		struct snapshot *snapshot = session_snapshot(session, &display.query);
+		event_count = snapshot_totals(snapshot)->event_count;
+		if (display.query.event)
+			putchar('\n');
+		TRY(stdio_report_print(stdout, snapshot, &display));
+		display.baseline = NULL;
+	}
+	return NULL;
 }
 
 struct error *session_show_screen(struct session *session)
@@ -181,6 +190,11 @@ static void save_profile(struct profile *profile, void *context)
 		query.window_ns = 0;
 	order->err = profile_save(profile, &query, session->options->output_path,
 				  session->output_format);
+	if (!order->err && session->output_format == FORMAT_FOLDED &&
+	    profile_event_count(profile) > 1)
+		notes_add(session->notes,
+			  error_advise(error_create(_("folded stacks hold only the first event")),
+				       _("Save as pprof to keep them all.")));
 }
 
 struct error *session_save(struct session *session)

@@ -220,6 +220,12 @@ static void print_header(struct report *report)
 	if (totals->whole.count != totals->all.count)
 		text_printf(line, "# Shares are of the %" PRIu64 " samples that pass the filters\n",
 			    totals->whole.count);
+	if (report->options->baseline) {
+		const struct snapshot_totals *before = snapshot_totals(report->options->baseline);
+		text_printf(line, "# Baseline: %" PRIu64 " samples of ", before->whole.count);
+		text_append_printable(line, before->events[before->event].name);
+		text_append(line, "\n");
+	}
 	if (!report->rows.count)
 		text_append(line,
 			    totals->all.count ? "# No row passes the filters\n" : "# No samples\n");
