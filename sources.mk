@@ -507,6 +507,7 @@ test_files = \
 	tests/screen/test_random_keys.py \
 	tests/screen/test_source.py \
 	tests/screen/test_source_files.py \
+	tests/screen/test_source_probes.py \
 	tests/screen/test_tables.py \
 	tests/screen/test_terminal.py \
 	tests/support/__init__.py \

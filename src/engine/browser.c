@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/thread.h"
 
@@ -18,6 +19,7 @@ struct browser {
 	int bell;
 	struct worker *worker;
 	bool has_target;
+	VECTOR(pid_t) processes;
 
 	/* Only the reader uses the rest. */
 	struct probe_scope_options target;
@@ -63,10 +65,16 @@ void browser_destroy(struct browser *browser)
 	vector_for_each (entry, &browser->scopes)
 		probe_scope_destroy(entry->scope);
 	vector_deinit(&browser->scopes);
+	vector_deinit(&browser->processes);
 	if (browser->target_scope)
 		probe_scope_destroy(browser->target_scope);
 	close(browser->bell);
 	free(browser);
+}
+
+void browser_add_process(struct browser *browser, pid_t pid)
+{
+	vector_push(&browser->processes, pid);
 }
 
 int browser_fd(const struct browser *browser)
@@ -157,4 +165,25 @@ struct probe_scope *browser_scope_of(struct browser *browser, struct object *obj
 	struct probe_scope *scope = probe_scope_of_objects(&object, 1, browser->notes);
 	vector_push(&browser->scopes, (struct object_scope){object, generation, scope});
 	return scope;
+}
+
+static void add_once(object_list *objects, struct u64_map *seen, struct object *object)
+{
+	struct u64_map_entry *entry = u64_map_insert(seen, object_identity(object)->number);
+	if (!entry->value++)
+		vector_push(objects, object);
+}
+
+void browser_list_objects(struct browser *browser, object_list *objects)
+{
+	CLEANUP(u64_map_deinit) struct u64_map seen = {0};
+	AUTO_VECTOR object_list mapped = {0};
+	vector_for_each (pid, &browser->processes)
+		error_destroy(process_list_objects(browser->store, *pid, &mapped));
+	vector_for_each (object, &mapped)
+		add_once(objects, &seen, *object);
+	AUTO_FREE struct object **stored = NULL;
+	size_t count = object_store_list(browser->store, &stored);
+	for (size_t i = 0; i < count; i++)
+		add_once(objects, &seen, stored[i]);
 }

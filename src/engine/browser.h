@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 
 #include "base/worker.h"
+#include "probe/process_objects.h"
 #include "probe/scope.h"
 
 struct browser;
@@ -36,6 +37,9 @@ struct browser *browser_create(struct object_store *store, struct notes *notes,
 /* For the end of the program: a long task is left running. Release every task first. */
 void browser_destroy(struct browser *browser);
 
+/* Before any request: the libraries that this process maps are at hand too, sampled or not. */
+void browser_add_process(struct browser *browser, pid_t pid);
+
 /* Polls readable when browser_collect has something to do. */
 int browser_fd(const struct browser *browser);
 /* Marks finished tasks as done. Returns whether there were any. */
@@ -52,3 +56,5 @@ struct object_store *browser_store(const struct browser *browser);
 MUST_USE struct error *browser_target_scope(struct browser_task *task, struct probe_scope **scope);
 /* On the reader. A scope of just that object, which lives as long as the browser. */
 struct probe_scope *browser_scope_of(struct browser *browser, struct object *object);
+/* On the reader. Appends every object at hand, those of the processes first. */
+void browser_list_objects(struct browser *browser, object_list *objects);

@@ -86,7 +86,8 @@ static bool find_definition(struct object *object, const char *name, uint64_t *a
 }
 
 /* The object that defines a name that `importer` takes from elsewhere, or NULL. */
-static struct object *find_exporter(struct object *importer, const char *name, uint64_t *address)
+static struct object *find_exporter(struct browser *browser, struct object *importer,
+				    const char *name, uint64_t *address)
 {
 	const struct object_identity *wanted = object_identity(importer);
 	struct object_store *store = object_store_of(importer);
@@ -98,15 +99,15 @@ static struct object *find_exporter(struct object *importer, const char *name, u
 		if (!err && find_definition(kernel, name, address))
 			return kernel;
 	}
-	AUTO_FREE struct object **objects = NULL;
-	size_t count = object_store_list(store, &objects);
-	for (size_t i = 0; i < count; i++) {
-		const struct object_identity *identity = object_identity(objects[i]);
+	AUTO_VECTOR object_list objects = {0};
+	browser_list_objects(browser, &objects);
+	vector_for_each (object, &objects) {
+		const struct object_identity *identity = object_identity(*object);
 		/* What another program defines is not what this one calls. */
 		bool exports = wanted->kind == OBJECT_MODULE || strstr(identity->name, ".so");
 		if (exports && identity->kind == wanted->kind && identity->arch == wanted->arch &&
-		    find_definition(objects[i], name, address))
-			return objects[i];
+		    find_definition(*object, name, address))
+			return *object;
 	}
 	return NULL;
 }
@@ -163,7 +164,8 @@ static void add_callee(struct call_list *calls, const struct source_page *page,
 			  : xasprintf("[%s+%#" PRIx64 "]", object_identity(page->object)->name,
 				      target.address - target.offset);
 	if (!target.object || string_ends_with(symbol, "@plt"))
-		target.object = find_exporter(page->object, linkage_name, &target.address);
+		target.object = find_exporter(page->task.browser, page->object, linkage_name,
+					      &target.address);
 	if (!target.object) {
 		free(calls->missing);
 		calls->missing = TAKE(name);

@@ -11,8 +11,6 @@ struct entry {
 	uint64_t characters; /* a bit for each that the name has: most names fail on this alone */
 };
 
-typedef VECTOR(struct object *) object_list;
-
 /* Lists the objects to go through, or the names in one of them. */
 struct batch {
 	struct browser_task task;
@@ -135,16 +133,15 @@ static void add_loaded_modules(struct object_store *store, object_list *objects)
 
 static void list_objects(struct batch *batch)
 {
-	struct object_store *store = browser_store(batch->task.browser);
-	AUTO_FREE struct object **objects = NULL;
-	size_t count = object_store_list(store, &objects);
-	for (size_t i = 0; i < count; i++) {
-		enum object_kind kind = object_identity(objects[i])->kind;
+	AUTO_VECTOR object_list objects = {0};
+	browser_list_objects(batch->task.browser, &objects);
+	vector_for_each (object, &objects) {
+		enum object_kind kind = object_identity(*object)->kind;
 		if (kind == OBJECT_FILE || kind == OBJECT_VDSO || kind == OBJECT_MODULE ||
 		    kind == OBJECT_KERNEL)
-			add_object(&batch->objects, objects[i]);
-		if (kind == OBJECT_KERNEL && kernel_object_is_running(objects[i]))
-			add_loaded_modules(store, &batch->objects);
+			add_object(&batch->objects, *object);
+		if (kind == OBJECT_KERNEL && kernel_object_is_running(*object))
+			add_loaded_modules(object_store_of(*object), &batch->objects);
 	}
 }
 

@@ -15,6 +15,7 @@ from support.terminal import Terminal, tui_top
 from support.workloads import WORKLOADS, build, need
 
 SMALL = b"volatile int sink;\nint main(void)\n{\n\tsink = 1; /* %s */\n\treturn 0;\n}\n"
+CALLING = b"static int callee(void) { return 7; }\nint main(void)\n{\n\treturn callee();\n}\n"
 
 
 def compile_in(folder, text, *flags, compiler="gcc"):
@@ -51,7 +52,7 @@ def test_variables_members_and_the_command():
     with browsing(program, "settle:5", size=(200, 40)) as terminal:
         terminal.wait_for_match(r"▸ account +struct account \*")
         terminal.press("v", "Enter")
-        terminal.wait_for("balance  ")
+        terminal.wait_for("balance long int")
         terminal.select("owner")
         terminal.press("Space")
         terminal.wait_for("is a structure")
@@ -172,13 +173,14 @@ def test_the_editor_gets_the_line_and_runs_as_the_user_of_sudo():
     ("gcc -m32", "calll"), ("aarch64-linux-gnu-gcc", "bl"),
     ("powerpc64-linux-gnu-gcc", "bl"), ("powerpc64le-linux-gnu-gcc", "bl"),
 ])
-def test_assembly_of_other_architectures(compiler, call):
+def test_assembly_of_other_architectures(tmp_path, compiler, call):
     compiler, *flags = compiler.split()
-    with browsing(build("ledger.c", *flags, compiler=compiler), "settle:7") as terminal:
+    program = compile_in(tmp_path, CALLING, "-nostdlib", "-emain", *flags, compiler=compiler)
+    with browsing(program, "main:2") as terminal:
         terminal.press("A")
-        terminal.wait_for_match(rf"{call} +\.?audit")
+        terminal.wait_for_match(rf"{call} +callee$|{call} +callee ")
         terminal.press("A", "Enter")
-        terminal.wait_for("audit rounds")
+        terminal.wait_for("return 7;")
 
 
 KEYS = [*"jkjknNHmMAvvpPTy%>siox/ I1?", "Enter", "Enter", "Escape", "Up", "Down", "Left", "Right",

@@ -6,7 +6,7 @@
 #include "views/source_view.h"
 #include "widgets/document.h"
 
-enum { NAME_MAX_COLUMNS = 22, PROBE_MAX_ROWS = 5 };
+enum { NAME_MAX_COLUMNS = 22, DETAIL_ROWS = 2, PROBE_MAX_ROWS = 5 };
 
 /* NULL while those of the selected line are being read. */
 static const struct line_variables *shown_variables(const struct source_view *view)
@@ -154,6 +154,17 @@ static void draw_list(struct source_view *view, struct canvas canvas)
 	}
 }
 
+/* The variable under the cursor in full, since its row may be cut. */
+static void draw_detail(const struct source_view *view, struct canvas canvas)
+{
+	const struct line_variables *variables = shown_variables(view);
+	if (!variables || view->pane.cursor >= variables->rows.count)
+		return;
+	const struct variable_row *row = &variables->rows.items[view->pane.cursor];
+	AUTO_FREE char *text = xasprintf("%s: %s", row->expression, row->refusal ?: row->type);
+	draw_notice(canvas, STYLE_FAINT, text);
+}
+
 /* Returns the line if it is marked. Otherwise the canvas says why it is not. */
 static const struct source_line *draw_heading(struct source_view *view, struct canvas canvas)
 {
@@ -209,7 +220,10 @@ void source_pane_draw(struct source_view *view, struct canvas canvas)
 	int y = 1 + (int)MIN(notes.line_count, (size_t)most);
 	document_deinit(&notes);
 	view->pane_list_y = y;
-	draw_list(view, canvas_below(canvas, y));
+	canvas = canvas_below(canvas, y);
+	int detail_rows = view->is_in_pane && canvas.height > 3 * DETAIL_ROWS ? DETAIL_ROWS : 0;
+	draw_list(view, canvas_part(canvas, 0, 0, canvas.width, canvas.height - detail_rows));
+	draw_detail(view, canvas_below(canvas, canvas.height - detail_rows));
 }
 
 void source_pane_draw_brief(struct source_view *view, struct canvas canvas)

@@ -59,8 +59,8 @@ string_list *source_line_arguments(struct source_view *view, const struct source
 	string_list *arguments = entry->pointer = xcalloc(1, sizeof(string_list));
 	const struct probe_report *set_earlier = source_line_probe(view->view.app, line);
 	if (set_earlier)
-		vector_for_each (value, &set_earlier->tally.values)
-			vector_push(arguments, xstrdup(value->name));
+		vector_for_each (argument, &set_earlier->arguments)
+			vector_push(arguments, xstrdup(*argument));
 	return arguments;
 }
 

@@ -45,6 +45,16 @@ static void start_browser(struct app *app, const struct probe_scope_options *tar
 {
 	struct source_service *service = source_service(app);
 	service->browser = browser_create(app_store(app), app_notes(app), target);
+	struct engine *engine = app_engine(app);
+	if (engine && !engine_options(engine)->input_path) {
+		const struct target *sampled = engine_target(engine);
+		vector_for_each (pid, &sampled->pids)
+			browser_add_process(service->browser, *pid);
+		vector_for_each (tid, &sampled->tids)
+			browser_add_process(service->browser, *tid);
+		if (sampled->launched_pid)
+			browser_add_process(service->browser, sampled->launched_pid);
+	}
 	app_watch_fd(app, browser_fd(service->browser), collect, service);
 }
 
