@@ -497,6 +497,7 @@ test_files = \
 	tests/lint/test_manual.py \
 	tests/live/test_commands.py \
 	tests/live/test_go_stacks.py \
+	tests/live/test_probe_rule.py \
 	tests/live/test_probe_safety.py \
 	tests/live/test_probe_values.py \
 	tests/live/test_stacks.py \

@@ -177,8 +177,13 @@ static void drop_trampolines(struct source_function *function)
 static void function_finish(struct source_function *function)
 {
 	drop_trampolines(function);
-	if (!function->line)
-		infer_place(function);
+	if (function->line)
+		return;
+	infer_place(function);
+	/* For a function that it inlines, newer Go states the line but not the file. */
+	uint32_t stated = body_declaration(function->copies.items[0])->line;
+	if (stated && stated < function->line)
+		function->line = stated;
 }
 
 static int compare_functions(const void *left, const void *right)

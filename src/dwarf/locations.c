@@ -28,11 +28,22 @@ static bool read_first_at(Dwarf_Attribute *attribute, uint64_t address, struct e
 	return false;
 }
 
+/* Go writes expressions as blocks, which libdw refuses from DWARF 4 on. A short one reads alike. */
+static void accept_block(Dwarf_Attribute *attribute)
+{
+	Dwarf_Block block;
+	if (attribute->form == DW_FORM_block ||
+	    (attribute->form == DW_FORM_block1 && !dwarf_formblock(attribute, &block) &&
+	     block.length < 0x80))
+		attribute->form = DW_FORM_exprloc;
+}
+
 static enum variable_state read_at(Dwarf_Attribute *attribute, uint64_t address,
 				   struct expression *found)
 {
 	Dwarf_Op *ops;
 	size_t count;
+	accept_block(attribute);
 	int matches = dwarf_getlocation_addr(attribute, address, &ops, &count, 1);
 	if (matches < 0)
 		return VARIABLE_UNDECODABLE;

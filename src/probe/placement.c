@@ -132,7 +132,10 @@ static bool is_on_line(const struct placer *placer, uint32_t line, uint64_t addr
 static const char *settle(struct placer *placer, uint32_t line, uint64_t *address)
 {
 	struct scope_member *member = placer->function->member;
-	*address = skip_preamble(placer, *address);
+	uint64_t proposed = *address;
+	*address = skip_preamble(placer, proposed);
+	if (line && *address != proposed && !is_on_line(placer, line, *address))
+		return _("not every call runs its instructions just once");
 	if (in_object(placer, *address) == UINT64_MAX)
 		return _("its code is in no section that gets loaded");
 	const char *refusal = member_refusal(member, in_object(placer, *address));

@@ -60,9 +60,26 @@ static unsigned distance_to(const char *typed, const char *name)
 	return distance;
 }
 
+/* So are template arguments. */
+static unsigned distance_without_arguments(const char *typed, const char *name)
+{
+	char bare[MAX_COMPARED_BYTES + 1];
+	size_t length = 0, depth = 0;
+	for (; *name && length < MAX_COMPARED_BYTES; name++) {
+		depth += *name == '<';
+		if (!depth)
+			bare[length++] = *name;
+		depth -= depth && *name == '>';
+	}
+	bare[length] = '\0';
+	return distance_to(typed, bare);
+}
+
 void suggestions_offer(struct suggestions *suggestions, const char *name, const char *place)
 {
 	unsigned distance = distance_to(suggestions->typed, name);
+	if (distance >= FAR && strchr(name, '<'))
+		distance = distance_without_arguments(suggestions->typed, name);
 	if (distance >= FAR)
 		return;
 	AUTO_FREE char *text = place ? xasprintf("%s %s", name, place) : xstrdup(name);

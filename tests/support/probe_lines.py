@@ -1,4 +1,4 @@
-"""Reads what `probe -L` and `-D` print, and holds it against what binutils say of the same file."""
+"""Reads what `probe -L` and `-D` print, and holds it against what other tools say of the same file."""
 
 import re
 import subprocess
@@ -70,11 +70,17 @@ class Judge:
 
     def __init__(self, path, debug_file=None, prefix=""):
         self.path, self.debug_file, self.prefix = path, debug_file or path, prefix
-        self.symbols = defaultdict(list)
-        for line in self.tool("nm", "-S", "--synthetic", self.debug_file).splitlines():
-            words = line.split(maxsplit=3)
-            if len(words) == 4 and words[2] in "tTwWi":
-                self.symbols[words[3]].append((int(words[0], 16), int(words[1], 16)))
+        self.symbols, self.names_at = defaultdict(list), defaultdict(set)
+        table = re.findall(r"^(\w+) (?:(\w\w+) )?(.) (.+)",
+                           self.tool("nm", "-Sn", "--synthetic", self.debug_file), re.M)
+        code = [(int(start, 16), int(size or "0", 16), name)
+                for start, size, kind, name in table if kind in "tTwWi"]
+        for (start, size, name), (following, _, _) in zip(code, code[1:] + code[-1:]):
+            # ELFv1 gives the size to the function's descriptor, and none to the code's dot name.
+            size = following - start if name.startswith(".") and not name.startswith(".L") else size
+            if size:
+                self.symbols[name].append((start, size))
+                self.names_at[start].add(name)
         self.segments = [
             [int(word, 16) for word in (words[1], words[2], words[4])]
             for words in map(str.split, self.tool("readelf", "-lW", path).splitlines())
@@ -104,8 +110,11 @@ class Judge:
         return {int(at, 16): code for at, code in re.findall(r"^ *([0-9a-f]+):\t(.*)", text, re.M)}
 
     def frames(self, addresses):
-        """By address, the function, file name and line of each frame, innermost first."""
-        lines = self.tool("addr2line", "-aifs", "-e", self.debug_file,
+        """By address, the function, file name and line of each frame, innermost first.
+
+        GNU addr2line 2.40 misses the inlined frames of Go, of clang's DWARF 5 and of gcc's LTO.
+        """
+        lines = output_of("llvm-addr2line", "-aifsC", "-e", self.debug_file,
                           input="".join(f"{address:#x}\n" for address in addresses))
         frames = {}
         for address, chain in re.findall(r"^0x(\w+)\n((?:(?!0x).*\n)*)", lines, re.M):

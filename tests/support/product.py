@@ -28,13 +28,14 @@ def environment(**extra):
 
 
 def run(*args, status=0, env=None, prefix=(), **options):
-    """Runs tui-top to its end and requires the exit status."""
+    """Runs tui-top to its end and requires the exit status; None takes success and failure."""
     options = {"text": True, "timeout": 200, "capture_output": True} | options
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     command = [str(word) for word in (*prefix, TUI_TOP, *args)]
     result = subprocess.run(command, env=environment(**(env or {})), check=False, **options)
-    assert result.returncode == status, f"exit status {result.returncode}:\n{result.stderr}"
+    assert result.returncode in ((0, 1) if status is None else (status,)), \
+        f"exit status {result.returncode}:\n{result.stderr}"
     return result
 
 

@@ -141,10 +141,11 @@ static struct probe_scope_options choose_target(struct probe_run *run)
 static struct error *run_in_scope(struct probe_run *run, int *exit_status)
 {
 	const struct probe_options *probe = &run->options->probe;
+	bool demangles = !run->options->engine.no_demangle;
 	if (probe->line_range)
 		return probe_show_lines(run->scope, &run->range, probe->line_range, run->notes);
 	if (probe->list_functions)
-		return probe_show_functions(run->scope, probe->function_glob);
+		return probe_show_functions(run->scope, probe->function_glob, demangles);
 	if (probe->definitions.count)
 		return probe_show_definitions(run->scope, &probe->definitions, run->notes);
 	if (probe->additions.count)
@@ -153,7 +154,7 @@ static struct error *run_in_scope(struct probe_run *run, int *exit_status)
 		return probe_trace(run->options, run->scope, run->command, run->notes,
 				   &run->notes_printed, exit_status);
 	vector_for_each (text, &probe->var_points)
-		TRY(probe_show_variables(run->scope, *text));
+		TRY(probe_show_variables(run->scope, *text, demangles));
 	return NULL;
 }
 

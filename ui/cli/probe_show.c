@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "dwarf/types.h"
+#include "objects/demangle.h"
 #include "objects/kernel.h"
 #include "objects/source_file.h"
 #include "probe/definition.h"
@@ -89,14 +90,36 @@ static void note_refusals(const struct listing *listing, uint32_t first, uint32_
 	u64_map_deinit(&noted);
 }
 
+/* The last line that has code is often not the function's last: go on to its closing brace. */
+static uint32_t find_closing_line(const struct source_file *source, const struct listing *listing)
+{
+	enum { MAX_LINES_WITHOUT_CODE = 100 };
+	int depth = 0;
+	for (uint32_t number = listing->first_line;
+	     number <= listing->last_line + MAX_LINES_WITHOUT_CODE; number++) {
+		const char *text = source_file_line(source, number);
+		if (!text)
+			break;
+		bool has_closed = false;
+		for (; (text = strpbrk(text, "{}")); text++) {
+			depth += *text == '{' ? 1 : -1;
+			has_closed = depth <= 0;
+		}
+		if (has_closed || (depth <= 0 && number >= listing->last_line))
+			return MAX(number, listing->last_line);
+	}
+	return listing->last_line;
+}
+
 /* False if the range has none of the listing's lines. */
 static bool print_listing(const struct listing *listing, const struct probe_range *range,
 			  bool needs_gap, struct notes *notes)
 {
 	CLEANUP(source_file_close_at_exit) struct source_file *source = open_source(listing, notes);
 	uint32_t base = listing->function ? listing->first_line : 0, last = listing->last_line;
-	if (source && !listing->function)
-		last = MAX(last, source_file_line_count(source));
+	if (source)
+		last = listing->function ? find_closing_line(source, listing)
+					 : MAX(last, source_file_line_count(source));
 	last = (uint32_t)MIN(last, (uint64_t)base + range->last);
 	uint32_t first = MAX(listing->first_line, base + range->first);
 	if (first > last)
@@ -138,13 +161,15 @@ struct error *probe_show_lines(struct probe_scope *scope, const struct probe_ran
 	return err ? error_wrap(err, _("cannot list the lines of %s"), text) : NULL;
 }
 
-static void print_site(const struct probe_site *site)
+static void print_site(const struct probe_site *site, bool demangles)
 {
+	AUTO_FREE char *shown =
+		demangles && site->symbol.name ? demangle(site->symbol.name, DEMANGLE_FULL) : NULL;
 	const char *module = kernel_module_name(site->object);
 	AUTO_TEXT struct text line = {0};
 	text_printf(&line, "        @<%s%s", module ? module : "", module ? ":" : "");
 	if (site->symbol.name)
-		text_printf(&line, "%s+%ju>", site->symbol.name,
+		text_printf(&line, "%s+%ju>", shown ? shown : site->symbol.name,
 			    (uintmax_t)(site->reading_address - site->symbol.start));
 	else
 		text_printf(&line, "0x%jx>", (uintmax_t)site->reading_address);
@@ -155,13 +180,14 @@ static void print_site(const struct probe_site *site)
 	print_line("%s", text_string(&line));
 }
 
-static void print_variables(const struct probe_site *site, const variable_list *variables)
+static void print_variables(const struct probe_site *site, const variable_list *variables,
+			    bool demangles)
 {
 	/* Piped, this is output for scripts, whose words do not change with the locale. */
 	locale_t plain =
 		isatty(STDOUT_FILENO) ? (locale_t)0 : newlocale(LC_ALL_MASK, "C", (locale_t)0);
 	locale_t usual = uselocale(plain);
-	print_site(site);
+	print_site(site, demangles);
 	vector_for_each (variable, variables) {
 		AUTO_FREE char *type = type_name(variable->type);
 		AUTO_FREE char *refusal = fetch_refusal(site, variable, NULL, 0);
@@ -178,7 +204,7 @@ static void print_variables(const struct probe_site *site, const variable_list *
 }
 
 static struct error *show_variables(struct probe_scope *scope, const struct probe_point *point,
-				    const char *text)
+				    const char *text, bool demangles)
 {
 	AUTO_VECTOR probe_site_list sites = {0};
 	TRY(probe_scope_resolve(scope, point, &sites));
@@ -193,13 +219,13 @@ static struct error *show_variables(struct probe_scope *scope, const struct prob
 			if (!has_printed)
 				print_line("Available variables at %s", text);
 			has_printed = true;
-			print_variables(site, &variables);
+			print_variables(site, &variables, demangles);
 		}
 	}
 	return has_printed ? NULL : TAKE(failure);
 }
 
-struct error *probe_show_variables(struct probe_scope *scope, const char *text)
+struct error *probe_show_variables(struct probe_scope *scope, const char *text, bool demangles)
 {
 	CLEANUP(probe_point_deinit) struct probe_point point = {0};
 	TRY(probe_point_parse(text, &point));
@@ -208,18 +234,41 @@ struct error *probe_show_variables(struct probe_scope *scope, const char *text)
 			? error_advise(
 				  error_create(_("no variable is left when a function returns")),
 				  _("A probe there can read $retval."))
-			: show_variables(scope, &point, text);
+			: show_variables(scope, &point, text, demangles);
 	return err ? error_wrap(err, _("cannot list the variables at %s"), text) : NULL;
 }
 
-struct error *probe_show_functions(struct probe_scope *scope, const char *glob)
+static int compare_names(const void *left, const void *right)
+{
+	const struct function_name *a = left, *b = right;
+	return strcmp(a->name, b->name);
+}
+
+static void list_raw_symbols(struct probe_scope *scope, function_name_list *names)
+{
+	for (size_t i = 0; i < probe_scope_object_count(scope); i++) {
+		struct object *object = probe_scope_object(scope, i);
+		AUTO_FREE struct symbol *symbols = NULL;
+		size_t count = object_list_symbols_and_aliases(object, &symbols);
+		for (size_t j = 0; j < count; j++)
+			if (symbols[j].name && !string_ends_with(symbols[j].name, "@plt"))
+				vector_push(names,
+					    (struct function_name){symbols[j].name, object, false});
+	}
+	vector_sort(names, compare_names);
+}
+
+struct error *probe_show_functions(struct probe_scope *scope, const char *glob, bool demangles)
 {
 	AUTO_VECTOR function_name_list names = {0};
 	/* This fetches the debug file if it can. Without one, the symbols are still listed. */
 	struct debug_file *file;
 	AUTO_ERROR struct error *no_dwarf =
 		probe_scope_debug_file(scope, probe_scope_object(scope, 0), &file);
-	probe_scope_list_functions(scope, true, &names);
+	if (demangles)
+		probe_scope_list_functions(scope, true, &names);
+	else
+		list_raw_symbols(scope, &names);
 	const char *last = NULL;
 	vector_for_each (each, &names) {
 		/* Go's names have stars and brackets of their own. */

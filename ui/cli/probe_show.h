@@ -7,8 +7,10 @@
 /* `text` is the range or point as typed, for messages. */
 MUST_USE struct error *probe_show_lines(struct probe_scope *scope, const struct probe_range *range,
 					const char *text, struct notes *notes);
-MUST_USE struct error *probe_show_variables(struct probe_scope *scope, const char *text);
-/* `glob` may be NULL. */
-MUST_USE struct error *probe_show_functions(struct probe_scope *scope, const char *glob);
+MUST_USE struct error *probe_show_variables(struct probe_scope *scope, const char *text,
+					    bool demangles);
+/* `glob` may be NULL. Without demangling, it lists the symbol table as it is. */
+MUST_USE struct error *probe_show_functions(struct probe_scope *scope, const char *glob,
+					    bool demangles);
 MUST_USE struct error *probe_show_definitions(struct probe_scope *scope, const string_list *probes,
 					      struct notes *notes);
