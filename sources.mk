@@ -474,9 +474,12 @@ unit_test_sources = \
 	tests/unit/made_profile.h \
 	tests/unit/test_base.c \
 	tests/unit/test_call_tree.c \
+	tests/unit/test_command.c \
 	tests/unit/test_disassembly.c \
+	tests/unit/test_machine.c \
 	tests/unit/test_probe_figures.c \
 	tests/unit/test_profile_time.c \
+	tests/unit/test_sampling.c \
 	tests/unit/test_snapshot.c \
 	tests/unit/test_source_file.c \
 	tests/unit/unit.c \
@@ -487,19 +490,27 @@ test_files = \
 	tests/bench/measure.py \
 	tests/bench/report_cost.py \
 	tests/bench/run.py \
+	tests/bench/scaling.py \
 	tests/bench/slowdown.py \
+	tests/bench/synthetic_records.py \
 	tests/conftest.py \
 	tests/fuzz/fuzz_go_table.c \
+	tests/fuzz/fuzz_maps.c \
+	tests/fuzz/fuzz_perf_data.c \
 	tests/fuzz/fuzz_unwind.c \
 	tests/fuzz/seeds_go_table.py \
+	tests/fuzz/seeds_maps.py \
+	tests/fuzz/seeds_perf_data.py \
 	tests/fuzz/test_fuzz.py \
 	tests/lint/test_lint.py \
 	tests/lint/test_manual.py \
 	tests/live/test_commands.py \
 	tests/live/test_go_stacks.py \
+	tests/live/test_perf_data.py \
 	tests/live/test_probe_rule.py \
 	tests/live/test_probe_safety.py \
 	tests/live/test_probe_values.py \
+	tests/live/test_sampling.py \
 	tests/live/test_stacks.py \
 	tests/pytest.ini \
 	tests/screen/conftest.py \
@@ -515,6 +526,7 @@ test_files = \
 	tests/support/browser.py \
 	tests/support/guest.py \
 	tests/support/kernel.py \
+	tests/support/perf_stream.py \
 	tests/support/probe_lines.py \
 	tests/support/probes.py \
 	tests/support/product.py \
@@ -542,13 +554,17 @@ test_files = \
 	tests/workloads/lines_paths.rs \
 	tests/workloads/loopback_flood.c \
 	tests/workloads/on_demand.c \
+	tests/workloads/page_toucher.c \
 	tests/workloads/plt.c \
 	tests/workloads/probe_calls.cc \
 	tests/workloads/probe_values.c \
 	tests/workloads/probe_values.go \
 	tests/workloads/split.c \
+	tests/workloads/synthetic.S \
+	tests/workloads/system_calls.c \
 	tests/workloads/templates.cc \
 	tests/workloads/varied.py \
+	tests/workloads/without_perf.c \
 	tests/workloads/workload.h
 
 documents = \

@@ -33,6 +33,15 @@ struct arch_signal_trampoline {
 	uint8_t saved_count;
 };
 
+/*
+ * The vDSO's way into the kernel, to be unwound where the vDSO itself cannot be had. It pushes
+ * three registers, the frame pointer last.
+ */
+struct arch_system_call_gate {
+	uint8_t call[7];	 /* how the C library calls it */
+	uint8_t middle_register; /* DWARF number; the kernel leaves its value alone */
+};
+
 struct arch {
 	const char *name;
 	uint16_t elf_machine;
@@ -72,6 +81,7 @@ struct arch {
 				  uint64_t got, uint64_t *slot);
 	const struct arch_signal_trampoline *signal_trampolines;
 	uint8_t signal_trampoline_count;
+	const struct arch_system_call_gate *system_call_gate; /* or NULL */
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_ppc64;

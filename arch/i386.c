@@ -32,6 +32,9 @@ static size_t i386_decode_plt_stub(const uint8_t *code, size_t length,
 	return modrm == ABSOLUTE || modrm == FROM_BX ? bytes : 0;
 }
 
+/* __kernel_vsyscall pushes cx, dx and bp, and is reached by call *%gs:0x10. */
+static const struct arch_system_call_gate gate = {{0x65, 0xff, 0x15, 0x10, 0x00, 0x00, 0x00}, 2};
+
 const struct arch arch_i386 = {
 	.name = "i386",
 	.elf_machine = EM_386,
@@ -49,6 +52,7 @@ const struct arch arch_i386 = {
 	.ends_with_call = x86_ends_with_call,
 	.decode_plt_stub = i386_decode_plt_stub,
 	.frameless_depth = x86_frameless_depth,
+	.system_call_gate = &gate,
 	.signal_trampolines = trampolines,
 	.signal_trampoline_count = sizeof(trampolines) / sizeof(trampolines[0]),
 };

@@ -118,7 +118,7 @@ static struct object *engine_find_saved_object(struct engine *engine,
 	if (!saved->build_id && saved->path && saved->kind == CODE_USER &&
 	    !saved->has_foreign_addresses && fstat(engine->input_fd, &input) == 0 &&
 	    S_ISREG(input.st_mode) && input.st_mtime > 0)
-		file.recorded_at = input.st_mtime;
+		file.recorded_at_ns = timespec_ns(input.st_mtim);
 	else if (!saved->build_id || !build_id_parse(saved->build_id, &file.build_id))
 		return NULL;
 	if (saved->kind == CODE_KERNEL || saved->kind == CODE_MODULE)

@@ -71,6 +71,8 @@ static struct region region_of_record(const struct record *record, uint64_t end)
 		.build_id = record->mmap.build_id,
 		.device = record->mmap.device,
 		.inode = record->mmap.inode,
+		.inode_generation = record->mmap.inode_generation,
+		.recorded_at_ns = record->mmap.recorded_at_ns,
 		.start = record->mmap.start,
 		.end = end,
 		.file_offset = record->mmap.file_offset,

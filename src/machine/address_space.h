@@ -12,7 +12,8 @@ struct mapping_origin {
 	struct build_id build_id;
 	dev_t device;
 	ino_t inode;
-	uint64_t start, end, file_offset;
+	uint32_t inode_generation;
+	uint64_t start, end, file_offset, recorded_at_ns;
 	char path[];
 };
 

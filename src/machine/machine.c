@@ -345,15 +345,19 @@ static struct object *open_object(struct machine *machine, struct process *proce
 			arch = arch->compat;
 		return object_store_get_vdso(machine->store, arch, live_pid, &origin->build_id);
 	}
-	return object_store_get_mapped(machine->store, &(struct mapped_file){
-							       .path = origin->path,
-							       .build_id = origin->build_id,
-							       .device = origin->device,
-							       .inode = origin->inode,
-							       .pid = live_pid,
-							       .start = origin->start,
-							       .end = origin->end,
-						       });
+	struct mapped_file file = {
+		.path = origin->path,
+		.build_id = origin->build_id,
+		.device = origin->device,
+		.inode = origin->inode,
+		.pid = live_pid,
+		.start = origin->start,
+		.end = origin->end,
+		.recorded_at_ns = origin->recorded_at_ns,
+		/* A live file can be reached through its process, and then needs no such check. */
+		.inode_generation = machine->is_live ? 0 : origin->inode_generation,
+	};
+	return object_store_get_mapped(machine->store, &file);
 }
 
 const struct mapping *machine_find_mapping(struct machine *machine, struct process *process,

@@ -189,6 +189,19 @@ const GElf_Phdr *elf_file_segment_at(const struct elf_file *file, uint64_t addre
 
 bool elf_file_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address)
 {
+	/*
+	 * lld packs segments into shared pages, and a mapping of code holds the whole of its pages.
+	 * Offset 0 always stands for the ELF header.
+	 */
+	const uint64_t page = (uint64_t)getpagesize();
+	vector_for_each (segment, &file->segments) {
+		uint64_t lead = segment->p_offset % page;
+		if (offset && segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
+		    offset - (segment->p_offset - lead) < roundup(lead + segment->p_filesz, page)) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
 	vector_for_each (segment, &file->segments) {
 		if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz) {
 			*address = offset - segment->p_offset + segment->p_vaddr;

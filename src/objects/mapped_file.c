@@ -7,9 +7,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/vfs.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 #include "objects/file_object.h"
@@ -48,13 +51,23 @@ static bool inode_matches(const struct mapped_file *wanted, int fd, const struct
 		(uint32_t)file_system.f_type == BTRFS_SUPER_MAGIC);
 }
 
+static bool generation_differs(const struct mapped_file *wanted, int fd)
+{
+	/* The request is declared for a long, but file systems write an int. */
+	uint32_t generation[2] = {0};
+	return wanted->inode_generation && ioctl(fd, FS_IOC_GETVERSION, generation) == 0 &&
+	       generation[0] != wanted->inode_generation;
+}
+
 static bool status_matches(const struct file_search *search, int fd, const struct stat *status)
 {
 	const struct mapped_file *wanted = search->wanted;
 	if (search->before)
 		return file_status_equal(search->before, status);
 	return (!wanted->inode || inode_matches(wanted, fd, status)) &&
-	       (!wanted->recorded_at || status->st_mtime <= wanted->recorded_at);
+	       (!wanted->recorded_at_ns ||
+		timespec_ns(status->st_mtim) <= wanted->recorded_at_ns) &&
+	       !generation_differs(wanted, fd);
 }
 
 /* Takes the descriptor. `is_proven` says that it needs no check unless there is a build ID. */
@@ -239,7 +252,8 @@ static void key_add(struct text *key, const void *bytes, size_t size)
 
 static void key_of_mapping(struct text *key, const struct mapped_file *mapping)
 {
-	const uint64_t numbers[] = {'m', mapping->device, mapping->inode, mapping->build_id.size};
+	const uint64_t numbers[] = {'m', mapping->device, mapping->inode, mapping->inode_generation,
+				    mapping->build_id.size};
 	key_add(key, numbers, sizeof(numbers));
 	key_add(key, mapping->build_id.bytes, mapping->build_id.size);
 	text_append(key, mapping->path);

@@ -26,7 +26,8 @@ struct mapped_file {
 	pid_t pid; /* a live process to reach it through; 0 for a recording */
 	uint64_t start, end;
 	/* For a recording without a build ID: a file modified after this time is another one. */
-	time_t recorded_at;
+	uint64_t recorded_at_ns;   /* since the epoch */
+	uint32_t inode_generation; /* tells a file from an earlier one that had its inode */
 };
 
 struct download_progress {

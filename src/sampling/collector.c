@@ -10,6 +10,7 @@ enum {
 	QUEUE_STACK_LIMIT_BYTES = 128 << 20,
 	/* A target that starts threads all the time is never found unchanged. */
 	MAX_ATTACH_PASSES = 4,
+	MAX_CHASING_PASSES = 64, /* while threads still appear that inherited nothing */
 	CHECK_INTERVAL_MS = 900,
 	MIN_SCAN_INTERVAL_MS = 200,
 	SCAN_COST_FACTOR = 1000, /* looking for a user's processes takes 1/1000 of a core */
@@ -86,55 +87,71 @@ static bool is_forbidden(const struct error *err)
 	return err->errnum == EACCES || err->errnum == EPERM;
 }
 
-/*
- * Attaches to the scope's threads that are not in `reached`, and adds them there. Once every
- * thread has all its counters, a fork record proves that the child has them too; before, it does
- * not.
- */
-static struct error *attach_new_tasks(struct collector *collector, struct followed *reached,
-				      bool *found)
+static struct error *attach_task(struct collector *collector, struct task_id task)
 {
-	AUTO_VECTOR task_list tasks = {0};
-	scope_list_tasks(&collector->scope, &tasks);
-	*found = false;
-	vector_for_each (task, &tasks) {
-		/* With many threads this takes long enough for a ring to fill. */
-		if (!followed_has(reached, *task))
-			collector_drain(collector);
-		if (followed_has(reached, *task))
-			continue;
-		AUTO_ERROR struct error *err =
-			counters_attach(&collector->counters, task->tid, all_counters);
-		if (err && err->errnum != ESRCH &&
-		    (!is_forbidden(err) || scope_names_task(&collector->scope, *task)))
-			return TAKE(err);
-		/* One that is refused is not tried again. */
-		followed_add(reached, *task);
-		followed_add(&collector->followed, *task);
-		*found |= !err;
-		if (!err && collector->scope.kind != SCOPE_COMMAND)
-			announce(collector, *task);
-		if (err && is_forbidden(err))
-			notes_add(collector->notes,
-				  error_advise(
-					  error_create(_("some processes may not be sampled, and "
-							 "are left out")),
-					  _("Run tui-top as root, with sudo.")));
+	AUTO_ERROR struct error *err =
+		counters_attach(&collector->counters, task.tid, all_counters);
+	if (err && err->errnum != ESRCH &&
+	    (!is_forbidden(err) || scope_names_task(&collector->scope, task)))
+		return TAKE(err);
+	/* One that is refused is not tried again. */
+	followed_add(&collector->followed, task);
+	if (!err && collector->scope.kind != SCOPE_COMMAND)
+		announce(collector, task);
+	if (err && is_forbidden(err))
+		notes_add(collector->notes,
+			  error_advise(error_create(_("some processes may not be sampled, and are "
+						      "left out")),
+				       _("Run tui-top as root, with sudo.")));
+	/* With many threads, attaching takes long enough for a ring to fill. */
+	collector_drain(collector);
+	return NULL;
+}
+
+/*
+ * Attaches to the scope's threads that no counter reaches yet. A fork record proves that a child
+ * has its parent's counters only if the parent had them all, so threads that appear meanwhile get
+ * their own regardless.
+ */
+static struct error *attach_new_tasks(struct collector *collector, size_t *tried)
+{
+	CLEANUP(followed_deinit) struct followed reached = {0};
+	*tried = 0;
+	for (unsigned pass = 0; pass < MAX_CHASING_PASSES; pass++) {
+		AUTO_VECTOR task_list tasks = {0};
+		scope_list_tasks(&collector->scope, &tasks);
+		collector_drain(collector);
+		vector_for_each (task, &tasks)
+			if (pass == 0 && followed_has(&collector->followed, *task))
+				followed_add(&reached, *task);
+		bool found_new = false, found_unfollowed = false;
+		/* The newest first: it is the likeliest to be about to exit, or to start another.
+		 */
+		for (size_t i = tasks.count; i-- > 0;) {
+			struct task_id task = tasks.items[i];
+			if (followed_has(&reached, task))
+				continue;
+			found_new = true;
+			found_unfollowed |= !followed_has(&collector->followed, task);
+			followed_add(&reached, task);
+			++*tried;
+			TRY(attach_task(collector, task));
+		}
+		if (!found_new || (!found_unfollowed && pass >= MAX_ATTACH_PASSES))
+			break;
 	}
 	return NULL;
 }
 
 static struct error *attach_first_tasks(struct collector *collector)
 {
-	CLEANUP(followed_deinit) struct followed attached = {0};
-	bool found = true;
-	for (unsigned pass = 0; found && pass < MAX_ATTACH_PASSES; pass++)
-		TRY(attach_new_tasks(collector, &attached, &found));
+	size_t tried;
+	TRY(attach_new_tasks(collector, &tried));
 	if (counters_exit_fd(&collector->counters) >= 0)
 		return NULL;
 	if (collector->scope.kind != SCOPE_USER)
 		return error_create(_("cannot sample %s: it has exited"), collector->scope.name);
-	if (attached.by_tid.count && collector->scope.uid != geteuid())
+	if (tried && geteuid() != 0 && collector->scope.uid != geteuid())
 		return error_advise(
 			error_from_errno(EACCES, _("cannot sample %s"), collector->scope.name),
 			_("Run tui-top as root, with sudo."));
@@ -266,8 +283,8 @@ static void follow_user(struct collector *collector)
 {
 	uint64_t start_ns = clock_now_ns();
 	collector_reap(collector);
-	bool found;
-	struct error *err = attach_new_tasks(collector, &collector->followed, &found);
+	size_t tried;
+	struct error *err = attach_new_tasks(collector, &tried);
 	if (err) {
 		struct error *note =
 			error_from_errno(err->errnum, _("some new processes are left out"));
@@ -275,7 +292,7 @@ static void follow_user(struct collector *collector)
 			  err->remedy ? error_advise(note, "%s", err->remedy) : note);
 		error_destroy(err);
 	}
-	uint64_t cost_ns = found ? 0 : clock_now_ns() - start_ns;
+	uint64_t cost_ns = tried ? 0 : clock_now_ns() - start_ns;
 	collector->next_scan_ns =
 		start_ns + CLAMP(cost_ns * SCAN_COST_FACTOR, MIN_SCAN_INTERVAL_MS * NS_PER_MS,
 				 5 * NS_PER_SECOND);

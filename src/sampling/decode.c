@@ -235,6 +235,7 @@ static void read_mmap(struct cursor *body, const struct record_layout *layout,
 			uint32_t major_number = cursor_u32(&file);
 			record->mmap.device = makedev(major_number, cursor_u32(&file));
 			record->mmap.inode = cursor_u64(&file);
+			record->mmap.inode_generation = (uint32_t)cursor_u64(&file);
 		}
 		cursor_u64(body); /* protection and flags */
 	}

@@ -239,8 +239,10 @@ bool perf_data_next(struct perf_data *data, struct record *record)
 	}
 	const struct held_record *held = data->current;
 	*record = held->record;
-	if (record->type == RECORD_MMAP)
+	if (record->type == RECORD_MMAP) {
 		perf_header_identify(&data->header, record);
+		record->mmap.recorded_at_ns = data->input.modified_ns;
+	}
 	if (held->stack_bytes && perf_input_read_aside(&data->input, held->stack_offset,
 						       data->stack, held->stack_bytes)) {
 		record->sample.stack = data->stack;

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 
@@ -26,6 +27,7 @@ void perf_input_init(struct perf_input *input, const struct perf_data_source *so
 	off_t position = lseek(source->fd, 0, SEEK_CUR);
 	if (fstat(source->fd, &file) == 0 && S_ISREG(file.st_mode) &&
 	    position >= (off_t)source->sniffed_bytes && position <= file.st_size) {
+		input->modified_ns = timespec_ns(file.st_mtim);
 		input->can_seek = true;
 		input->base = (uint64_t)position - source->sniffed_bytes;
 		input->size = (uint64_t)file.st_size - input->base;

@@ -12,8 +12,9 @@ struct perf_input {
 	int spool_fd;  /* our copy of a pipe, or -1 */
 	bool can_seek; /* then `size` is known */
 	uint64_t base, size;
-	size_t read_ahead; /* the most to fetch from a file beyond what is asked for */
-	int errnum;	   /* of a failed read; ECANCELED once cancelled */
+	uint64_t modified_ns; /* since the epoch; 0 for a pipe */
+	size_t read_ahead;    /* the most to fetch from a file beyond what is asked for */
+	int errnum;	      /* of a failed read; ECANCELED once cancelled */
 
 	uint8_t *window;
 	uint64_t window_offset;

@@ -55,6 +55,8 @@ struct record {
 			struct build_id build_id;
 			dev_t device;
 			ino_t inode;
+			uint32_t inode_generation;
+			uint64_t recorded_at_ns; /* when a recording ended, since the epoch; or 0 */
 			bool in_kernel, executable;
 		} mmap;
 		struct {

@@ -200,8 +200,6 @@ static void list_families(const pid_list *roots, const pid_list *processes, task
 			u64_map_insert(&parents, (uint64_t)*pid)->value =
 				(uint64_t)status.parent_pid;
 
-	vector_for_each (root, roots)
-		list_threads(*root, tasks);
 	vector_for_each (process, &parents) {
 		const struct u64_map_entry *ancestor = process;
 		/* A number that was reused while /proc was read can close a circle. */
@@ -214,6 +212,8 @@ static void list_families(const pid_list *roots, const pid_list *processes, task
 		}
 	}
 	u64_map_deinit(&parents);
+	vector_for_each (root, roots)
+		list_threads(*root, tasks);
 }
 
 void scope_list_tasks(const struct scope *scope, task_list *tasks)

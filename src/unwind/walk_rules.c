@@ -1,4 +1,6 @@
 /* The cached unwinder: walks a stack copy by each address's rule. */
+#include <string.h>
+
 #include "unwind/cfi_row.h"
 #include "unwind/walk.h"
 
@@ -83,6 +85,40 @@ static enum step_result step_out_of_stub(const struct walk *walk, struct frame_s
 	return STEP_FAILED;
 }
 
+static bool returns_from_gate(const struct walk *walk, uint64_t pc)
+{
+	const struct arch_system_call_gate *gate = walk->arch->system_call_gate;
+	const struct mapping *mapping = machine_find_mapping(walk->machine, walk->process, pc);
+	uint8_t code[sizeof(gate->call)];
+	return mapping &&
+	       object_read(mapping->object, pc - mapping->bias - sizeof(code), code,
+			   sizeof(code)) == sizeof(code) &&
+	       memcmp(code, gate->call, sizeof(code)) == 0;
+}
+
+/* A piped recording holds no 32-bit vDSO, and a process that has exited shows none. */
+static bool step_out_of_gate(const struct walk *walk, struct frame_state *state)
+{
+	const struct arch *arch = walk->arch;
+	uint64_t top = state->registers[arch->stack_pointer], word = arch->word_bytes, middle;
+	if (!arch->system_call_gate || object_identity(walk->mapping.object)->kind != OBJECT_VDSO ||
+	    !frame_state_get(state, arch->system_call_gate->middle_register, &middle))
+		return false;
+	/* The frame pointer is either on top of the stack, or in its register. */
+	for (uint64_t slot = top; slot <= top + word; slot += word) {
+		uint64_t saved, pc;
+		if (!stack_copy_read(&walk->stack, slot, &saved) || saved != middle ||
+		    !stack_copy_read(&walk->stack, slot + 2 * word, &pc) ||
+		    !returns_from_gate(walk, pc))
+			continue;
+		if (slot != top && stack_copy_read(&walk->stack, top, &saved))
+			frame_state_set(state, arch->frame_pointer, saved);
+		state_return_to(state, arch, pc, slot + 3 * word);
+		return true;
+	}
+	return false;
+}
+
 static enum step_result step_out_of_trampoline(const struct walk *walk, struct frame_state *state)
 {
 	const struct arch_signal_trampoline *trampoline =
@@ -120,7 +156,8 @@ static enum step_result step(struct walk *walk, bool all_registers, struct frame
 	case RULE_CFI_ROW:
 		return step_by_row(walk, state);
 	case RULE_FRAME_POINTER:
-		return step_by_frame_pointer(walk, state);
+		return step_out_of_gate(walk, state) ? STEP_DONE
+						     : step_by_frame_pointer(walk, state);
 	case RULE_STUB:
 		return step_out_of_stub(walk, state);
 	case RULE_TRAMPOLINE:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from bench import live_cost, report_cost, slowdown
+from bench import live_cost, report_cost, scaling, slowdown
 from bench.measure import show
 
 ROWS: dict[str, Callable[[], None]] = {
@@ -13,6 +13,7 @@ ROWS: dict[str, Callable[[], None]] = {
     "start": live_cost.start,
     "idle": live_cost.idle,
     "drift": live_cost.drift,
+    "scaling": scaling.main,
     "slowdown": slowdown.main,
 }
 

@@ -1,0 +1,241 @@
+/* The parts of sampling that need no kernel: names, plans, rings, the queue and ordering. */
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "sampling/event_names.h"
+#include "sampling/followed.h"
+#include "sampling/plan.h"
+#include "sampling/record_queue.h"
+#include "sampling/record_sorter.h"
+#include "sampling/rings.h"
+#include "unit.h"
+
+TEST(cpu_lists_come_out_sorted_or_are_refused)
+{
+	AUTO_VECTOR cpu_list cpus = {0};
+	assert_true(cpu_list_parse("7,0-2,1", &cpus));
+	const uint32_t expected[] = {0, 1, 2, 7};
+	assert_int_equal(cpus.count, ARRAY_COUNT(expected));
+	assert_memory_equal(cpus.items, expected, sizeof(expected));
+	assert_false(cpu_list_has(&cpus, 3));
+
+	const char *const wrong[] = {"", "1,", "3-1", "-1", "1-", "x", "1 2", "0-99999999999"};
+	for (size_t i = 0; i < ARRAY_COUNT(wrong); i++) {
+		AUTO_VECTOR cpu_list none = {0};
+		assert_false(cpu_list_parse(wrong[i], &none));
+	}
+}
+
+/* With no contents it removes the file, and the directory once that is empty. */
+static void set_pmu_file(const char *root, const char *pmu, const char *name, const char *contents)
+{
+	AUTO_FREE char *directory = xasprintf("%s/%s", root, pmu);
+	AUTO_FREE char *path = xasprintf("%s/%s", directory, name);
+	if (!contents) {
+		unlink(path);
+		rmdir(directory);
+		return;
+	}
+	mkdir(directory, 0700);
+	AUTO_FCLOSE FILE *file = fopen(path, "w");
+	fputs(contents, file);
+}
+
+TEST(each_cpu_of_a_hybrid_processor_gets_its_own_pmu)
+{
+	static const char *const files[][3] = {
+		{"cpu_core", "cpus", "0-1\n"}, {"cpu_core", "type", "4\n"},
+		{"uncore", "cpumask", "0\n"},  {"uncore", "type", "20\n"},
+		{"cpu_atom", "type", "10\n"},  {"cpu_atom", "cpus", "2-3\n"},
+	};
+	char root[] = "/tmp/tui-top-pmus.XXXXXX";
+	assert_non_null(mkdtemp(root));
+	AUTO_VECTOR core_pmu_types one_kind = {0}, two_kinds = {0};
+	for (size_t i = 0; i < ARRAY_COUNT(files); i++) {
+		if (i == ARRAY_COUNT(files) - 1)
+			core_pmu_types_read(root, &one_kind);
+		set_pmu_file(root, files[i][0], files[i][1], files[i][2]);
+	}
+	core_pmu_types_read(root, &two_kinds);
+	for (size_t i = 0; i < ARRAY_COUNT(files); i++)
+		set_pmu_file(root, files[i][0], files[i][1], NULL);
+	rmdir(root);
+
+	assert_int_equal(one_kind.count, 0);
+	const uint32_t expected[] = {4, 4, 10, 10};
+	assert_int_equal(two_kinds.count, ARRAY_COUNT(expected));
+	assert_memory_equal(two_kinds.items, expected, sizeof(expected));
+}
+
+static struct perf_event_attr attr_named(const char *name)
+{
+	struct perf_event_attr attr = {0};
+	assert_no_error(event_name_parse(name, &attr));
+	return attr;
+}
+
+TEST(event_names_give_type_config_and_exclusions)
+{
+	struct perf_event_attr attr = attr_named("faults:u");
+	assert_int_equal(attr.type, PERF_TYPE_SOFTWARE);
+	assert_int_equal(attr.config, PERF_COUNT_SW_PAGE_FAULTS);
+	assert_true(attr.exclude_kernel && !attr.exclude_user);
+
+	attr = attr_named("branch-misses:kpp");
+	assert_int_equal(attr.type, PERF_TYPE_HARDWARE);
+	assert_true(attr.exclude_user && attr.precise_ip == 2);
+
+	attr = attr_named("LLC-store-misses");
+	assert_int_equal(attr.type, PERF_TYPE_HW_CACHE);
+	assert_int_equal(attr.config, PERF_COUNT_HW_CACHE_LL | PERF_COUNT_HW_CACHE_OP_WRITE << 8 |
+					      PERF_COUNT_HW_CACHE_RESULT_MISS << 16);
+	assert_int_equal(attr_named("r1a8").config, 0x1a8);
+
+	assert_error_says(event_name_parse("cycels:u", &attr), "no event named");
+	assert_error_says(event_name_parse("cycles:x", &attr), "unknown modifier");
+}
+
+static struct plan plan_for_box(uint32_t cpu_count, uint64_t frequency_hz)
+{
+	char *clock = "cpu-clock";
+	struct sampling_options options = {.events = {&clock, 1, 1}, .frequency_hz = frequency_hz};
+	struct plan plan = {0};
+	assert_no_error(
+		plan_init(&plan, &options, &(struct scope){.kind = SCOPE_CPUS}, cpu_count, NULL));
+	return plan;
+}
+
+TEST(a_large_box_gets_a_lower_rate_and_smaller_rings)
+{
+	CLEANUP(plan_deinit) struct plan small = plan_for_box(4, 0), large = plan_for_box(128, 0);
+	assert_int_equal(small.events.items[0]->shown.frequency_hz, 999);
+	assert_int_equal(small.ring_bytes, 4 << 20);
+	assert_int_equal(large.events.items[0]->shown.frequency_hz, 63);
+	assert_int_equal(large.ring_bytes, 2 << 20);
+}
+
+TEST(small_rings_lower_only_a_rate_that_the_user_left_open)
+{
+	CLEANUP(plan_deinit) struct plan open = plan_for_box(4, 0), set = plan_for_box(4, 500);
+	plan_shrink_rings(&open, 512 << 10, 4, NULL);
+	plan_shrink_rings(&set, 64 << 10, 4, NULL);
+	assert_int_equal(open.events.items[0]->shown.frequency_hz, 239);
+	assert_int_equal(set.events.items[0]->shown.frequency_hz, 500);
+	assert_in_range(set.events.items[0]->attr.sample_stack_user, 8 << 10, 16 << 10);
+}
+
+struct timed_sample {
+	struct perf_event_header header;
+	uint64_t time_ns, period;
+};
+
+struct fake_ring {
+	struct perf_event_mmap_page control;
+	_Alignas(uint64_t) uint8_t data[128];
+};
+
+static struct ring fill_ring(struct fake_ring *fake, uint64_t tail, const uint64_t *times_ns)
+{
+	uint64_t head = tail;
+	for (; *times_ns; times_ns++) {
+		struct timed_sample sample = {
+			{PERF_RECORD_SAMPLE, 0, sizeof(sample)}, *times_ns, *times_ns * 10};
+		for (size_t i = 0; i < sizeof(sample); i++)
+			fake->data[head++ % sizeof(fake->data)] = ((const uint8_t *)&sample)[i];
+	}
+	fake->control.data_head = head;
+	return (struct ring){.control = &fake->control,
+			     .data = fake->data,
+			     .data_bytes = sizeof(fake->data),
+			     .tail = tail};
+}
+
+static void take_in_sequence(void *context, const void *bytes)
+{
+	const struct timed_sample *sample = bytes;
+	assert_int_equal(sample->time_ns, ++*(uint64_t *)context);
+	assert_int_equal(sample->period, sample->time_ns * 10);
+}
+
+TEST(rings_merge_by_time_and_keep_what_is_too_new)
+{
+	struct fake_ring fakes[3] = {0};
+	AUTO_VECTOR ring_list rings = {0};
+	vector_push(&rings, fill_ring(&fakes[0], 0, (uint64_t[]){3, 4, 9, 0}));
+	vector_push(&rings, fill_ring(&fakes[1], 96, (uint64_t[]){2, 5, 6, 0}));
+	vector_push(&rings, fill_ring(&fakes[2], 120, (uint64_t[]){1, 7, 8, 0}));
+	const struct record_layout layout = {.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD};
+	uint64_t latest_ns = 0;
+	rings_drain(&rings, &layout, 7, take_in_sequence, &latest_ns);
+	assert_int_equal(latest_ns, 7);
+	rings_drain(&rings, &layout, 100, take_in_sequence, &latest_ns);
+	assert_int_equal(latest_ns, 9);
+	for (size_t i = 0; i < ARRAY_COUNT(fakes); i++)
+		assert_int_equal(fakes[i].control.data_tail, fakes[i].control.data_head);
+}
+
+TEST(a_full_queue_gives_up_stacks_then_samples_and_counts_all)
+{
+	enum { PUSHED = 20000 };
+	static const uint8_t stack[8192] = {[8191] = 7};
+	struct record_queue *queue = record_queue_create(2 << 20);
+	struct record record = {.type = RECORD_SAMPLE,
+				.sample = {.ip = 42, .stack = stack, .stack_bytes = sizeof(stack)}};
+	for (unsigned i = 0; i < PUSHED; i++)
+		record_queue_push(queue, &record);
+	record_queue_push(queue, &(struct record){.type = RECORD_COMM, .comm.name = "late"});
+
+	uint64_t whole = 0, leaves = 0, lost = 0;
+	while (record_queue_pop(queue, &record) && record.type != RECORD_COMM) {
+		if (record.type == RECORD_LOST) {
+			lost += record.lost_count;
+			continue;
+		}
+		assert_int_equal(record.sample.ip, 42);
+		leaves += record.sample.stack_dropped;
+		if (!record.sample.stack_dropped)
+			whole += record.sample.stack[record.sample.stack_bytes - 1] == 7;
+	}
+	assert_string_equal(record.comm.name, "late");
+	assert_in_range(whole, 200, 256);
+	assert_true(leaves > whole && lost > 0);
+	assert_int_equal(whole + leaves + lost, PUSHED);
+	record_queue_destroy(queue);
+}
+
+static uint64_t take_time(struct record_sorter *sorter)
+{
+	AUTO_FREE struct held_record *held = record_sorter_take(sorter);
+	return held ? held->record.time_ns : 0;
+}
+
+TEST(a_recorded_record_waits_for_one_more_round)
+{
+	CLEANUP(record_sorter_deinit) struct record_sorter sorter = {0};
+	record_sorter_add(&sorter, &(struct record){.time_ns = 30});
+	record_sorter_add(&sorter, &(struct record){.time_ns = 10});
+	record_sorter_end_round(&sorter);
+	assert_int_equal(take_time(&sorter), 0);
+	record_sorter_add(&sorter, &(struct record){.time_ns = 40});
+	record_sorter_add(&sorter, &(struct record){.time_ns = 20});
+	record_sorter_end_round(&sorter);
+	for (uint64_t time_ns = 10; time_ns <= 30; time_ns += 10)
+		assert_int_equal(take_time(&sorter), time_ns);
+	assert_int_equal(take_time(&sorter), 0);
+	record_sorter_end_input(&sorter);
+	assert_int_equal(take_time(&sorter), 40);
+}
+
+TEST(one_counter_speaks_for_a_thread_on_each_cpu)
+{
+	CLEANUP(followed_deinit) struct followed followed = {0};
+	struct record sample = {.pid = 5, .tid = 6, .cpu = 0};
+	assert_false(followed_is_duplicate(&followed, &sample, 100));
+	assert_true(followed_is_duplicate(&followed, &sample, 200));
+	assert_false(followed_is_duplicate(&followed, &sample, 100));
+	sample.cpu = 1;
+	assert_false(followed_is_duplicate(&followed, &sample, 201));
+
+	followed_apply(&followed, &(struct record){.type = RECORD_EXIT, .pid = 5, .tid = 6});
+	assert_false(followed_is_duplicate(&followed, &sample, 301));
+}
