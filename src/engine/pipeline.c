@@ -11,6 +11,11 @@ static const enum stack_end stack_ends[] = {
 	[UNWIND_NOT_SAMPLED] = STACK_NOT_SAMPLED, [UNWIND_DROPPED] = STACK_DROPPED,
 };
 
+static uint32_t pipeline_label_frame(void *context, struct code_location location)
+{
+	return namer_frame(((struct pipeline *)context)->namer, location, false);
+}
+
 struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 {
 	const struct engine_options *options = setup->options;
@@ -26,6 +31,8 @@ struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 		.kernel_arch = setup->arch,
 		.max_frames = pipeline->max_frames,
 		.trust_frame_pointers = options->sampling.call_graph == CALL_GRAPH_FP,
+		.label_frame = pipeline_label_frame,
+		.context = pipeline,
 	};
 	pipeline->unwinder =
 		unwinder_create(&unwinding, pipeline->machine, setup->store, setup->notes);
@@ -113,8 +120,10 @@ static enum stack_end pipeline_push_frames(struct pipeline *pipeline, const stru
 			return STACK_COMPLETE;
 	}
 	struct user_stack stack = unwinder_unwind(pipeline->unwinder, thread->process, record);
-	for (size_t i = 0; i < (with_callers ? stack.count : 1); i++)
-		pipeline_push(pipeline, stack.frames[i]);
+	if (stack.count)
+		pipeline_push(pipeline, stack.frames[0]);
+	for (size_t i = 1; with_callers && i < stack.count; i++)
+		vector_push(&pipeline->frames, stack.labels[i]);
 	return with_callers ? stack_ends[stack.end] : STACK_NOT_SAMPLED;
 }
 
@@ -172,6 +181,7 @@ void pipeline_advance(struct pipeline *pipeline, uint64_t record_time_ns)
 	if (profile_wants_sweep(pipeline->profile)) {
 		profile_sweep(pipeline->profile);
 		namer_forget_ids(pipeline->namer);
+		unwinder_forget(pipeline->unwinder, NULL);
 	}
 }
 

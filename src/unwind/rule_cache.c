@@ -1,73 +1,80 @@
 /* Caches unwind rules and CFI rows. */
 #include "unwind/rule_cache.h"
 
+#include "base/memory.h"
+
 /* An object that reaches either starts afresh, which bounds memory at the cost of a slow moment. */
-enum { MAX_RULES = 1 << 20, MAX_ROWS = 1 << 12 };
+enum { MAX_RULES = 1 << 19, MAX_ROWS = 1 << 12 };
 
-struct cached_rule {
-	uint64_t address;
-	struct rule rule;
-};
-
-struct object_rules {
-	struct hash_index index;
-	VECTOR(struct cached_rule) rules;
-	struct u64_map rows;
-};
-
-static void object_rules_clear(struct object_rules *known)
+static void object_rules_clear(struct object_rules *rules)
 {
-	hash_index_deinit(&known->index);
-	vector_deinit(&known->rules);
-	vector_for_each (entry, &known->rows)
+	free(rules->slots);
+	vector_for_each (entry, &rules->rows)
 		free(entry->pointer);
-	u64_map_deinit(&known->rows);
+	u64_map_deinit(&rules->rows);
+	*rules = (struct object_rules){0};
 }
 
-static struct object_rules *rule_cache_of(struct rule_cache *cache, const struct object *object)
+static void object_rules_grow(struct object_rules *rules)
 {
-	size_t number = object_identity(object)->number;
-	if (number >= cache->by_object.count)
-		vector_resize(&cache->by_object, number + 1);
-	return &cache->by_object.items[number];
+	struct object_rules old = *rules;
+	rules->capacity = MAX(32, old.capacity * 2);
+	rules->slots = xcalloc(rules->capacity, sizeof(*rules->slots));
+	for (uint32_t i = 0; i < old.capacity; i++)
+		if (old.slots[i].is_used)
+			*object_rules_slot(rules, old.slots[i].address) = old.slots[i];
+	free(old.slots);
 }
 
-struct rule *rule_cache_find(struct rule_cache *cache, const struct arch *arch,
-			     struct code_location location)
+struct cached_rule *object_rules_add(struct object_rules *rules, const struct arch *arch,
+				     struct code_location location)
 {
-	struct object_rules *known = rule_cache_of(cache, location.object);
-	uint64_t hash = hash_u64(location.address);
-	hash_index_for_each (probe, &known->index, hash)
-		if (known->rules.items[probe.item].address == location.address)
-			return &known->rules.items[probe.item].rule;
-
-	if (known->rules.count == MAX_RULES)
-		object_rules_clear(known);
-	hash_index_add(&known->index, hash, (uint32_t)known->rules.count);
-	vector_push(&known->rules,
-		    {location.address, rule_derive(location.object, arch, location.address)});
-	return &vector_last(&known->rules).rule;
+	if (rules->count == MAX_RULES)
+		object_rules_clear(rules);
+	if (rules->count++ >= rules->capacity / 8 * 5)
+		object_rules_grow(rules);
+	struct cached_rule *slot = object_rules_slot(rules, location.address);
+	*slot = (struct cached_rule){.address = location.address,
+				     .rule = rule_derive(location.object, arch, location.address),
+				     .is_used = true};
+	return slot;
 }
 
-Dwarf_Frame *rule_cache_find_row(struct rule_cache *cache, struct code_location location)
+Dwarf_Frame *object_rules_find_row(struct object_rules *rules, struct code_location location)
 {
-	struct object_rules *known = rule_cache_of(cache, location.object);
-	if (known->rows.count == MAX_ROWS)
-		object_rules_clear(known);
-	struct u64_map_entry *entry = u64_map_insert(&known->rows, location.address);
+	if (rules->rows.count == MAX_ROWS)
+		object_rules_clear(rules);
+	struct u64_map_entry *entry = u64_map_insert(&rules->rows, location.address);
 	if (!entry->pointer)
 		entry->pointer = rule_find_cfi_row(location.object, location.address);
 	return entry->pointer;
 }
 
+struct object_rules *rule_cache_of(struct rule_cache *cache, const struct object *object)
+{
+	size_t number = object_identity(object)->number;
+	if (number >= cache->by_object.count)
+		vector_resize(&cache->by_object, number + 1);
+	if (!cache->by_object.items[number])
+		cache->by_object.items[number] = xcalloc(1, sizeof(struct object_rules));
+	return cache->by_object.items[number];
+}
+
 void rule_cache_forget(struct rule_cache *cache, const struct object *object)
 {
-	object_rules_clear(rule_cache_of(cache, object));
+	if (object) {
+		object_rules_clear(rule_cache_of(cache, object));
+		return;
+	}
+	vector_for_each (rules, &cache->by_object)
+		if (*rules)
+			object_rules_clear(*rules);
 }
 
 void rule_cache_deinit(struct rule_cache *cache)
 {
-	vector_for_each (known, &cache->by_object)
-		object_rules_clear(known);
+	rule_cache_forget(cache, NULL);
+	vector_for_each (rules, &cache->by_object)
+		free(*rules);
 	vector_deinit(&cache->by_object);
 }

@@ -6,16 +6,51 @@
 #include "machine/machine.h"
 #include "unwind/rule.h"
 
-struct object_rules;
-
-struct rule_cache {
-	VECTOR(struct object_rules) by_object;
+/* All that a frame needs, in half a cache line: finding it is most of the cost of unwinding. */
+struct cached_rule {
+	uint64_t address;
+	struct rule rule;
+	uint32_t label; /* the unwinder's caller's name for the frame, if has_label */
+	bool has_label, is_used;
 };
 
-/* Valid until the next call on the cache. */
-struct rule *rule_cache_find(struct rule_cache *cache, const struct arch *arch,
-			     struct code_location location);
-/* The full CFI row, or NULL. The cache owns it; valid until the next call. */
-Dwarf_Frame *rule_cache_find_row(struct rule_cache *cache, struct code_location location);
+struct object_rules {
+	struct cached_rule *slots; /* open addressing */
+	uint32_t capacity, count;
+	struct u64_map rows;
+};
+
+struct rule_cache {
+	VECTOR(struct object_rules *) by_object;
+};
+
+/* They live as long as the cache. */
+struct object_rules *rule_cache_of(struct rule_cache *cache, const struct object *object);
+/* Empties the object's rules, or with NULL all. */
 void rule_cache_forget(struct rule_cache *cache, const struct object *object);
 void rule_cache_deinit(struct rule_cache *cache);
+
+/* What these give is valid until the next call on the same rules. */
+struct cached_rule *object_rules_add(struct object_rules *rules, const struct arch *arch,
+				     struct code_location location);
+/* The full CFI row, or NULL. */
+Dwarf_Frame *object_rules_find_row(struct object_rules *rules, struct code_location location);
+
+/* The address's slot, or the free one where it belongs. */
+static inline struct cached_rule *object_rules_slot(const struct object_rules *rules,
+						    uint64_t address)
+{
+	for (uint64_t position = hash_u64(address);; position++) {
+		struct cached_rule *slot = &rules->slots[position & (rules->capacity - 1)];
+		if (slot->address == address || !slot->is_used)
+			return slot;
+	}
+}
+
+static inline struct cached_rule *object_rules_find(struct object_rules *rules,
+						    const struct arch *arch,
+						    struct code_location location)
+{
+	struct cached_rule *slot = rules->slots ? object_rules_slot(rules, location.address) : NULL;
+	return slot && slot->is_used ? slot : object_rules_add(rules, arch, location);
+}

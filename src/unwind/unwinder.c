@@ -5,7 +5,6 @@
 #include "unwind/walk_libunwind.h"
 
 struct unwinder {
-	struct unwinder_options options;
 	struct object_store *store;
 	struct notes *notes;
 	struct libunwind_space *libunwind;
@@ -17,11 +16,10 @@ struct unwinder *unwinder_create(const struct unwinder_options *options, struct 
 				 struct object_store *store, struct notes *notes)
 {
 	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
-	unwinder->options = *options;
 	unwinder->store = store;
 	unwinder->notes = notes;
 	unwinder->walk.machine = machine;
-	unwinder->walk.max_frames = options->max_frames;
+	unwinder->walk.options = *options;
 	if (options->kind == UNWINDER_LIBUNWIND)
 		unwinder->libunwind = libunwind_space_create();
 	return unwinder;
@@ -34,6 +32,7 @@ void unwinder_destroy(struct unwinder *unwinder)
 	libunwind_space_destroy(unwinder->libunwind);
 	rule_cache_deinit(&unwinder->walk.rules);
 	vector_deinit(&unwinder->walk.frames);
+	vector_deinit(&unwinder->walk.labels);
 	free(unwinder);
 }
 
@@ -44,7 +43,7 @@ void unwinder_forget(struct unwinder *unwinder, const struct object *object)
 
 static bool unwinder_uses_libunwind(struct unwinder *unwinder)
 {
-	if (unwinder->options.kind != UNWINDER_LIBUNWIND)
+	if (unwinder->walk.options.kind != UNWINDER_LIBUNWIND)
 		return false;
 	if (unwinder->libunwind && libunwind_supports(unwinder->walk.arch))
 		return true;
@@ -64,7 +63,8 @@ static void walk_learn_thread_start(struct walk *walk)
 	const struct code_location *last = &vector_last(&walk->frames);
 	if (walk->frames.count > 2 && walk->rule.kind == RULE_OUTERMOST && walk->rule.from_cfi &&
 	    last[-1].object == last->object && last[-2].object != last->object)
-		rule_cache_find(&walk->rules, walk->arch, last[-1])->starts_threads = true;
+		object_rules_find(walk->code.rules, walk->arch, last[-1])->rule.starts_threads =
+			true;
 }
 
 static enum unwind_end unwinder_walk(struct unwinder *unwinder)
@@ -88,8 +88,9 @@ static enum unwind_end unwinder_walk(struct unwinder *unwinder)
 						: walk_by_rules(walk);
 	if (end == UNWIND_COMPLETE)
 		walk_learn_thread_start(walk);
-	if (end == UNWIND_COPY_TOO_SHORT && unwinder->options.trust_frame_pointers && has_chain) {
-		walk->frames.count = 0;
+	if (end == UNWIND_COPY_TOO_SHORT && unwinder->walk.options.trust_frame_pointers &&
+	    has_chain) {
+		walk_restart(walk);
 		return walk_by_kernel_chain(walk);
 	}
 	return end;
@@ -100,7 +101,7 @@ static const struct arch *unwinder_find_arch(const struct unwinder *unwinder)
 {
 	const struct walk *walk = &unwinder->walk;
 	const struct sample *sample = &walk->record->sample;
-	const struct arch *native = unwinder->options.kernel_arch;
+	const struct arch *native = unwinder->walk.options.kernel_arch;
 	if (sample->register_mask)
 		return sample->user_is_32_bit && native->compat ? native->compat : native;
 	uint64_t pc = sample->user_chain.count ? sample->user_chain.addresses[0] : sample->ip;
@@ -116,12 +117,13 @@ struct user_stack unwinder_unwind(struct unwinder *unwinder, struct process *pro
 	walk->record = sample;
 	walk->process = process;
 	walk->arch = unwinder_find_arch(unwinder);
-	walk->frames.count = 0;
+	walk_restart(walk);
 	enum unwind_end end = unwinder_walk(unwinder);
 	if (walk->frames.count == 0 && !sample->sample.in_kernel)
-		vector_push(&walk->frames, {object_store_get_unknown(unwinder->store), 0});
+		walk_append(walk,
+			    (struct code_location){object_store_get_unknown(unwinder->store), 0});
 	/* During exec the registers are still the old program's, whose code is gone. */
 	if (walk->frames.count == 0 && end == UNWIND_BAD_FRAME)
 		end = UNWIND_NOT_SAMPLED;
-	return (struct user_stack){walk->frames.items, walk->frames.count, end};
+	return (struct user_stack){walk->frames.items, walk->labels.items, walk->frames.count, end};
 }

@@ -19,6 +19,7 @@ enum unwind_end {
 /* Innermost first. A caller's address is the last byte of its call. Valid until the next sample. */
 struct user_stack {
 	const struct code_location *frames;
+	const uint32_t *labels;
 	size_t count;
 	enum unwind_end end;
 };
@@ -29,6 +30,9 @@ struct unwinder_options {
 	uint32_t max_frames;
 	/* The user chose frame pointers: follow them even past code that keeps none. */
 	bool trust_frame_pointers;
+	/* Gives a frame the caller's own number, which is then kept with its rule. */
+	uint32_t (*label_frame)(void *context, struct code_location location);
+	void *context;
 };
 
 struct unwinder;
@@ -39,5 +43,5 @@ void unwinder_destroy(struct unwinder *unwinder);
 
 struct user_stack unwinder_unwind(struct unwinder *unwinder, struct process *process,
 				  const struct record *sample);
-/* Call when an object may have gained unwind data. */
+/* Call when an object may have gained unwind data, or with NULL when labels have changed. */
 void unwinder_forget(struct unwinder *unwinder, const struct object *object);

@@ -14,59 +14,84 @@ static bool location_ends_call(const struct arch *arch, struct code_location loc
 	return arch->ends_with_call(code + sizeof(code), sizeof(code));
 }
 
-static bool walk_find_mapping(struct walk *walk, uint64_t runtime_address, struct mapping *mapping)
+static bool walk_find_code(struct walk *walk, uint64_t runtime_address, struct walked_code *code)
 {
-	*mapping = walk->mapping;
-	if (walk->frames.count && runtime_address >= mapping->start &&
-	    runtime_address < mapping->end)
-		return true;
-	const struct mapping *found =
+	const struct mapping *mapping =
 		machine_find_mapping(walk->machine, walk->process, runtime_address);
-	if (found)
-		*mapping = *found;
-	return found;
+	if (!mapping)
+		return false;
+	bool is_jit = object_identity(mapping->object)->kind == OBJECT_JIT;
+	*code = (struct walked_code){*mapping,
+				     is_jit ? NULL : rule_cache_of(&walk->rules, mapping->object)};
+	return true;
+}
+
+void walk_append(struct walk *walk, struct code_location location)
+{
+	vector_push(&walk->frames, location);
+	vector_push(&walk->labels, walk->options.label_frame(walk->options.context, location));
+}
+
+static void walk_push_jit(struct walk *walk, uint64_t runtime_address)
+{
+	struct object *jit = walk->code.mapping.object;
+	bool has_records = walk->arch->has_frame_records;
+	walk->rule = (struct rule){.kind = has_records ? RULE_FRAME_POINTER : RULE_UNKNOWN,
+				   .has_frame_record = has_records};
+	walk_append(walk,
+		    (struct code_location){jit, object_bind_jit_address(jit, runtime_address,
+									walk->record->time_ns)});
+}
+
+/* No call leads to a signal trampoline, or to the root that Go gives a goroutine. */
+static bool rule_check_return_site(struct rule *rule, const struct arch *arch,
+				   struct code_location location)
+{
+	if (!rule->is_return_site)
+		rule->is_return_site = rule->is_signal_frame || rule->kind == RULE_OUTERMOST ||
+				       location_ends_call(arch, location);
+	return rule->is_return_site;
 }
 
 bool walk_push(struct walk *walk, uint64_t runtime_address, enum frame_evidence evidence,
 	       enum unwind_end *end)
 {
-	struct mapping mapping;
-	if (!walk_find_mapping(walk, runtime_address, &mapping)) {
-		*end = UNWIND_BAD_FRAME;
+	const struct mapping *mapping = &walk->code.mapping;
+	bool is_mapped = walk->frames.count && runtime_address >= mapping->start &&
+			 runtime_address < mapping->end;
+	*end = UNWIND_BAD_FRAME;
+	if (!is_mapped && !walk_find_code(walk, runtime_address, &walk->code))
 		return false;
-	}
-	if (walk->frames.count >= walk->max_frames) {
+	if (walk->frames.count >= walk->options.max_frames) {
 		*end = UNWIND_TOO_DEEP;
 		return false;
 	}
+	if (!walk->code.rules) {
+		walk_push_jit(walk, runtime_address);
+		return true;
+	}
 
-	struct code_location location = {mapping.object, runtime_address - mapping.bias};
-	if (object_identity(mapping.object)->kind == OBJECT_JIT) {
-		location.address = object_bind_jit_address(mapping.object, runtime_address,
-							   walk->record->time_ns);
-		walk->rule = (struct rule){
-			.kind = walk->arch->has_frame_records ? RULE_FRAME_POINTER : RULE_UNKNOWN,
-			.has_frame_record = walk->arch->has_frame_records};
-	} else {
-		struct rule *rule = rule_cache_find(&walk->rules, walk->arch, location);
-		/* No call leads to a signal trampoline, or to the root that Go gives a goroutine.
-		 */
-		if (evidence == FRAME_LIKELY && !rule->is_return_site) {
-			rule->is_return_site = rule->is_signal_frame ||
-					       rule->kind == RULE_OUTERMOST ||
-					       location_ends_call(walk->arch, location);
-			if (!rule->is_return_site) {
-				*end = UNWIND_BAD_FRAME;
-				return false;
-			}
-		}
-		walk->rule = *rule;
+	struct code_location location = {mapping->object, runtime_address - mapping->bias};
+	struct cached_rule *known = object_rules_find(walk->code.rules, walk->arch, location);
+	if (evidence == FRAME_LIKELY && !rule_check_return_site(&known->rule, walk->arch, location))
+		return false;
+	walk->rule = known->rule;
+	if (known->rule.is_signal_frame && walk->frames.count) {
 		/* The handler returns to the trampoline's first byte; the byte before is not its.
 		 */
-		if (rule->is_signal_frame && walk->frames.count)
-			location.address++;
+		location.address++;
+		walk_append(walk, location);
+		return true;
 	}
-	walk->mapping = mapping;
+	if (!known->has_label)
+		known->label = walk->options.label_frame(walk->options.context, location);
+	known->has_label = true;
 	vector_push(&walk->frames, location);
+	vector_push(&walk->labels, known->label);
 	return true;
+}
+
+void walk_restart(struct walk *walk)
+{
+	walk->frames.count = walk->labels.count = 0;
 }

@@ -5,10 +5,15 @@
 #include "unwind/rule_cache.h"
 #include "unwind/unwinder.h"
 
+struct walked_code {
+	struct mapping mapping;
+	struct object_rules *rules; /* NULL for JIT code, whose addresses are reused */
+};
+
 struct walk {
 	struct machine *machine;
 	struct rule_cache rules;
-	uint32_t max_frames;
+	struct unwinder_options options;
 
 	/* The sample's. */
 	const struct record *record;
@@ -18,8 +23,9 @@ struct walk {
 	struct frame_state innermost;
 
 	VECTOR(struct code_location) frames;
-	struct mapping mapping; /* of the last frame */
-	struct rule rule;	/* of the last frame */
+	VECTOR(uint32_t) labels; /* one for each frame */
+	struct walked_code code; /* of the last frame */
+	struct rule rule;	 /* of the last frame */
 };
 
 enum frame_evidence {
@@ -27,9 +33,13 @@ enum frame_evidence {
 	FRAME_LIKELY, /* from a frame pointer: it must also follow a call */
 };
 
-/* Adds the frame at the address. Otherwise returns false, and says why in *end. */
+/* Adds the frame at the address. Otherwise returns false, and *end says why. */
 bool walk_push(struct walk *walk, uint64_t runtime_address, enum frame_evidence evidence,
 	       enum unwind_end *end);
+
+/* Adds a frame that has no rule. */
+void walk_append(struct walk *walk, struct code_location location);
+void walk_restart(struct walk *walk);
 
 /* The methods. Each starts at the sample's innermost frame, with no frames in the walk. */
 enum unwind_end walk_by_rules(struct walk *walk);

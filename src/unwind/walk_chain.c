@@ -32,7 +32,7 @@ static enum unwind_end walk_follow_chain(struct walk *walk, uint32_t next, bool 
 					 enum unwind_end otherwise)
 {
 	const struct sample *sample = &walk->record->sample;
-	for (enum unwind_end end = otherwise;; next++) {
+	for (enum unwind_end end;; next++) {
 		if (walk->rule.kind == RULE_OUTERMOST)
 			return UNWIND_COMPLETE;
 		if (walk->rule.kind == RULE_SWITCHES_STACK)

@@ -139,10 +139,10 @@ static enum step_result step_out_of_trampoline(const struct walk *walk, struct f
 
 static enum step_result step_by_row(struct walk *walk, struct frame_state *state)
 {
-	struct code_location location = {walk->mapping.object,
-					 frame_state_address(state) - walk->mapping.bias};
-	Dwarf_Frame *row = rule_cache_find_row(&walk->rules, location);
-	return row ? cfi_row_step(row, walk->arch, walk->mapping.bias, &walk->stack, state)
+	struct code_location location = {walk->code.mapping.object,
+					 frame_state_address(state) - walk->code.mapping.bias};
+	Dwarf_Frame *row = object_rules_find_row(walk->code.rules, location);
+	return row ? cfi_row_step(row, walk->arch, walk->code.mapping.bias, &walk->stack, state)
 		   : STEP_FAILED;
 }
 
@@ -178,7 +178,7 @@ static enum unwind_end walk_beyond_copy(struct walk *walk, const struct frame_st
 	else if (stack_pointer - walk->stack.start > walk->stack.bytes.left)
 		end = UNWIND_SWITCHED;
 	else if (rule->kind == RULE_FRAME_POINTER)
-		end = object_go_table(walk->mapping.object) ? UNWIND_SWITCHED : UNWIND_NO_DATA;
+		end = object_go_table(walk->code.mapping.object) ? UNWIND_SWITCHED : UNWIND_NO_DATA;
 
 	if (!rule->has_frame_record ||
 	    !frame_state_get(state, walk->arch->frame_pointer, &frame_pointer))
@@ -196,7 +196,7 @@ static bool walk_once(struct walk *walk, bool all_registers, enum unwind_end *en
 {
 	struct frame_state state = walk->innermost;
 	enum frame_evidence evidence = FRAME_PROVEN;
-	walk->frames.count = 0;
+	walk_restart(walk);
 	while (walk_push(walk, frame_state_address(&state), evidence, end)) {
 		enum rule_kind kind = walk->rule.kind;
 		if (kind == RULE_OUTERMOST || kind == RULE_SWITCHES_STACK) {

@@ -11,6 +11,11 @@ enum { MAX_FRAMES = 64, MAX_WORDS = 512, CHAIN_WORDS = 8, CODE_BYTES = 0x180000,
 static struct machine *machine;
 static struct unwinder *unwinders[2];
 
+static uint32_t label_frame(UNUSED void *context, struct code_location location)
+{
+	return (uint32_t)location.address;
+}
+
 static void set_up(void)
 {
 	static const struct search_options search = {.no_debuginfod = true};
@@ -32,7 +37,7 @@ static void set_up(void)
 	machine_apply(machine, &mapping);
 	for (unsigned trusting = 0; trusting < 2; trusting++) {
 		struct unwinder_options options = {UNWINDER_CACHED, &arch_x86_64, MAX_FRAMES,
-						   trusting};
+						   trusting,	    label_frame,  NULL};
 		unwinders[trusting] = unwinder_create(&options, machine, store, NULL);
 	}
 }
@@ -74,5 +79,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		unwinders[mode & 1], machine_thread(machine, &record)->process, &record);
 	if (stack.count == 0 || stack.count > MAX_FRAMES)
 		abort();
+	for (size_t i = 0; i < stack.count; i++)
+		if (stack.labels[i] != label_frame(NULL, stack.frames[i]))
+			abort();
 	return 0;
 }
