@@ -59,11 +59,14 @@ fuzzer_programs = $$(cd $(srcdir)/tests/fuzz && ls fuzz_*.c | sed 's/\.c$$//')
 fuzz_%: $(srcdir)/tests/fuzz/fuzz_%.c libtuitop.a
 	$(AM_V_CCLD)$(COMPILE) -Wno-missing-prototypes -fsanitize=fuzzer -o $@ $< $(LDADD)
 
+million_stacks: $(srcdir)/tests/bench/million_stacks.c libtuitop.a
+	$(AM_V_CCLD)$(COMPILE) $(LDFLAGS) -o $@ $< $(LDADD)
+
 bench: all
 	TUI_TOP_PLAIN_BUILD=$(abs_builddir) PYTHONPATH=$(abs_srcdir)/tests \
 		$(PYTHON) -B -m bench.run $(ROWS)
 
 clean-local:
-	rm -rf fuzz_* workloads
+	rm -rf million_stacks fuzz_* workloads
 
 .PHONY: fuzzers bench

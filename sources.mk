@@ -488,19 +488,32 @@ unit_test_sources = \
 test_files = \
 	tests/bench/live_cost.py \
 	tests/bench/measure.py \
+	tests/bench/million_stacks.c \
 	tests/bench/report_cost.py \
 	tests/bench/run.py \
 	tests/bench/scaling.py \
 	tests/bench/slowdown.py \
+	tests/bench/snapshot_cost.py \
 	tests/bench/synthetic_records.py \
 	tests/conftest.py \
+	tests/formats/.tui-top.8xiAPm \
+	tests/formats/format-1.pb.gz \
+	tests/formats/test_folded.py \
+	tests/formats/test_output.py \
+	tests/formats/test_pprof.py \
+	tests/formats/test_stdio.py \
+	tests/fuzz/fuzz_folded.c \
 	tests/fuzz/fuzz_go_table.c \
 	tests/fuzz/fuzz_maps.c \
 	tests/fuzz/fuzz_perf_data.c \
+	tests/fuzz/fuzz_pprof.c \
 	tests/fuzz/fuzz_unwind.c \
+	tests/fuzz/load_profile.h \
+	tests/fuzz/seeds_folded.py \
 	tests/fuzz/seeds_go_table.py \
 	tests/fuzz/seeds_maps.py \
 	tests/fuzz/seeds_perf_data.py \
+	tests/fuzz/seeds_pprof.py \
 	tests/fuzz/test_fuzz.py \
 	tests/lint/test_lint.py \
 	tests/lint/test_manual.py \
@@ -527,9 +540,11 @@ test_files = \
 	tests/support/guest.py \
 	tests/support/kernel.py \
 	tests/support/perf_stream.py \
+	tests/support/pprof.py \
 	tests/support/probe_lines.py \
 	tests/support/probes.py \
 	tests/support/product.py \
+	tests/support/reports.py \
 	tests/support/terminal.py \
 	tests/support/workloads.py \
 	tests/unit/test_units.py \
@@ -543,6 +558,7 @@ test_files = \
 	tests/workloads/deep.c \
 	tests/workloads/go_calls_c.go \
 	tests/workloads/go_chains.go \
+	tests/workloads/go_self_profile.go \
 	tests/workloads/kernel_hash.c \
 	tests/workloads/ledger.c \
 	tests/workloads/ledger.go \

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from bench import live_cost, report_cost, scaling, slowdown
+from bench import live_cost, report_cost, scaling, slowdown, snapshot_cost
 from bench.measure import show
 
 ROWS: dict[str, Callable[[], None]] = {
@@ -15,6 +15,7 @@ ROWS: dict[str, Callable[[], None]] = {
     "drift": live_cost.drift,
     "scaling": scaling.main,
     "slowdown": slowdown.main,
+    "snapshot": snapshot_cost.main,
 }
 
 

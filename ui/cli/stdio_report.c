@@ -192,19 +192,32 @@ static void print_row(struct report *report, const struct printed_row *printed)
 	fwrite(line->items, 1, line->count, report->out);
 }
 
+static void append_samples(struct text *line, uint64_t count, const struct snapshot_totals *totals)
+{
+	text_printf(line, "%" PRIu64 " samples", count);
+	/* Folded stacks do not say what was counted. */
+	const char *event = totals->events[totals->event].name;
+	if (*event && strcmp(event, "samples") != 0) {
+		text_append(line, " of ");
+		text_append_printable(line, event);
+	}
+}
+
 static void print_header(struct report *report)
 {
 	const struct snapshot_totals *totals = snapshot_totals(report->snapshot);
 	struct text *line = &report->line;
 	text_clear(line);
-	text_printf(line, "# %" PRIu64 " samples of ", totals->all.count);
-	text_append_printable(line, totals->events[totals->event].name);
-	text_printf(line, ", %" PRIu64 " lost, ", totals->lost);
+	text_append(line, "# ");
+	append_samples(line, totals->all.count, totals);
+	text_printf(line, ", %" PRIu64 " lost", totals->lost);
 	if (totals->throttled)
-		text_printf(line, "%" PRIu64 " throttled, ", totals->throttled);
+		text_printf(line, ", %" PRIu64 " throttled", totals->throttled);
 	/* Rounded down: 100% must mean all. */
 	unsigned tenths = (unsigned)(totals->complete_share * 1000 + 1e-9);
-	text_printf(line, "%u.%u%% complete stacks\n", tenths / 10, tenths % 10);
+	if (totals->whole.count)
+		text_printf(line, ", %u.%u%% complete stacks", tenths / 10, tenths % 10);
+	text_append(line, "\n");
 	if (totals->to_ns > totals->from_ns) {
 		text_append(line, "# ");
 		stdio_append_decimal(line,
@@ -222,8 +235,8 @@ static void print_header(struct report *report)
 			    totals->whole.count);
 	if (report->options->baseline) {
 		const struct snapshot_totals *before = snapshot_totals(report->options->baseline);
-		text_printf(line, "# Baseline: %" PRIu64 " samples of ", before->whole.count);
-		text_append_printable(line, before->events[before->event].name);
+		text_append(line, "# Baseline: ");
+		append_samples(line, before->whole.count, before);
 		text_append(line, "\n");
 	}
 	if (!report->rows.count)
