@@ -494,6 +494,7 @@ test_files = \
 	tests/bench/scaling.py \
 	tests/bench/slowdown.py \
 	tests/bench/snapshot_cost.py \
+	tests/bench/soak.py \
 	tests/bench/synthetic_records.py \
 	tests/conftest.py \
 	tests/formats/.tui-top.8xiAPm \
@@ -519,6 +520,7 @@ test_files = \
 	tests/lint/test_manual.py \
 	tests/live/test_commands.py \
 	tests/live/test_go_stacks.py \
+	tests/live/test_install.py \
 	tests/live/test_perf_data.py \
 	tests/live/test_probe_rule.py \
 	tests/live/test_probe_safety.py \

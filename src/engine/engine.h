@@ -59,7 +59,7 @@ struct engine;
 /* Starts sampling or loading. What can be known at once to fail, fails here. */
 MUST_USE struct error *engine_create(const struct engine_options *options, struct notes *notes,
 				     struct engine **engine);
-/* Ends a launched command. Waits for the threads, which a large debug file can hold up. */
+/* Ends a launched command. A worker that is deep in a large debug file is left to the exit. */
 void engine_destroy(struct engine *engine);
 
 /* Polls readable when there is a snapshot, a new status or a note. engine_status silences it. */

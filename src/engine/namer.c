@@ -52,9 +52,8 @@ static void named_object_close_dwarf(struct named_object *named)
 
 void namer_destroy(struct namer *namer)
 {
-	if (!namer)
+	if (!namer || !worker_destroy_or_leave(namer->worker))
 		return;
-	worker_destroy(namer->worker);
 	vector_for_each (named, &namer->objects) {
 		named_object_close_dwarf(*named);
 		vector_deinit(&(*named)->unread);

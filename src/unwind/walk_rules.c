@@ -101,7 +101,8 @@ static bool step_out_of_gate(const struct walk *walk, struct frame_state *state)
 {
 	const struct arch *arch = walk->arch;
 	uint64_t top = state->registers[arch->stack_pointer], word = arch->word_bytes, middle;
-	if (!arch->system_call_gate || object_identity(walk->mapping.object)->kind != OBJECT_VDSO ||
+	if (!arch->system_call_gate ||
+	    object_identity(walk->code.mapping.object)->kind != OBJECT_VDSO ||
 	    !frame_state_get(state, arch->system_call_gate->middle_register, &middle))
 		return false;
 	/* The frame pointer is either on top of the stack, or in its register. */
