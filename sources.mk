@@ -480,12 +480,14 @@ unit_test_sources = \
 	tests/unit/test_probe_figures.c \
 	tests/unit/test_profile_time.c \
 	tests/unit/test_sampling.c \
+	tests/unit/test_screen.c \
 	tests/unit/test_snapshot.c \
 	tests/unit/test_source_file.c \
 	tests/unit/unit.c \
 	tests/unit/unit.h
 
 test_files = \
+	tests/bench/key_latency.py \
 	tests/bench/live_cost.py \
 	tests/bench/measure.py \
 	tests/bench/million_stacks.c \

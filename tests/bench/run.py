@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from bench import live_cost, report_cost, scaling, slowdown, snapshot_cost
+from bench import key_latency, live_cost, report_cost, scaling, slowdown, snapshot_cost
 from bench.measure import show
 
 ROWS: dict[str, Callable[[], None]] = {
@@ -14,6 +14,7 @@ ROWS: dict[str, Callable[[], None]] = {
     "idle": live_cost.idle,
     "drift": live_cost.drift,
     "scaling": scaling.main,
+    "keys": key_latency.main,
     "slowdown": slowdown.main,
     "snapshot": snapshot_cost.main,
 }

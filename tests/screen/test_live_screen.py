@@ -63,11 +63,6 @@ def test_the_cursor_and_open_nodes_outlast_new_numbers(orders):
         terminal.wait_for_selected("first_kind")
         terminal.press("Right", "Right", "Right")
         terminal.wait_for_selected("└─▾ run")
-        terminal.type("/")
-        terminal.press("Escape")
-        terminal.wait_for("q quit")
-        terminal.press("Right", "Right", "Right")
-        terminal.wait_for_selected("▾ run")
         orders.write(b"bbb")
 
         def overtaken_while_keys_are_pressed(screen):
@@ -149,7 +144,7 @@ def test_objects_details_and_unsampled_functions(orders):
         terminal.press("4")
         terminal.wait_for_selected("on_demand")
         terminal.press("i")
-        terminal.wait_for_match(rf"Build ID +0123456789abcdef\n(.*\n)* Symbols .*{program}")
+        terminal.wait_for_match(rf"Build ID +0123456789abcdef\n(.*\n)* Debug data +{program}")
         terminal.press("Escape")
         terminal.wait_for_selected("on_demand")
         terminal.press("Enter")

@@ -18,6 +18,7 @@
 enum {
 	ESCAPE_DELAY_MS = 15, /* to tell Esc from the start of another key */
 	MAX_SEQUENCE_BYTES = 32,
+	MAX_MOUSE_EVENTS = 8,
 	MAX_SIDE = 2000,
 };
 
@@ -31,6 +32,8 @@ struct terminal {
 	struct sigaction earlier_actions[ARRAY_COUNT(caught_signals)];
 	struct grid drawn, shown;
 	int colour_count;
+	struct input mouse_events[MAX_MOUSE_EVENTS];
+	int mouse_event_count;
 };
 
 /* For the signal handler. */
@@ -231,17 +234,19 @@ void terminal_handle_signals(struct terminal *terminal)
 	terminal_invalidate(terminal);
 }
 
-static bool read_mouse(struct input *input)
+/* Events that arrive together are announced once, and handed over with the latest first. */
+static void read_mouse(struct terminal *terminal)
 {
 	MEVENT event;
-	if (getmouse(&event) != OK)
-		return false;
-	*input = (struct input){.kind = INPUT_CLICK, .x = event.x, .y = event.y};
-	if (event.bstate & BUTTON4_PRESSED)
-		input->kind = INPUT_WHEEL_UP;
-	else if (event.bstate & BUTTON5_PRESSED)
-		input->kind = INPUT_WHEEL_DOWN;
-	return event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED);
+	for (int i = 0; i < MAX_MOUSE_EVENTS && getmouse(&event) == OK; i++) {
+		struct input input = {.kind = INPUT_CLICK, .x = event.x, .y = event.y};
+		if (event.bstate & BUTTON4_PRESSED)
+			input.kind = INPUT_WHEEL_UP;
+		else if (event.bstate & BUTTON5_PRESSED)
+			input.kind = INPUT_WHEEL_DOWN;
+		if (event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED))
+			terminal->mouse_events[terminal->mouse_event_count++] = input;
+	}
 }
 
 /* 0 for a key that we have no use for. */
@@ -288,18 +293,22 @@ static uint32_t keycode_of_character(wint_t character)
 	return character == KEYCODE_ESCAPE && skip_unknown_sequence() ? 0 : character;
 }
 
-bool terminal_read(UNUSED struct terminal *terminal, struct input *input)
+bool terminal_read(struct terminal *terminal, struct input *input)
 {
-	wint_t key;
-	for (int kind; (kind = get_wch(&key)) != ERR;) {
-		if (kind == KEY_CODE_YES && key == KEY_MOUSE && read_mouse(input))
-			return true;
+	while (terminal->mouse_event_count == 0) {
+		wint_t key;
+		int kind = get_wch(&key);
+		if (kind == ERR)
+			return false;
+		if (kind == KEY_CODE_YES && key == KEY_MOUSE)
+			read_mouse(terminal);
 		*input = (struct input){.kind = INPUT_KEY};
 		input->key = kind == OK ? keycode_of_character(key) : keycode_of_function_key(key);
 		if (input->key)
 			return true;
 	}
-	return false;
+	*input = terminal->mouse_events[--terminal->mouse_event_count];
+	return true;
 }
 
 struct canvas terminal_begin_frame(struct terminal *terminal)

@@ -7,7 +7,7 @@
 #include "base/thread.h"
 #include "views/app_state.h"
 
-enum { WHEEL_ROWS = 3, MAX_INPUTS_PER_FRAME = 64 };
+enum { WHEEL_ROWS = 3, MAX_INPUTS_PER_FRAME = 16 };
 enum { POLL_QUIT, POLL_INPUT, POLL_SIGNALS, POLL_ENGINE, POLL_WORKER, POLL_FIRST_WATCH };
 
 static void press_key(struct app *app, uint32_t key)
@@ -39,6 +39,9 @@ static void read_input(struct app *app)
 	for (int i = 0; i < MAX_INPUTS_PER_FRAME; i++) {
 		if (app->is_quitting || !terminal_read(app->terminal, &input))
 			return;
+		/* Drawing lays the views out, and keys must do the same however fast they come. */
+		if (i > 0)
+			frame_draw(app, terminal_begin_frame(app->terminal));
 		handle_input(app, &input);
 	}
 	/* Curses may hold more, which poll() would not tell of. */

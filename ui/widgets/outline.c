@@ -3,7 +3,7 @@
 
 /* A mark is its serial number, shifted past these. The newest that applies to a row decides. */
 enum { MARK_OPEN = 1, MARK_DEEP = 2, MARK_SERIAL_SHIFT = 2 };
-enum { SCROLL_MARGIN = 2, LEVEL_WIDTH = 2, LEAST_NAME_WIDTH = 24 };
+enum { SCROLL_MARGIN = 2, LEVEL_WIDTH = 2, LEAST_NAME_WIDTH = 28 };
 
 void outline_deinit(struct outline *outline)
 {

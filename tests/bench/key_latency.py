@@ -1,0 +1,109 @@
+"""Times from a key to the end of the redraw, in every view, with a million distinct stacks."""
+
+import fcntl
+import itertools
+import os
+import pty
+import random
+import select
+import struct
+import subprocess
+import tempfile
+import termios
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bench.measure import TUI_TOP, show
+from support.product import environment
+
+STACKS = 1_000_000
+FUNCTIONS = 50_000
+ROUNDS = 5
+GOAL_MS = 30
+QUIET_SECONDS = 0.05
+
+NAMED_KEYS = {"Up": "\x1bOA", "Down": "\x1bOB", "Right": "\x1bOC", "Left": "\x1bOD",
+              "PgUp": "\x1b[5~", "PgDn": "\x1b[6~", "Home": "\x1bOH", "End": "\x1bOF",
+              "Enter": "\r", "Esc": "\x1b"}
+TABLE_KEYS = ("Down Down Enter Right Right PgDn PgUp Home H Home e PgDn c Enter c End Up Home "
+              "E PgDn PgDn End C Home s s s / f 1 2 Enter Down Enter Esc i Esc ? Esc")
+# Each list leaves its view as it found it.
+VIEWS = {
+    "Top": f"1 {TABLE_KEYS}",
+    "Tree": f"2 {TABLE_KEYS}",
+    "Flame": "3 Down Down Right Enter Down Enter H Esc Esc Home / f 1 2 Enter n Esc "
+             "v Down c Esc H v",
+    "Objects": "4 Down Enter Down Enter H / f 1 Enter Esc Esc Up Enter End Enter Esc s s s",
+    "Threads": "5 Down Enter Right Right H Home Down Down Down e PgDn c c C Home P Enter Enter P",
+    "Top with a baseline": "1 b s s PgDn Home s s 2 H Home C 3 H Home 1 b",
+}
+
+
+def write_profile(path: Path) -> None:
+    """Random walks over a call graph in which a few callees of each function are the common ones."""
+    rng = random.Random(1)
+    names = [f"module{i % 97}::f{i}{'_[k]' if i % 10 == 0 else ''}" for i in range(FUNCTIONS)]
+    callees = [rng.choices(range(FUNCTIONS), k=8) for _ in names]
+    weights = list(itertools.accumulate(1 / rank ** 2 for rank in range(1, 9)))
+    seen: set[int] = set()
+    with open(path, "w", encoding="ascii") as out:
+        while len(seen) < STACKS:
+            function, frames = 1, ["main"]
+            for choice in rng.choices(range(8), cum_weights=weights, k=rng.randint(8, 24)):
+                function = callees[function][choice]
+                frames.append(names[function])
+            if hash(stack := ";".join(frames)) not in seen:
+                seen.add(hash(stack))
+                out.write(f"thread{rng.randrange(16)};{stack} {rng.randint(1, 9)}\n")
+
+
+@contextmanager
+def screen_on(path: Path) -> Iterator[int]:
+    """The master side of a 200x50 terminal that shows the profile."""
+    master, slave = pty.openpty()
+    fcntl.ioctl(master, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
+    with subprocess.Popen([TUI_TOP, "report", path], stdin=slave, stdout=slave,
+                          env=environment(TERM="xterm-256color")) as process:
+        try:
+            os.close(slave)
+            drawn = b""
+            while b"Symbol" not in drawn:
+                drawn += os.read(master, 1 << 20)
+            while select.select([master], [], [], QUIET_SECONDS)[0]:
+                os.read(master, 1 << 20)
+            yield master
+        finally:
+            process.kill()
+            os.close(master)
+
+
+def time_key(master: int, key: str) -> float | None:
+    """Milliseconds to the last byte drawn; None if the key changed nothing in two seconds."""
+    pressed = time.perf_counter()
+    os.write(master, NAMED_KEYS.get(key, key).encode())
+    last = None
+    while select.select([master], [], [], QUIET_SECONDS if last else 2)[0]:
+        os.read(master, 1 << 20)
+        last = time.perf_counter()
+    return (last - pressed) * 1000 if last else None
+
+
+def measure(path: Path) -> None:
+    for view, keys in VIEWS.items():
+        # A new process for each view, so that its first keys find nothing worked out yet.
+        with screen_on(path) as master:
+            timed = [(time_key(master, key), key) for key in keys.split() * ROUNDS]
+        times = sorted((ms, key) for ms, key in timed if ms is not None)
+        median, p99 = times[len(times) // 2][0], times[len(times) * 99 // 100][0]
+        show(f"Key to redraw at p99: {view}", f"{p99:.1f} ms", "", f"under {GOAL_MS} ms",
+             p99 < GOAL_MS)
+        show(f"  median and worst of {len(times)} keys", f"{median:.1f} ms",
+             "", f"{times[-1][0]:.1f} ms ({times[-1][1]})", None)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        write_profile(path := Path(folder) / "million.folded")
+        measure(path)
