@@ -18,7 +18,7 @@ def shell(script, folder):
 
 @pytest.mark.timeout(900)
 def test_installed_from_the_tarball_without_debuginfod(tmp_path):
-    shell(f"make -s -C {PLAIN_BUILD} distdir distdir={tmp_path}/source top_distdir={tmp_path}/source", tmp_path)
+    shell(f"make -s -C {PLAIN_BUILD} dist; tar -xf {PLAIN_BUILD}/tui-top-*.tar.gz; mv tui-top-* source", tmp_path)
     shell(f"""mkdir build; cd build
               ../source/configure -q --prefix={tmp_path}/prefix --without-debuginfod --enable-werror \
                   --disable-dependency-tracking CFLAGS=-O0
