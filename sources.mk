@@ -589,6 +589,7 @@ test_files = \
 
 documents = \
 	doc/architecture.md \
+	doc/formats.md \
 	doc/from-perf.md \
 	doc/probes.md \
 	doc/stacks.md

@@ -16,6 +16,8 @@ struct error *engine_create(const struct engine_options *options, struct notes *
 	pthread_mutex_init(&engine->lock, NULL);
 	pthread_cond_init(&engine->call_done, NULL);
 	engine->profile = profile_create();
+	if (options->input_path)
+		profile_set_ceiling(engine->profile, PROFILE_FILE_CEILING_BYTES);
 	engine->store = object_store_create(&options->search, notes);
 
 	TRY(options->input_path ? engine_open_input(engine) : engine_start_sampling(engine));
@@ -148,6 +150,16 @@ static void run_zero(struct engine *engine, UNUSED void *context)
 void engine_zero(struct engine *engine)
 {
 	engine_post(engine, (struct engine_call){.run = run_zero});
+}
+
+static void run_retire_snapshot(UNUSED struct engine *engine, void *snapshot)
+{
+	snapshot_destroy(snapshot);
+}
+
+void engine_retire_snapshot(struct engine *engine, struct snapshot *snapshot)
+{
+	engine_post(engine, (struct engine_call){.run = run_retire_snapshot, .context = snapshot});
 }
 
 struct save_request {

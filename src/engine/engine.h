@@ -75,6 +75,8 @@ void engine_copy_command_output(struct engine *engine, struct text *output);
 uint64_t engine_request_snapshot(struct engine *engine, const struct snapshot_query *query);
 /* The newest finished snapshot, which the caller then owns, and its request's number; or NULL. */
 struct snapshot *engine_take_snapshot(struct engine *engine, uint64_t *request);
+/* Destroys it in the background: giving back the memory of a large one would hold up a key. */
+void engine_retire_snapshot(struct engine *engine, struct snapshot *snapshot);
 void engine_zero(struct engine *engine);
 /* Ends sampling or loading, and keeps the profile. */
 void engine_stop(struct engine *engine);

@@ -5,9 +5,6 @@
 #include "formats/output.h"
 #include "profile/query.h"
 
-/* A file is looked at and then left, so it may take more than a profile that runs for days. */
-#define LOADED_CEILING_BYTES ((size_t)1 << 30)
-
 enum {
 	LOAD_MAX_STACK_DEPTH = 65536,
 	LOAD_MAX_INLINE_DEPTH = 1024,

@@ -49,7 +49,6 @@ static struct error *input_read_profile(struct input *input, struct profile *pro
 struct error *profile_load(struct profile *profile, const struct load_source *source)
 {
 	CLEANUP(input_deinit) struct input input = {0};
-	profile->ceiling_bytes = LOADED_CEILING_BYTES;
 	struct error *err = input_init(&input, source) ?: input_read_profile(&input, profile);
 	if (err)
 		return error_wrap(err, _("cannot read %s"), source->name);

@@ -16,7 +16,7 @@ enum {
 	BUFFER_BYTES = 64 * 1024,
 	GZIP_WINDOW_BITS = 16 + MAX_WBITS,
 	GZIP_MEMORY_LEVEL = 8,
-	/* The default level takes twice as long for a file a tenth smaller. */
+	/* Sampling waits while a live profile is saved, so speed counts for more than size. */
 	GZIP_LEVEL = 3,
 	FIFO_WAIT_MS = 5000,
 	FIFO_RETRY_MS = 20,
@@ -27,12 +27,15 @@ struct output {
 	char *name;		       /* for messages */
 	char *destination, *temporary; /* NULL when writing in place */
 	struct text buffer;
-	bool is_gzip;
+	bool is_gzip, lacks_reader;
 	z_stream zlib;
 };
 
 static struct error *output_error(const struct output *output, int errnum)
 {
+	if (errnum == ENXIO && output->lacks_reader)
+		return error_create(_("cannot write %s: it is a FIFO that nothing reads"),
+				    output->name);
 	struct error *err = error_from_errno(errnum, _("cannot write %s"), output->name);
 	if (errnum == ENOSPC || errnum == EDQUOT)
 		return error_advise(err, _("Free some space, or name another file with -o."));
@@ -54,10 +57,9 @@ static int open_in_place(struct output *output, const char *path, bool is_fifo)
 		output->fd = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 		if (output->fd >= 0)
 			return fcntl(output->fd, F_SETFL, 0) < 0 ? errno : 0;
-		if (errno != ENXIO || !is_fifo)
+		output->lacks_reader = errno == ENXIO && is_fifo;
+		if (!output->lacks_reader || waited_ms >= FIFO_WAIT_MS)
 			return errno;
-		if (waited_ms >= FIFO_WAIT_MS)
-			return EPIPE;
 		poll(NULL, 0, FIFO_RETRY_MS);
 	}
 }

@@ -1,6 +1,6 @@
 /*
- * Walks the outermost layer of a pprof message. protobuf-c would unpack it all at once, into some
- * twenty times its size, so it is given one sample, location or function at a time.
+ * Walks the outermost layer of a pprof message. protobuf-c would unpack it all at once, into many
+ * times its size, so it is given one sample, location or function at a time.
  */
 #include "base/memory.h"
 #include "formats/pprof_reader.h"

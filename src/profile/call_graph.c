@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "profile/snapshot_internal.h"
 
-/* The longest cycle of calls that collapses. An interpreter's, with inlined frames, is near 15. */
+/* The longest cycle of calls that collapses. */
 enum { MAX_CYCLE_FRAMES = 24 };
 
 struct graph_builder {

@@ -12,7 +12,7 @@
 
 enum {
 	INDEX_BYTES_PER_ITEM = 2 * sizeof(struct hash_index_slot),
-	CEILING_BYTES_PER_THREAD = 4096,
+	CEILING_BYTES_PER_THREAD = 2048,
 	LEAST_SWEPT_BYTES = 4 << 20,
 	/* Each level folds what is four times as common as the last did. */
 	LEVEL_THAT_DROPS_LEAVES = 6,
@@ -24,7 +24,8 @@ enum pressure { FROM_SAMPLES, FROM_NAMES, FROM_THREADS };
 
 static size_t sample_bytes(const struct profile *profile)
 {
-	size_t bytes = profile->stacks.count * (sizeof(struct stored_stack) + INDEX_BYTES_PER_ITEM);
+	size_t bytes = profile->stacks.count * sizeof(struct stored_stack) +
+		       (size_t)profile->stack_index.count * INDEX_BYTES_PER_ITEM;
 	vector_for_each (slice, &profile->slices)
 		bytes += slice->entries.count * sizeof(struct slice_entry) +
 			 (size_t)slice->index.count * INDEX_BYTES_PER_ITEM;

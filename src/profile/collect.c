@@ -209,6 +209,8 @@ static void collect_entry(struct collector *collector, const struct slice_entry 
 		node = append_node(collector, node, MARKER_NO_FRAMES);
 	amount_add(&totals->shown, entry->amount);
 	path_builder_add(&collector->builder, node, entry->amount);
+	uint32_t leaf_frame = collector->builder.steps.items[node].label;
+	amount_add(&snapshot->frames.items[leaf_frame].self, entry->amount);
 	vector_push(&snapshot->entries,
 		    {
 			    .node = node,

@@ -89,31 +89,27 @@ size_t heat_by_line(const struct snapshot *snapshot, uint64_t function, struct l
 {
 	VECTOR(struct line_heat) found = {0};
 	struct u64_map known = {0};
-	AUTO_FREE uint32_t *any_line = xcalloc(snapshot->frames.count, sizeof(uint32_t));
-	AUTO_FREE uint32_t *leaf_line = xcalloc(snapshot->frames.count, sizeof(uint32_t));
+	AUTO_FREE uint32_t *line_of_frame = xcalloc(snapshot->frames.count, sizeof(uint32_t));
 	for (size_t i = 0; i < snapshot->frames.count; i++) {
 		const struct snapshot_frame *frame = &snapshot->frames.items[i];
 		const struct frame_line *line = frame_find_line(snapshot, frame, function);
-		any_line[i] = leaf_line[i] = NO_INDEX;
+		line_of_frame[i] = NO_INDEX;
 		if (!line)
 			continue;
 		struct u64_map_entry *entry =
 			u64_map_insert(&known, hash_combine(line->line, (uintptr_t)line->file));
-		any_line[i] = (uint32_t)(entry - known.items);
-		if (any_line[i] == found.count)
+		line_of_frame[i] = (uint32_t)(entry - known.items);
+		if (line_of_frame[i] == found.count)
 			vector_push(&found, {.file = line->file, .line = line->line});
 		if (line == &snapshot->lines.items[frame->first_line])
-			leaf_line[i] = any_line[i];
+			amount_add(&found.items[line_of_frame[i]].heat.self, frame->self);
 	}
 	u64_map_deinit(&known);
 
 	AUTO_FREE struct heat *sums = xcalloc(found.count, sizeof(*sums));
-	path_tree_sum(&snapshot->frame_tree, any_line, sums, found.count);
+	path_tree_sum(&snapshot->frame_tree, line_of_frame, sums, found.count);
 	for (size_t i = 0; i < found.count; i++)
 		found.items[i].heat.total = sums[i].total;
-	path_tree_sum(&snapshot->frame_tree, leaf_line, sums, found.count);
-	for (size_t i = 0; i < found.count; i++)
-		found.items[i].heat.self = sums[i].self;
 	vector_sort(&found, compare_lines);
 	*lines = found.items;
 	return found.count;

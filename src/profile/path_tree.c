@@ -11,12 +11,19 @@ void path_builder_init(struct path_builder *builder)
 
 uint32_t path_builder_append(struct path_builder *builder, uint32_t parent, uint32_t label)
 {
-	vector_push(&builder->steps, {parent, label});
+	vector_push(&builder->steps, {.parent = parent, .label = label});
 	return (uint32_t)builder->steps.count - 1;
 }
 
 uint32_t path_builder_child(struct path_builder *builder, uint32_t parent, uint32_t label)
 {
+	uint32_t first = builder->steps.items[parent].first_child;
+	if (!first) {
+		first = path_builder_append(builder, parent, label);
+		builder->steps.items[parent].first_child = first;
+	}
+	if (builder->steps.items[first].label == label)
+		return first;
 	uint64_t hash = hash_u64((uint64_t)parent << 32 | label);
 	hash_index_for_each (probe, &builder->index, hash) {
 		const struct path_step *step = &builder->steps.items[probe.item];

@@ -16,6 +16,7 @@ struct path_tree {
 
 struct path_step {
 	uint32_t parent, label;
+	uint32_t first_child; /* most nodes have no other, and then need no place in the index */
 };
 
 struct path_leaf {

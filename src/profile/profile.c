@@ -238,6 +238,11 @@ struct profile_summary profile_summarize(const struct profile *profile)
 	return profile->summary;
 }
 
+void profile_set_ceiling(struct profile *profile, size_t bytes)
+{
+	profile->ceiling_bytes = bytes;
+}
+
 void profile_set_date(struct profile *profile, uint64_t start_unix_ns)
 {
 	profile->start_unix_ns = start_unix_ns;

@@ -11,7 +11,9 @@
 typedef uint32_t object_id, function_id, frame_id, stack_id, thread_id, event_id;
 
 /* Past it, rare old stacks fold into their callers. */
-#define PROFILE_CEILING_BYTES ((size_t)256 << 20)
+#define PROFILE_CEILING_BYTES ((size_t)128 << 20)
+/* A file is looked at and then left, so it may take more than a profile that runs for days. */
+#define PROFILE_FILE_CEILING_BYTES ((size_t)1 << 30)
 /* A longer name is cut. */
 #define PROFILE_MAX_NAME_BYTES 16384
 /* Over a century. Later times count as this one, so that sums of times cannot overflow. */
@@ -142,6 +144,7 @@ struct profile_summary {
 };
 struct profile_summary profile_summarize(const struct profile *profile);
 
+void profile_set_ceiling(struct profile *profile, size_t bytes);
 /* The date at which the profile began, for saved files. */
 void profile_set_date(struct profile *profile, uint64_t start_unix_ns);
 

@@ -11,6 +11,7 @@ struct snapshot_frame {
 	uint64_t address;
 	uint32_t object;
 	uint32_t first_line, line_count; /* only those that the query shows, innermost first */
+	struct amount self;
 };
 
 struct snapshot_entry {

@@ -15,28 +15,42 @@ void stacks_reset(struct profile *profile)
 	stacks_reindex(profile);
 }
 
+static void stacks_link(struct profile *profile, stack_id id)
+{
+	const struct stored_stack *stack = &profile->stacks.items[id];
+	stack_id *first = &profile->stacks.items[stack->parent].first_child;
+	if (*first)
+		hash_index_add(&profile->stack_index, stack_hash(stack->parent, stack->frame), id);
+	else
+		*first = id;
+}
+
 void stacks_reindex(struct profile *profile)
 {
 	profile->last_path.count = 0;
 	hash_index_deinit(&profile->stack_index);
-	for (stack_id id = STACK_END_COUNT; id < profile->stacks.count; id++) {
-		const struct stored_stack *stack = &profile->stacks.items[id];
-		hash_index_add(&profile->stack_index, stack_hash(stack->parent, stack->frame), id);
+	for (stack_id id = 0; id < profile->stacks.count; id++) {
+		profile->stacks.items[id].first_child = 0;
+		if (!stack_is_root(id))
+			stacks_link(profile, id);
 	}
 }
 
 stack_id stacks_child(struct profile *profile, stack_id parent, frame_id frame)
 {
-	uint64_t hash = stack_hash(parent, frame);
-	hash_index_for_each (probe, &profile->stack_index, hash) {
-		const struct stored_stack *known = &profile->stacks.items[probe.item];
-		if (known->parent == parent && known->frame == frame)
-			return probe.item;
-	}
+	const struct stored_stack *stacks = profile->stacks.items;
+	stack_id first = stacks[parent].first_child;
+	if (first && stacks[first].frame == frame)
+		return first;
+	if (first)
+		hash_index_for_each (probe, &profile->stack_index, stack_hash(parent, frame))
+			if (stacks[probe.item].parent == parent &&
+			    stacks[probe.item].frame == frame)
+				return probe.item;
 	stack_id child = (stack_id)profile->stacks.count;
 	vector_push(&profile->stacks,
-		    {.parent = parent, .frame = frame, .end = profile->stacks.items[parent].end});
-	hash_index_add(&profile->stack_index, hash, child);
+		    {.parent = parent, .frame = frame, .end = stacks[parent].end});
+	stacks_link(profile, child);
 	return child;
 }
 

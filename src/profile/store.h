@@ -51,6 +51,7 @@ struct stored_thread {
 struct stored_stack {
 	stack_id parent;
 	frame_id frame;
+	stack_id first_child; /* or 0; only later children are in the index */
 	uint32_t mark;
 	uint8_t end; /* enum stack_end */
 };

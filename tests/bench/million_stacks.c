@@ -55,7 +55,7 @@ static void add_functions(struct profile *profile)
 static struct profile *make_profile(bool tangled, uint64_t stacks)
 {
 	struct profile *profile = profile_create();
-	profile->ceiling_bytes = SIZE_MAX;
+	profile_set_ceiling(profile, PROFILE_FILE_CEILING_BYTES);
 	add_functions(profile);
 	for (uint64_t number = 0; number < stacks; number++) {
 		stack_id stack = STACK_COMPLETE;
@@ -146,7 +146,7 @@ int main(int argc, char **argv)
 	struct snapshot *baseline = snapshot_create(profile, &query), *snapshot;
 	TIMED("(engine) snapshot of everything", snapshot = snapshot_create(profile, &query));
 	time_keys(snapshot, baseline);
-	TIMED("destroying the snapshot", snapshot_destroy(snapshot));
+	TIMED("(engine) destroying the snapshot", snapshot_destroy(snapshot));
 	query.window_ns = 10 * NS_PER_SECOND;
 	TIMED("(engine) snapshot of 10,000 samples", snapshot = snapshot_create(profile, &query));
 	snapshot_destroy(snapshot);

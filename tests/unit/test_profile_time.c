@@ -106,7 +106,8 @@ TEST(under_the_ceiling_old_stacks_fold_and_totals_stay_exact)
 		profile_advance(profile, time_ns);
 		most_stacks = MAX(most_stacks, profile->stacks.count);
 	}
-	assert_in_range(most_stacks * sizeof(struct stored_stack), 1, profile->ceiling_bytes / 2);
+	assert_in_range(most_stacks * sizeof(struct stored_stack), 1,
+			profile->ceiling_bytes * 5 / 8);
 
 	struct snapshot *all = snapshot_create(profile, &(struct snapshot_query){0});
 	assert_int_equal(row_named(all, "a")->total.count, SAMPLES);
@@ -155,7 +156,7 @@ TEST(threads_and_names_level_off_under_process_churn)
 		profile_advance(profile, time_ns);
 		if (profile_wants_sweep(profile))
 			profile_sweep(profile);
-		assert_in_range(profile->threads.count, 1, 600);
+		assert_in_range(profile->threads.count, 1, 1100);
 		assert_in_range(profile->functions.count, 1, PROCESSES / 5);
 	}
 	struct snapshot *late = snapshot_create(profile, &(struct snapshot_query){0});

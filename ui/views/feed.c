@@ -63,11 +63,11 @@ static bool take_snapshot(struct feed *feed)
 		schedule_refresh(feed);
 	}
 	if (request < feed->first_wanted_request) {
-		snapshot_destroy(snapshot);
+		engine_retire_snapshot(feed->engine, snapshot);
 		return false;
 	}
 	if (feed->snapshot)
-		snapshot_destroy(feed->snapshot);
+		engine_retire_snapshot(feed->engine, feed->snapshot);
 	feed->snapshot = snapshot;
 	return true;
 }
