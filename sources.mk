@@ -93,6 +93,8 @@ product_sources = \
 	src/engine/pipeline.h \
 	src/engine/probe_session.c \
 	src/engine/probe_session.h \
+	src/engine/probed_stacks.c \
+	src/engine/probed_stacks.h \
 	src/formats/codecs.h \
 	src/formats/folded_read.c \
 	src/formats/folded_write.c \
@@ -526,6 +528,7 @@ test_files = \
 	tests/live/test_perf_data.py \
 	tests/live/test_probe_rule.py \
 	tests/live/test_probe_safety.py \
+	tests/live/test_probe_screen.py \
 	tests/live/test_probe_values.py \
 	tests/live/test_sampling.py \
 	tests/live/test_stacks.py \

@@ -79,6 +79,9 @@ struct arch {
 	 */
 	size_t (*decode_plt_stub)(const uint8_t *code, size_t length, uint64_t address,
 				  uint64_t got, uint64_t *slot);
+	/* Where a trap leaves the program counter past a one-byte breakpoint: the size of each slot
+	 * in which the kernel steps a probed instruction. 0 elsewhere. */
+	uint8_t uprobe_slot_bytes;
 	const struct arch_signal_trampoline *signal_trampolines;
 	uint8_t signal_trampoline_count;
 	const struct arch_system_call_gate *system_call_gate; /* or NULL */

@@ -52,6 +52,7 @@ const struct arch arch_i386 = {
 	.ends_with_call = x86_ends_with_call,
 	.decode_plt_stub = i386_decode_plt_stub,
 	.frameless_depth = x86_frameless_depth,
+	.uprobe_slot_bytes = 128,
 	.system_call_gate = &gate,
 	.signal_trampolines = trampolines,
 	.signal_trampoline_count = sizeof(trampolines) / sizeof(trampolines[0]),

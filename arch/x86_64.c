@@ -47,6 +47,7 @@ const struct arch arch_x86_64 = {
 	.ends_with_call = x86_ends_with_call,
 	.decode_plt_stub = x86_64_decode_plt_stub,
 	.frameless_depth = x86_frameless_depth,
+	.uprobe_slot_bytes = 128,
 	.signal_trampolines = trampolines,
 	.signal_trampoline_count = sizeof(trampolines) / sizeof(trampolines[0]),
 };

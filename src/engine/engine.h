@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "engine/probed_stacks.h"
 #include "formats/save.h"
 #include "objects/object_store.h"
 #include "profile/snapshot.h"
@@ -86,12 +87,15 @@ void engine_save(struct engine *engine, const char *path, enum profile_format fo
 void engine_with_profile(struct engine *engine, void (*use)(struct profile *, void *),
 			 void *context);
 
-/* What is sampled, with a launched command's pid. Any thread may call these three. */
+/* What is sampled, with a launched command's pid. Any thread may call these four. */
 const struct target *engine_target(const struct engine *engine);
 /* Starts sampling a tracepoint or probe as one more event of the profile, and waits. */
 MUST_USE struct error *engine_add_event(struct engine *engine,
 					const struct tracepoint_request *request, uint32_t *event);
 /* Waits until the event's descriptors are closed. Its samples stay in the profile. */
 void engine_remove_event(struct engine *engine, uint32_t event);
+/* Copies the list of all instructions that have our uprobes, so that stacks stay whole. Waits. */
+void engine_set_probed_instructions(struct engine *engine,
+				    const probed_instruction_list *instructions);
 
 DEFINE_CLEANUP(struct engine, engine_destroy)

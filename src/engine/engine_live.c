@@ -123,3 +123,18 @@ void engine_remove_event(struct engine *engine, uint32_t event)
 {
 	engine_call_and_wait(engine, run_remove_event, &event);
 }
+
+static void run_set_probed_instructions(struct engine *engine, void *context)
+{
+	const probed_instruction_list *given = context;
+	probed_instruction_list *kept = &engine->pipeline->probed_stacks.instructions;
+	kept->count = 0;
+	vector_for_each (instruction, given)
+		vector_push(kept, *instruction);
+}
+
+void engine_set_probed_instructions(struct engine *engine,
+				    const probed_instruction_list *instructions)
+{
+	engine_call_and_wait(engine, run_set_probed_instructions, (void *)instructions);
+}

@@ -36,6 +36,10 @@ struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 	};
 	pipeline->unwinder =
 		unwinder_create(&unwinding, pipeline->machine, setup->store, setup->notes);
+	pipeline->probed_stacks = (struct probed_stacks){.unwinder = pipeline->unwinder,
+							 .machine = pipeline->machine,
+							 .kernel_map = pipeline->kernel_map,
+							 .arch = setup->arch};
 	struct namer_options naming = {.demangles = !options->no_demangle,
 				       .reads_dwarf = !options->no_dwarf,
 				       .bell = setup->bell};
@@ -48,6 +52,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	if (!pipeline)
 		return;
 	namer_destroy(pipeline->namer);
+	probed_stacks_deinit(&pipeline->probed_stacks);
 	unwinder_destroy(pipeline->unwinder);
 	kernel_map_destroy(pipeline->kernel_map);
 	machine_destroy(pipeline->machine);
@@ -119,7 +124,8 @@ static enum stack_end pipeline_push_frames(struct pipeline *pipeline, const stru
 		if (thread->is_kernel_thread || record->pid == 0)
 			return STACK_COMPLETE;
 	}
-	struct user_stack stack = unwinder_unwind(pipeline->unwinder, thread->process, record);
+	struct user_stack stack =
+		probed_stacks_unwind(&pipeline->probed_stacks, thread->process, record);
 	if (stack.count)
 		pipeline_push(pipeline, stack.frames[0]);
 	for (size_t i = 1; with_callers && i < stack.count; i++)

@@ -16,6 +16,7 @@ struct pipeline {
 	struct machine *machine;
 	struct kernel_map *kernel_map;
 	struct unwinder *unwinder;
+	struct probed_stacks probed_stacks;
 	struct namer *namer;
 	uint32_t max_frames;
 	bool leaves_out_idle; /* a recording keeps every sample, so that its counts match perf's */

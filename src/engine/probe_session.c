@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "probe/disassembly.h"
 #include "tracefs/tracepoint.h"
 
 enum { FLUSH_MS = 100, REPORT_MS = 500, HITS_BETWEEN_CHECKS = 4096 };
@@ -16,6 +17,7 @@ struct session_probe {
 
 	/* The thread's own. */
 	struct traced_probe *traced;
+	probed_instruction_list instructions; /* of a uprobe, from just before it is set */
 	bool has_callers_event;
 	uint32_t callers_event;
 
@@ -71,12 +73,41 @@ static struct error *sample_callers(struct probe_session *session, struct sessio
 	return NULL;
 }
 
+static void decode_sites(struct session_probe *probe)
+{
+	CLEANUP(disassembler_destroy_at_exit) struct disassembler *disassembler = NULL;
+	AUTO_ERROR struct error *err = disassembler_create(probe->plan->key.object, &disassembler);
+	vector_for_each (site, &probe->plan->sites) {
+		struct instruction instruction;
+		if (!err && site->object == probe->plan->key.object &&
+		    disassembler_read_one(disassembler, site->address, &instruction))
+			vector_push(&probe->instructions,
+				    {site->object, site->address, instruction.size,
+				     instruction.kind != INSTRUCTION_RETURN});
+	}
+}
+
+static void announce_instructions(struct probe_session *session)
+{
+	AUTO_VECTOR probed_instruction_list all = {0};
+	pthread_mutex_lock(&session->lock);
+	vector_for_each (probe, &session->probes)
+		vector_for_each (instruction, &(*probe)->instructions)
+			vector_push(&all, *instruction);
+	pthread_mutex_unlock(&session->lock);
+	engine_set_probed_instructions(session->engine, &all);
+}
+
 static struct error *start_tracing(struct probe_session *session, struct session_probe *probe)
 {
 	if (!session->tracer) {
 		session->lost_hits = 0;
 		TRY(tracer_create(&session->target, engine_object_store(session->engine), NULL,
 				  &session->tracer));
+	}
+	if (probe->plan->kind == PROBE_USER) {
+		decode_sites(probe);
+		announce_instructions(session);
 	}
 	TRY(tracer_add(session->tracer, probe->plan, probe, &probe->traced));
 	session->traced_count++;
@@ -114,6 +145,10 @@ static void switch_off(struct probe_session *session, struct session_probe *prob
 	if (probe->traced) {
 		tracer_remove(session->tracer, TAKE(probe->traced));
 		session->traced_count--;
+	}
+	if (probe->instructions.count) {
+		vector_deinit(&probe->instructions);
+		announce_instructions(session);
 	}
 }
 

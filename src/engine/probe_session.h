@@ -10,7 +10,7 @@
 
 enum {
 	/* A probe that fires more often than this within a second is switched off. */
-	PROBE_MAX_USER_RATE = 30000,
+	PROBE_MAX_USER_RATE = 10000,
 	PROBE_MAX_KERNEL_RATE = 100000,
 	PROBE_CALLERS_HZ = 200, /* how often a busy probe's stack is sampled */
 };

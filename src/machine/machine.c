@@ -378,3 +378,16 @@ const struct mapping *machine_find_mapping(struct machine *machine, struct proce
 	}
 	return &region->mapping;
 }
+
+bool machine_runtime_address(const struct process *process, const struct object *object,
+			     uint64_t address, uint64_t *runtime_address)
+{
+	vector_for_each (region, &process->space.regions) {
+		const struct mapping *mapping = &region->mapping;
+		*runtime_address = address + mapping->bias;
+		if (mapping->object == object && *runtime_address >= mapping->start &&
+		    *runtime_address < mapping->end)
+			return true;
+	}
+	return false;
+}

@@ -40,3 +40,6 @@ const char *machine_cgroup(struct machine *machine, const struct record *sample)
 /* NULL if nothing executable is mapped there. The object is opened on first use. */
 const struct mapping *machine_find_mapping(struct machine *machine, struct process *process,
 					   uint64_t runtime_address);
+/* Where the process has an address of the object, among the mappings that were found so far. */
+bool machine_runtime_address(const struct process *process, const struct object *object,
+			     uint64_t address, uint64_t *runtime_address);

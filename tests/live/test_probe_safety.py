@@ -44,12 +44,12 @@ def running_workload(tmp_path):
 
 def test_only_the_target_counts_with_its_threads_and_children(workload, tmp_path):
     with obedient(tmp_path / "other", program=workload.program) as bystander, \
-            tracing("-p", workload.pid, "--trace", "target kind") as tracer:
+            tracing("-p", workload.pid, "--trace", "answer kind") as tracer:
         bystander.order("call", 50)
         workload.order("call", 8)
         workload.order("spread", 4)
         output = finish(tracer)
-    assert hits(output) == ["target kind=-512", *["target kind=4096"] * 3] * 4
+    assert hits(output) == ["answer kind=-512", *["answer kind=4096"] * 3] * 4
     found = [HIT.fullmatch(line) for line in output.splitlines()]
     assert {hit[2] for hit in found} == {"probe_calls"}
     assert found[0][3] == str(workload.pid) and len({hit[3] for hit in found}) == 3
@@ -70,7 +70,7 @@ def test_returns_survive_throws_and_deep_recursion(workload):
 @pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "SEGV", "ABRT", "BUS", "QUIT"])
 def test_a_signal_leaves_nothing(name, workload, event):
     number = signal.Signals[f"SIG{name}"]
-    with tracing("-p", workload.pid, "--trace", f"{event}=target",
+    with tracing("-p", workload.pid, "--trace", f"{event}=answer",
                  prefix=("prlimit", "--core=0")) as tracer:
         assert len(uprobes(event)) == 1
         tracer.send_signal(number)
@@ -81,7 +81,7 @@ def test_a_signal_leaves_nothing(name, workload, event):
 
 
 def test_a_closed_pipe_the_duration_and_the_targets_exit_end_the_trace(workload, event):
-    arguments = ("-p", workload.pid, "--trace", f"{event}=target")
+    arguments = ("-p", workload.pid, "--trace", f"{event}=answer")
     with tracing(*arguments) as tracer:
         tracer.stdout.close()
         workload.order("call", 1)
@@ -103,13 +103,13 @@ def first_byte(workload, address):
 def test_after_sigkill_probes_stop_at_once_and_only_they_are_swept(tmp_path, event):
     with obedient(tmp_path, "-no-pie") as workload:
         symbols = subprocess.check_output(["nm", workload.program], text=True)
-        address = int(re.search(r"(\w+) T target$", symbols, re.MULTILINE)[1], 16)
+        address = int(re.search(r"(\w+) T answer$", symbols, re.MULTILINE)[1], 16)
         original = first_byte(workload, address)
         probe("-x", workload.program, "--add", f"{event}_kept=nap")
         in_own_pid_namespace = ("unshare", "--pid", "--fork", "--kill-child", "--mount-proc")
         with tracing("-x", workload.program, "--trace", f"{event}_live=recurse", "--", "cat",
                      prefix=in_own_pid_namespace, stdin=subprocess.PIPE) as neighbour:
-            with tracing("-p", workload.pid, "--trace", f"{event}_killed=target"):
+            with tracing("-p", workload.pid, "--trace", f"{event}_killed=answer"):
                 assert first_byte(workload, address) != original
             wait_until(lambda: first_byte(workload, address) == original, "the breakpoint to go")
             probe("--list")
@@ -119,8 +119,10 @@ def test_after_sigkill_probes_stop_at_once_and_only_they_are_swept(tmp_path, eve
         assert len(uprobes(event)) == 1
 
 
-def test_lost_hits_are_counted(workload):
-    with tracing("-p", workload.pid, "--trace", "target") as tracer:
+def test_lost_hits_are_counted(tmp_path):
+    # Unoptimized code starts with a push, which costs a probe least.
+    with obedient(tmp_path, "-O0") as workload, \
+            tracing("-p", workload.pid, "--trace", "answer") as tracer:
         tracer.send_signal(signal.SIGSTOP)
         workload.order("call", 200000)
         tracer.send_signal(signal.SIGCONT)
@@ -132,24 +134,24 @@ def test_lost_hits_are_counted(workload):
 
 def test_a_deleted_program_with_a_space_in_its_name(tmp_path):
     with obedient(tmp_path, name="odd # name") as workload:
-        assert "--trace" in probe("-x", workload.program, "-D", "target", status=1).stderr
+        assert "--trace" in probe("-x", workload.program, "-D", "answer", status=1).stderr
         workload.program.unlink()
-        with tracing("-p", workload.pid, "--trace", "target") as tracer:
+        with tracing("-p", workload.pid, "--trace", "answer") as tracer:
             workload.order("call", 3)
-            assert hits(finish(tracer)) == ["target"] * 3
+            assert hits(finish(tracer)) == ["answer"] * 3
 
 
 def test_symbols_alone_suffice_for_an_entry_and_a_return(tmp_path):
     with obedient(tmp_path, "-g0") as workload, \
-            tracing("-p", workload.pid, "--trace", "in=target kind=%di:s32",
-                    "--trace", "out=target%return $retval:s32") as tracer:
+            tracing("-p", workload.pid, "--trace", "in=answer kind=%di:s32",
+                    "--trace", "out=answer%return $retval:s32") as tracer:
         workload.order("call", 1)
         assert hits(finish(tracer)) == ["in kind=-512", "out retval=-511"]
 
 
 def test_an_offset_inside_an_instruction_is_refused(workload, event):
     for mode in ("--trace", "--add"):
-        said = probe("-p", workload.pid, mode, f"{event}=target+1", status=1).stderr
+        said = probe("-p", workload.pid, mode, f"{event}=answer+1", status=1).stderr
         assert "instruction" in said
     assert not uprobes(event)
 

@@ -14,16 +14,16 @@ volatile int sink;
 
 extern "C" {
 
-FRAME int target(int kind)
+FRAME int answer(int kind)
 {
-	sink = kind; /* target */
+	sink = kind;
 	return kind + 1;
 }
 
 FRAME void first_caller(int count)
 {
 	for (int i = 0; i < count; i++)
-		target(i % 4 ? 4096 : -512);
+		answer(i % 4 ? 4096 : -512);
 	NO_TAIL_CALL();
 }
 
@@ -46,7 +46,7 @@ FRAME int throw_if_odd(int number)
 FRAME int leave_by_jump(int number)
 {
 	sink = number;
-	return target(number);
+	return answer(number);
 }
 
 FRAME int nap(int ms)

@@ -56,7 +56,7 @@ FRAME static void scalars(signed char tiny, unsigned short small, int negative, 
 #ifdef IN_REGISTERS
 __attribute__((regparm(3)))
 #endif
-FRAME static void
+FRAME void
 members(const struct record *record, const char *text, const int *middle)
 {
 	checkpoint(); /* members */

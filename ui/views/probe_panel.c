@@ -93,7 +93,7 @@ static void start_probe(struct probe_panel *panel, struct probe_plan *plan)
 		app_watch_fd(panel->app, probe_session_fd(panel->session), refresh, panel);
 	}
 	struct key_name key = action_key_name(ACTION_VIEW_PROBES);
-	if (plan->warnings.count)
+	if (plan->warnings.count && !plan->key.is_timed)
 		app_say(panel->app, "%s: %s", plan->label, plan->warnings.items[0]);
 	else if (plan->key.is_timed)
 		app_say(panel->app, _("Timing %s. Press %s for the histogram."), plan->label,
