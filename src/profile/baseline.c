@@ -100,7 +100,7 @@ struct baseline_shares baseline_of_row(const struct snapshot *baseline,
 	if (!match)
 		return (struct baseline_shares){0};
 	return (struct baseline_shares){true, snapshot_share(baseline, match->self),
-					snapshot_share(baseline, match->total)};
+					snapshot_share(baseline, match->total), match->id};
 }
 
 static const struct call_node *match_root(const struct snapshot *baseline,
@@ -169,5 +169,5 @@ struct baseline_shares baseline_of_node(const struct snapshot *baseline,
 	if (!match)
 		return (struct baseline_shares){0};
 	return (struct baseline_shares){true, snapshot_share(baseline, match->self),
-					snapshot_share(baseline, match->total)};
+					snapshot_share(baseline, match->total), match->id};
 }

@@ -7,6 +7,7 @@
 struct baseline_shares {
 	bool found;
 	double self, total;
+	uint64_t id; /* of the row or node in the baseline */
 };
 
 struct baseline_shares baseline_of_row(const struct snapshot *baseline,

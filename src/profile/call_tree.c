@@ -169,13 +169,42 @@ static void grow_slow_nodes(node_queue *queue, size_t budget)
 	vector_deinit(queue);
 }
 
+static bool snapshot_is_small(const struct snapshot *snapshot)
+{
+	size_t node_count = snapshot_table(snapshot, FUNCTION_KEYS)->graph->tree.count;
+	return node_count + snapshot->entries.count < QUICK_GRAPH_NODES;
+}
+
+unsigned call_tree_unprepared_keys(const struct snapshot_row *row)
+{
+	const struct snapshot_table *table = row->table;
+	return table->occurrences || snapshot_is_small(table->snapshot) ? 0 : table->keys;
+}
+
+static void prepare_row_trees(struct snapshot *snapshot, unsigned keys)
+{
+	struct snapshot_table *table = snapshot_table(snapshot, keys);
+	snapshot_table_index_occurrences(table);
+	node_queue queue = {0};
+	for (size_t i = 0; i < table->listed_count; i++) {
+		const struct snapshot_row *row = table->by_total[i];
+		const uint32_t *first = &table->first_occurrence[row - table->rows.items];
+		/* A thread occurs once, but its callers' tree starts from all its stacks. */
+		if (keys & CODE_KEYS && first[1] - first[0] <= QUICK_MEMBERS)
+			continue;
+		vector_push(&queue, tree_node_of(call_tree_of_row(row, CALL_CALLERS)));
+		vector_push(&queue, tree_node_of(call_tree_of_row(row, CALL_CALLEES)));
+	}
+	grow_slow_nodes(&queue, PREPARED_PER_NODE * (size_t)table->graph->tree.count);
+}
+
 void call_trees_prepare(struct snapshot *snapshot)
 {
 	struct snapshot_table *table = snapshot_table(snapshot, FUNCTION_KEYS);
 	size_t node_count = table->graph->tree.count;
-	if (node_count + snapshot->entries.count < QUICK_GRAPH_NODES)
+	if (snapshot_is_small(snapshot))
 		return;
-	struct snapshot_rows rows = snapshot_functions(snapshot);
+	snapshot_functions(snapshot);
 	snapshot_objects(snapshot);
 	snapshot_threads(snapshot);
 	snapshot_processes(snapshot);
@@ -186,28 +215,56 @@ void call_trees_prepare(struct snapshot *snapshot)
 	vector_push(&queue, whole_tree(snapshot, CALL_CALLERS));
 	vector_push(&queue, whole_tree(snapshot, CALL_CALLEES));
 	grow_slow_nodes(&queue, PREPARED_PER_NODE * node_count);
-	for (size_t i = 0; i < rows.count; i++) {
-		const struct snapshot_row *row = rows.by_total[i];
-		const uint32_t *first = &table->first_occurrence[row - table->rows.items];
-		if (first[1] - first[0] <= QUICK_MEMBERS)
-			continue;
-		vector_push(&queue, tree_node_of(call_tree_of_row(row, CALL_CALLERS)));
-		vector_push(&queue, tree_node_of(call_tree_of_row(row, CALL_CALLEES)));
+	prepare_row_trees(snapshot, FUNCTION_KEYS);
+	if (snapshot->query.tree_keys) {
+		snapshot_rows(snapshot, snapshot->query.tree_keys);
+		prepare_row_trees(snapshot, snapshot->query.tree_keys);
 	}
-	grow_slow_nodes(&queue, PREPARED_PER_NODE * node_count);
+}
+
+/* Marks the nodes of the matched functions, unless there are so many that a walk ends sooner. */
+static uint64_t *mark_rare_matches(const struct snapshot_table *table, const bool *matched)
+{
+	const struct path_tree *tree = &table->graph->tree;
+	if (!table->occurrences)
+		return NULL;
+	AUTO_FREE uint64_t *marks = xcalloc(tree->count / 64 + 1, sizeof(*marks));
+	size_t budget = tree->count / 16;
+	for (size_t function = 0; function < table->graph->places.count; function++) {
+		if (!matched[function])
+			continue;
+		if (table->row_of_label[function] == NO_INDEX)
+			return NULL;
+		const uint32_t *first = &table->first_occurrence[table->row_of_label[function]];
+		if (first[1] - first[0] > budget)
+			return NULL;
+		budget -= first[1] - first[0];
+		for (uint32_t i = first[0]; i < first[1]; i++)
+			marks[table->occurrences[i] / 64] |= UINT64_C(1)
+							     << table->occurrences[i] % 64;
+	}
+	return TAKE(marks);
 }
 
 struct amount snapshot_matching(const struct snapshot *snapshot,
 				bool (*matches)(const struct snapshot_function *, void *context),
 				void *context)
 {
-	const struct path_tree *tree = &snapshot_table(snapshot, FUNCTION_KEYS)->graph->tree;
+	const struct snapshot_table *table = snapshot_table(snapshot, FUNCTION_KEYS);
+	const struct path_tree *tree = &table->graph->tree;
 	AUTO_FREE bool *matched = xcalloc(snapshot->functions.count, sizeof(*matched));
 	for (size_t i = 0; i < snapshot->functions.count; i++)
 		matched[i] = matches(&snapshot->functions.items[i], context);
+	AUTO_FREE uint64_t *marks = mark_rare_matches(table, matched);
 	struct amount sum = {0};
 	for (uint32_t node = 1; node < tree->count; node++) {
-		if (matched[tree->labels[node]]) {
+		if (marks) {
+			uint64_t ahead = marks[node / 64] >> node % 64;
+			node += ahead ? (uint32_t)__builtin_ctzll(ahead) : 63 - node % 64;
+			if (!ahead)
+				continue;
+		}
+		if (marks || matched[tree->labels[node]]) {
 			amount_add(&sum, path_tree_total(tree, node));
 			node = tree->ends[node] - 1;
 		}

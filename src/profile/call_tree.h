@@ -31,6 +31,12 @@ const struct call_node *call_tree_of_row(const struct snapshot_row *row,
 /* The callers of only those samples that are the row's Self. */
 const struct call_node *call_tree_of_self(const struct snapshot_row *row);
 
+/*
+ * 0 if the row's trees open quickly. Otherwise they do in an interactive snapshot whose query has
+ * this value as its tree_keys.
+ */
+unsigned call_tree_unprepared_keys(const struct snapshot_row *row);
+
 size_t call_node_child_count(const struct call_node *node);
 /* Hottest first. */
 const struct call_node *call_node_child(const struct call_node *node, size_t index);

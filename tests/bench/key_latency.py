@@ -13,6 +13,7 @@ import termios
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from bench.measure import TUI_TOP, show
@@ -29,15 +30,15 @@ NAMED_KEYS = {"Up": "\x1bOA", "Down": "\x1bOB", "Right": "\x1bOC", "Left": "\x1b
               "Enter": "\r", "Esc": "\x1b"}
 TABLE_KEYS = ("Down Down Enter Right Right PgDn PgUp Home H Home e PgDn c Enter c End Up Home "
               "E PgDn PgDn End C Home s s s / f 1 2 Enter Down Enter Esc i Esc ? Esc")
-# Each list leaves its view as it found it.
+# Each list leaves its view as it found it. "Wait" lets work in the background end.
 VIEWS = {
     "Top": f"1 {TABLE_KEYS}",
     "Tree": f"2 {TABLE_KEYS}",
     "Flame": "3 Down Down Right Enter Down Enter H Esc Esc Home / f 1 2 Enter n Esc "
              "v Down c Esc H v",
     "Objects": "4 Down Enter Down Enter H / f 1 Enter Esc Esc Up Enter End Enter Esc s s s",
-    "Threads": "5 Down Enter Right Right H Home Down Down Down e PgDn c c C Home P Enter Enter P",
-    "Top with a baseline": "1 b s s PgDn Home s s 2 H Home C 3 H Home 1 b",
+    "Threads": "5 Down Enter Wait Right Right H Home Down Down Down e PgDn c c C Home / 1 Enter Esc",
+    "with a baseline": "1 b s s PgDn Home s s 2 H Home C 3 H Home 1 b",
 }
 
 
@@ -59,9 +60,39 @@ def write_profile(path: Path) -> None:
                 out.write(f"thread{rng.randrange(16)};{stack} {rng.randint(1, 9)}\n")
 
 
+@dataclass
+class Screen:
+    master: int
+    pid: int
+
+    def is_running(self, threads: str) -> bool:
+        return any(stat.read_text().rpartition(") ")[2][0] in "RD"
+                   for stat in Path(f"/proc/{self.pid}/task").glob(f"{threads}/stat"))
+
+    def read_until_idle(self, threads: str) -> float | None:
+        """When the last byte came, if any did."""
+        last = None
+        while True:
+            was_running = self.is_running(threads)
+            if select.select([self.master], [], [], QUIET_SECONDS)[0]:
+                os.read(self.master, 1 << 20)
+                last = time.perf_counter()
+            elif not was_running and not self.is_running(threads):
+                return last
+
+    def time_key(self, key: str) -> float | None:
+        """Milliseconds to the last byte drawn; None if the key changed nothing."""
+        if key == "Wait":
+            self.read_until_idle("*")
+            return None
+        pressed = time.perf_counter()
+        os.write(self.master, NAMED_KEYS.get(key, key).encode())
+        last = self.read_until_idle(str(self.pid))
+        return (last - pressed) * 1000 if last else None
+
+
 @contextmanager
-def screen_on(path: Path) -> Iterator[int]:
-    """The master side of a 200x50 terminal that shows the profile."""
+def screen_on(path: Path) -> Iterator[Screen]:
     master, slave = pty.openpty()
     fcntl.ioctl(master, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
     with subprocess.Popen([TUI_TOP, "report", path], stdin=slave, stdout=slave,
@@ -71,30 +102,19 @@ def screen_on(path: Path) -> Iterator[int]:
             drawn = b""
             while b"Symbol" not in drawn:
                 drawn += os.read(master, 1 << 20)
-            while select.select([master], [], [], QUIET_SECONDS)[0]:
-                os.read(master, 1 << 20)
-            yield master
+            screen = Screen(master, process.pid)
+            screen.time_key("Wait")
+            yield screen
         finally:
             process.kill()
             os.close(master)
 
 
-def time_key(master: int, key: str) -> float | None:
-    """Milliseconds to the last byte drawn; None if the key changed nothing in two seconds."""
-    pressed = time.perf_counter()
-    os.write(master, NAMED_KEYS.get(key, key).encode())
-    last = None
-    while select.select([master], [], [], QUIET_SECONDS if last else 2)[0]:
-        os.read(master, 1 << 20)
-        last = time.perf_counter()
-    return (last - pressed) * 1000 if last else None
-
-
 def measure(path: Path) -> None:
     for view, keys in VIEWS.items():
         # A new process for each view, so that its first keys find nothing worked out yet.
-        with screen_on(path) as master:
-            timed = [(time_key(master, key), key) for key in keys.split() * ROUNDS]
+        with screen_on(path) as screen:
+            timed = [(screen.time_key(key), key) for key in keys.split() * ROUNDS]
         times = sorted((ms, key) for ms, key in timed if ms is not None)
         median, p99 = times[len(times) // 2][0], times[len(times) * 99 // 100][0]
         show(f"Key to redraw at p99: {view}", f"{p99:.1f} ms", "", f"under {GOAL_MS} ms",

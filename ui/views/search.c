@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "views/app_state.h"
 
+enum { CASE_BIT = 'a' ^ 'A' };
+
 void search_deinit(struct search *search)
 {
 	free(search->text);
@@ -49,5 +51,16 @@ bool search_undo(struct search *search)
 
 bool search_matches(const struct search *search, const char *name)
 {
-	return !search->text || strcasestr(name, search->text);
+	if (!search->text)
+		return true;
+	/* Several times quicker than strcasestr, which prepares afresh for each short name. */
+	size_t length = strlen(search->text);
+	int first = (uint8_t)search->text[0] | CASE_BIT;
+	int second = length > 1 ? (uint8_t)search->text[1] | CASE_BIT : 0;
+	for (; *name; name++)
+		if (((uint8_t)name[0] | CASE_BIT) == first &&
+		    (!second || ((uint8_t)name[1] | CASE_BIT) == second) &&
+		    strncasecmp(name, search->text, length) == 0)
+			return true;
+	return false;
 }

@@ -261,8 +261,11 @@ static void draw_row(void *context, const outline_path *path, struct pen *pen)
 	draw_name(table, item, pen);
 	if (is_node && !shows_object && text_width(object->name) + 2 <= pen_room(pen))
 		pen_printf(pen, STYLE_FAINT, "  %s", object->name);
-	if (item->kind == ITEM_ROW && step->is_open && !table->ops->is_flat &&
-	    !call_tree_of_row(item->data, table->direction)->has_children)
+	if (item->kind != ITEM_ROW || !step->is_open || table->ops->is_flat)
+		return;
+	if (call_tree_unprepared_keys(item->data))
+		pen_printf(pen, STYLE_FAINT, "  %s", _("Adding up the samples..."));
+	else if (!call_tree_of_row(item->data, table->direction)->has_children)
 		pen_printf(pen, STYLE_FAINT, "  (%s)",
 			   table->direction == CALL_CALLERS ? _("no callers") : _("no callees"));
 }

@@ -6,7 +6,9 @@
 #include "views/app_state.h"
 #include "views/table.h"
 
-enum { BASELINE_ROWS_CHECKED = 500 };
+enum { BASELINE_ROWS_CHECKED = 500, PREFETCH_STRIDE = 8 };
+/* A smaller share shows as 0.0%, and so does a change between two such. */
+#define LEAST_SHOWN_SHARE 0.0005
 
 struct selection table_describe(const struct table *table, const struct outline_item *item)
 {
@@ -74,6 +76,8 @@ static bool passes_search(const struct table *table, const struct snapshot_row *
 		return true;
 	if (row->function && search_matches(search, row->function->name))
 		return true;
+	if (row->function && !row->thread && !row->file && row->cpu < 0)
+		return false;
 	if (row->object && !row->function && search_matches(search, row->object->name))
 		return true;
 	char numbers[40] = "";
@@ -110,9 +114,17 @@ void table_add_rows(struct table *table, struct snapshot_rows rows,
 {
 	const struct snapshot_row *const *ordered =
 		table_measures_total(table) ? rows.by_total : rows.by_self;
-	for (size_t i = 0; i < rows.count; i++)
+	for (size_t i = 0; i < rows.count; i++) {
+		/* Hottest first is a random order in memory, and a name is three loads away. */
+		if (table->search.text && i + 3 * PREFETCH_STRIDE < rows.count &&
+		    ordered[i]->function) {
+			__builtin_prefetch(&ordered[i + 3 * PREFETCH_STRIDE]->function);
+			__builtin_prefetch(&ordered[i + 2 * PREFETCH_STRIDE]->function->name);
+			__builtin_prefetch(ordered[i + PREFETCH_STRIDE]->function->name);
+		}
 		if ((!keep || keep(table, ordered[i])) && passes_search(table, ordered[i]))
 			table_add(table, ITEM_ROW, ordered[i]->id, ordered[i]);
+	}
 }
 
 static bool queries_are_alike(const struct snapshot_query *a, const struct snapshot_query *b)
@@ -148,16 +160,23 @@ void table_add_gone(struct table *table)
 }
 
 struct ranked {
-	double rank; /* the highest first */
-	const char *name;
+	union {
+		double rank;
+		const char *name;
+	};
 	size_t index;
-	struct outline_item item;
 };
 
-static int compare_ranked(const void *left, const void *right)
+static int compare_ranks(const void *left, const void *right)
 {
 	const struct ranked *a = left, *b = right;
-	return COMPARE(b->rank, a->rank) ?: strcmp(a->name, b->name) ?: COMPARE(a->index, b->index);
+	return COMPARE(b->rank, a->rank) ?: COMPARE(a->index, b->index);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct ranked *a = left, *b = right;
+	return strcmp(a->name, b->name) ?: COMPARE(a->index, b->index);
 }
 
 /* Items come ordered by the table's measure. Is another order wanted? */
@@ -166,29 +185,82 @@ static bool needs_sorting(const struct table *table)
 	return table->order != ORDER_TOTAL && (table->order != ORDER_SELF || table->ops->is_tree);
 }
 
+static double measure_of(const struct table *table, const struct snapshot *snapshot,
+			 const struct snapshot_row *row)
+{
+	return snapshot_share(snapshot, table_measures_total(table) ? row->total : row->self);
+}
+
+/* Collects the ids of the functions that had a share to speak of in the baseline. */
+static void find_formerly_hot(const struct table *table, struct u64_map *ids)
+{
+	const struct snapshot *baseline = app_baseline(table->view.app);
+	struct snapshot_rows rows = snapshot_functions(baseline);
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct snapshot_row *row =
+			table_measures_total(table) ? rows.by_total[i] : rows.by_self[i];
+		if (measure_of(table, baseline, row) < LEAST_SHOWN_SHARE)
+			break;
+		u64_map_insert(ids, baseline_of_row(app_snapshot(table->view.app), row).id);
+	}
+}
+
+/* Matching by name is slow, so the many functions that are cold on both sides are not matched. */
+static double rank_by_change(const struct table *table, const struct outline_item *item,
+			     const struct u64_map *formerly_hot)
+{
+	const struct snapshot_row *row = item->kind == ITEM_ROW ? item->data : NULL;
+	if (row && row->function && row->id == row->function->id &&
+	    !u64_map_find(formerly_hot, row->id) &&
+	    measure_of(table, app_snapshot(table->view.app), row) < LEAST_SHOWN_SHARE)
+		return 0;
+	bool is_new;
+	return fabs(table_change(table, item, &is_new));
+}
+
 static void sort_items(const struct table *table, struct outline_item *items, size_t count)
 {
-	AUTO_FREE struct ranked *ranked = xcalloc(count + 1, sizeof(*ranked));
+	if (count < 2)
+		return;
+	CLEANUP(u64_map_deinit) struct u64_map formerly_hot = {0};
+	if (table->order == ORDER_CHANGE && items[0].kind == ITEM_ROW)
+		find_formerly_hot(table, &formerly_hot);
+
+	AUTO_FREE struct ranked *ranked = xcalloc(count, sizeof(*ranked));
 	for (size_t i = 0; i < count; i++) {
 		struct selection described = table_describe(table, &items[i]);
-		bool is_new;
-		ranked[i] = (struct ranked){.name = "", .index = i, .item = items[i]};
+		ranked[i].index = i;
 		if (table->order == ORDER_NAME)
 			ranked[i].name = name_of(&described);
 		else if (table->order == ORDER_CHANGE)
-			ranked[i].rank = fabs(table_change(table, &items[i], &is_new));
+			ranked[i].rank = rank_by_change(table, &items[i], &formerly_hot);
 		else
 			ranked[i].rank = (double)described.self.weight;
 	}
-	qsort(ranked, count, sizeof(*ranked), compare_ranked);
+	qsort(ranked, count, sizeof(*ranked),
+	      table->order == ORDER_NAME ? compare_names : compare_ranks);
+	AUTO_FREE struct outline_item *unsorted = xmemdup(items, count * sizeof(*items));
 	for (size_t i = 0; i < count; i++)
-		items[i] = ranked[i].item;
+		items[i] = unsorted[ranked[i].index];
+}
+
+/* NULL if it has no tree, or one that is slow to build: the engine is then asked for that. */
+static const struct call_node *tree_of_row(const struct table *table,
+					   const struct snapshot_row *row)
+{
+	struct feed *feed = &table->view.app->feed;
+	unsigned keys = table->ops->is_flat ? 0 : call_tree_unprepared_keys(row);
+	if (keys && keys != feed->query.tree_keys) {
+		feed->query.tree_keys = keys;
+		feed_request(feed);
+	}
+	return keys || table->ops->is_flat ? NULL : call_tree_of_row(row, table->direction);
 }
 
 static const struct call_node *node_of(const struct table *table, const struct outline_item *item)
 {
 	if (item->kind == ITEM_ROW)
-		return table->ops->is_flat ? NULL : call_tree_of_row(item->data, table->direction);
+		return tree_of_row(table, item->data);
 	return item->kind == ITEM_NODE ? item->data : NULL;
 }
 

@@ -63,8 +63,10 @@ void app_show_tab(struct app *app, enum tab tab)
 	struct view *view = app->tabs[tab].count ? NULL : tab_create_view(app, tab);
 	if (!view && !app->tabs[tab].count)
 		return;
-	if (tab != app->tab)
+	if (tab != app->tab) {
 		app->previous_tab = app->tab;
+		app->feed.query.tree_keys = 0;
+	}
 	app->tab = tab;
 	if (view)
 		app_push_view(app, view);
