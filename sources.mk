@@ -480,6 +480,7 @@ unit_test_sources = \
 	tests/unit/test_disassembly.c \
 	tests/unit/test_machine.c \
 	tests/unit/test_probe_figures.c \
+	tests/unit/test_probe_syntax.c \
 	tests/unit/test_profile_time.c \
 	tests/unit/test_sampling.c \
 	tests/unit/test_screen.c \
@@ -493,6 +494,7 @@ test_files = \
 	tests/bench/live_cost.py \
 	tests/bench/measure.py \
 	tests/bench/million_stacks.c \
+	tests/bench/probe_speed.py \
 	tests/bench/report_cost.py \
 	tests/bench/run.py \
 	tests/bench/scaling.py \
@@ -512,6 +514,7 @@ test_files = \
 	tests/fuzz/fuzz_maps.c \
 	tests/fuzz/fuzz_perf_data.c \
 	tests/fuzz/fuzz_pprof.c \
+	tests/fuzz/fuzz_probe_syntax.c \
 	tests/fuzz/fuzz_unwind.c \
 	tests/fuzz/load_profile.h \
 	tests/fuzz/seeds_folded.py \
@@ -519,13 +522,17 @@ test_files = \
 	tests/fuzz/seeds_maps.py \
 	tests/fuzz/seeds_perf_data.py \
 	tests/fuzz/seeds_pprof.py \
+	tests/fuzz/seeds_probe_syntax.py \
 	tests/fuzz/test_fuzz.py \
 	tests/lint/test_lint.py \
 	tests/lint/test_manual.py \
 	tests/live/test_commands.py \
+	tests/live/test_corrupt_dwarf.py \
 	tests/live/test_go_stacks.py \
+	tests/live/test_inlined_frames.py \
 	tests/live/test_install.py \
 	tests/live/test_perf_data.py \
+	tests/live/test_probe_lines.py \
 	tests/live/test_probe_rule.py \
 	tests/live/test_probe_safety.py \
 	tests/live/test_probe_screen.py \
@@ -560,12 +567,14 @@ test_files = \
 	tests/vm/fetch-kernel \
 	tests/vm/guest-init \
 	tests/vm/run-guest \
+	tests/vm/test_probe_lines.py \
 	tests/workloads/bpf_spin.c \
 	tests/workloads/chains.c \
 	tests/workloads/deep.c \
 	tests/workloads/go_calls_c.go \
 	tests/workloads/go_chains.go \
 	tests/workloads/go_self_profile.go \
+	tests/workloads/inlined.c \
 	tests/workloads/kernel_hash.c \
 	tests/workloads/ledger.c \
 	tests/workloads/ledger.go \

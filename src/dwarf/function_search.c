@@ -174,16 +174,29 @@ static void drop_trampolines(struct source_function *function)
 		function->copies.count = kept;
 }
 
+/* For a function that it inlines, newer Go states the line; older Go, only its parameters' lines.
+ */
+static uint32_t hinted_line(struct body *copy)
+{
+	if (body_declaration(copy)->line)
+		return body_declaration(copy)->line;
+	die_for_each_child (child, &copy->die)
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+			return die_line(&child, DW_AT_decl_line);
+	return 0;
+}
+
 static void function_finish(struct source_function *function)
 {
 	drop_trampolines(function);
 	if (function->line)
 		return;
 	infer_place(function);
-	/* For a function that it inlines, newer Go states the line but not the file. */
-	uint32_t stated = body_declaration(function->copies.items[0])->line;
-	if (stated && stated < function->line)
-		function->line = stated;
+	vector_for_each (copy, &function->copies) {
+		uint32_t hint = hinted_line(*copy);
+		if (hint && hint < function->line)
+			function->line = hint;
+	}
 }
 
 static int compare_functions(const void *left, const void *right)

@@ -133,6 +133,36 @@ static void walk_range(struct walker *walker, struct address_range range)
 		add_piece(walker, &current, (struct address_range){start, range.end});
 }
 
+static bool is_in_other_copy(const struct walker *walker, uint64_t address)
+{
+	struct body *body = routine_body_at(walker->copy->routine, address);
+	for (; body; body = body->caller)
+		if (body_declaration(body) == body_declaration(walker->copy))
+			return true;
+	return false;
+}
+
+/*
+ * gcc ends a range after the last statement in it, so that statements which need no instruction
+ * of their own stand at its very end, or in a range that is empty.
+ */
+static void walk_range_ends(struct walker *walker, const struct body *own)
+{
+	Dwarf_Addr base, start, end;
+	for (ptrdiff_t next = 0;
+	     (next = dwarf_ranges(&walker->copy->die, next, &base, &start, &end)) > 0;) {
+		if (!body_holds(own, end) || is_in_other_copy(walker, end))
+			continue;
+		for (size_t i = unit_first_row_from(walker->unit, end);
+		     i < unit_row_count(walker->unit); i++) {
+			struct line_row row = unit_row(walker->unit, i);
+			if (row.address != end)
+				break;
+			add_statement(walker, &row, i);
+		}
+	}
+}
+
 /*
  * Unoptimized code has statements even in the middle of one, and a few rows that are none. Only
  * an optimizing gcc gives a statement a row with no code, ahead of the row for its instruction.
@@ -182,6 +212,8 @@ void line_walk_copy(struct line_walk *walk, const struct source_function *functi
 				walk_range(&walker, both);
 		}
 	}
+	if (copy->caller && walk->marks_are_exact)
+		walk_range_ends(&walker, own);
 	vector_sort(&walk->pieces, compare_pieces);
 	vector_sort(&walk->statements, compare_statements);
 }

@@ -4,6 +4,7 @@
 #include <endian.h>
 
 enum {
+	MAX_PATTERNS = 8,	  /* with more, walking the entries is faster */
 	SHORTEST_SHARED_NAME = 4, /* gcc writes shorter ones into the entry itself */
 };
 
@@ -43,7 +44,8 @@ void mentions_init(struct mentions *mentions, struct dwarf_index *index, const c
 		vector_push(&mentions->patterns, is_big_endian ? htobe32(offset) : htole32(offset));
 	}
 	/* With no offset at all, this may be a target on which gcc shares no strings. */
-	mentions->is_known = mentions->patterns.count > 0;
+	mentions->is_known =
+		mentions->patterns.count > 0 && mentions->patterns.count <= MAX_PATTERNS;
 }
 
 void mentions_deinit(struct mentions *mentions)

@@ -53,6 +53,7 @@ static void take_symbol(const GElf_Sym *symbol, const char *name, void *context)
 		.file = GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? reading->source_name : NULL,
 		.address = symbol->st_value,
 		.size = symbol->st_size,
+		.name_hash = (uint32_t)hash_string(name),
 		.info = symbol->st_info,
 	};
 	if (symbol->st_shndx < MIN(file->elf->sections.count, (size_t)SHN_LORESERVE)) {
@@ -137,8 +138,9 @@ void kernel_file_add_labels(const struct kernel_file *file, struct kernel_labels
 size_t kernel_file_find_symbol(const struct kernel_file *file, const char *name, uint64_t *address)
 {
 	size_t count = 0;
+	uint32_t hash = (uint32_t)hash_string(name);
 	vector_for_each (symbol, &file->symbols)
-		if (symbol->is_placed && symbol->name[0] == name[0] &&
+		if (symbol->name_hash == hash && symbol->is_placed &&
 		    strcmp(symbol->name, name) == 0 && count++ == 0)
 			*address = symbol->address;
 	return count;

@@ -15,6 +15,7 @@ struct kernel_file {
 	VECTOR(struct kernel_file_symbol {
 		const char *name, *file;
 		uint64_t address, size;
+		uint32_t name_hash;
 		uint8_t info;
 		bool is_placed, is_code;
 	}) symbols; /* by their index in the file */

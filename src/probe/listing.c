@@ -113,6 +113,18 @@ static void finish_line(struct listing_line *line)
 	line->left_out_reason = NULL;
 }
 
+/* A line that no copy has more of than a mark just past its own code counts as having none. */
+static bool has_substance(const struct listing_line *line)
+{
+	uint64_t address;
+	vector_for_each (site, &line->sites)
+		if (site->is_entry ||
+		    (debug_file_dwarf_address(site->debug_file, site->address, &address) &&
+		     body_holds(site->body, address)))
+			return true;
+	return line->code.count || !line->sites.count;
+}
+
 /* Of functions that are all in one file. */
 static struct listing *build_listing(struct scope_function *const *functions, size_t count)
 {
@@ -130,10 +142,17 @@ static struct listing *build_listing(struct scope_function *const *functions, si
 		add_function(&builder, functions[i]);
 	u64_map_deinit(&builder.positions);
 	vector_sort(&listing->lines, compare_lines);
+	size_t kept = 0;
 	vector_for_each (line, &listing->lines) {
+		if (!has_substance(line)) {
+			vector_deinit(&line->sites);
+			continue;
+		}
 		finish_line(line);
 		listing->last_line = line->number;
+		listing->lines.items[kept++] = *line;
 	}
+	listing->lines.count = kept;
 	vector_push(&functions[0]->member->scope->listings, listing);
 	return listing;
 }

@@ -184,7 +184,7 @@ static const char *apply(struct evaluation *state, const Dwarf_Op *op)
 	case DW_OP_entry_value:
 	case DW_OP_GNU_entry_value:
 	case DW_OP_GNU_parameter_ref:
-		return _("overwritten since the function's entry");
+		return _("optimized out here, as it has been overwritten");
 	case DW_OP_implicit_pointer:
 	case DW_OP_GNU_implicit_pointer:
 		return _("a pointer that was optimized out");

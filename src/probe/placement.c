@@ -192,6 +192,17 @@ static bool repeats_kept(const candidate_list *candidates, const struct candidat
 	return false;
 }
 
+/* All the statements of a macro have the place of its name, and some follow at one address. */
+static bool is_macro(const candidate_list *candidates)
+{
+	for (size_t i = 1; i < candidates->count; i++) {
+		const struct candidate *a = &candidates->items[i - 1], *b = &candidates->items[i];
+		if (a->address == b->address && a->column == b->column && a->row + 1 == b->row)
+			return true;
+	}
+	return false;
+}
+
 /* Can control come to it from another line's statement without passing a kept site? */
 static bool follows_other_line(struct placer *placer, uint32_t line,
 			       const candidate_list *candidates, const struct candidate *candidate)
@@ -243,6 +254,8 @@ static void choose(struct placer *placer, uint32_t line, candidate_list *candida
 		candidates->items[0].is_kept = true;
 		return;
 	}
+	if (is_macro(candidates))
+		return;
 	int repeats = 0;
 	vector_for_each (candidate, candidates)
 		if (repeats_kept(candidates, candidate) && repeats++ < MAX_REPEATS)

@@ -94,7 +94,7 @@ static struct error *take_line(struct probe_scope *scope, const struct listing *
 	if (line->left_out_count)
 		notes_add(scope->notes,
 			  error_create(PLURAL("left out %u copy of %s:%u: %s",
-					      "left out %u copies of %s:%u, the first because %s",
+					      "left out %u copies of %s:%u; of the first, %s",
 					      line->left_out_count),
 				       line->left_out_count, path_basename(listing->file), number,
 				       line->left_out_reason));

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from bench import key_latency, live_cost, report_cost, scaling, slowdown, snapshot_cost
+from bench import key_latency, live_cost, probe_speed, report_cost, scaling, slowdown, snapshot_cost
 from bench.measure import show
 
 ROWS: dict[str, Callable[[], None]] = {
@@ -16,6 +16,7 @@ ROWS: dict[str, Callable[[], None]] = {
     "scaling": scaling.main,
     "keys": key_latency.main,
     "slowdown": slowdown.main,
+    "probe": probe_speed.main,
     "snapshot": snapshot_cost.main,
 }
 

@@ -30,7 +30,7 @@ def sites_of_marked_lines(target, name, marked, last):
 
 
 def check_rule(target, judge, names, symbol=lambda name: name):
-    """Returns how many sites were judged."""
+    """Returns the sites, and for each function the declaration lines that would fit them."""
     claims = []
     for name in names:
         found = listings(target, f'"{name}"')
@@ -45,7 +45,7 @@ def check_rule(target, judge, names, symbol=lambda name: name):
 
     addresses = sorted({claim[3] for claim in claims})
     frames, rows, code = judge.frames(addresses), judge.rows(addresses), {}
-    bases = {}
+    bases, edges = {}, []
     for name, files, line, address in claims:
         _, start, size = judge.symbol_at(address)
         if start not in code:
@@ -59,7 +59,11 @@ def check_rule(target, judge, names, symbol=lambda name: name):
             (line, address, {number - line for file, number in lines_here if file in files}))
         functions = {symbol(frame[0]) for frame in frames[address]}
         functions |= {symbol(alias) for alias in judge.names_at[start]}
-        assert symbol(name) in functions, f"{name}:{line} at {address:#x} is in {functions}"
+        if symbol(name) not in functions:
+            # gcc marks an inlined statement that has no code of its own on the next instruction.
+            assert rows[address], f"{name}:{line} at {address:#x} is in {functions}"
+            edges.append((name, line, address))
+    assert len(edges) <= len(claims) // 10, edges
     return claims, bases
 
 

@@ -131,10 +131,10 @@ FRAME void chooses(int value)
 	NO_TAIL_CALL();
 }
 
-FRAME int locks(int value)
+FRAME void locks(void)
 {
 	__atomic_fetch_add(&lines_lock, 1, __ATOMIC_SEQ_CST);
-	return value + lines_lock; /* runs 12 */
+	sink += lines_lock; /* runs 12 */
 }
 
 FRAME int forgets(int early, int unused)
@@ -151,8 +151,9 @@ int main(void)
 	struct packet packet = {"first", 40, 5};
 	for (int i = 0; i < 12; i++) {
 		sink += tail_caller(i) + inlines_it(i) + has_cold_part(i) + calls_splits(i);
-		sink += sums(&packet, i) + locks(i) + forgets(i, i) + lines_other(i);
+		sink += sums(&packet, i) + forgets(i, i) + lines_other(i);
 		chooses(i);
+		locks();
 		sink %= 1000;
 	}
 	return 0;
