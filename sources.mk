@@ -546,6 +546,7 @@ test_files = \
 	tests/screen/test_random_keys.py \
 	tests/screen/test_source.py \
 	tests/screen/test_source_files.py \
+	tests/screen/test_source_live.py \
 	tests/screen/test_source_probes.py \
 	tests/screen/test_tables.py \
 	tests/screen/test_terminal.py \
@@ -567,6 +568,7 @@ test_files = \
 	tests/vm/fetch-kernel \
 	tests/vm/guest-init \
 	tests/vm/run-guest \
+	tests/vm/test_browser.py \
 	tests/vm/test_probe_lines.py \
 	tests/workloads/bpf_spin.c \
 	tests/workloads/chains.c \

@@ -6,6 +6,7 @@
 #include "dwarf/inlines.h"
 #include "engine/browser_code.h"
 #include "objects/demangle.h"
+#include "objects/kernel.h"
 
 struct builder {
 	struct assembly *assembly;
@@ -26,20 +27,45 @@ static char *name_with_offset(const char *symbol, uint64_t offset)
 	return offset ? xasprintf("%s+%" PRIu64, name, offset) : TAKE(name);
 }
 
+/* In a module's file an operand that refers to anything is a placeholder. NULL if it has none. */
+static char *name_relocation(struct object *module, const struct instruction *instruction)
+{
+	for (uint64_t field = instruction->address;
+	     field + 4 <= instruction->address + instruction->size; field++) {
+		int64_t addend;
+		uint64_t address;
+		const char *symbol = kernel_relocation_symbol(module, field, &addend);
+		if (symbol)
+			return xstrdup(symbol);
+		if (kernel_read_pointer(module, field, KERNEL_POINTER_RELATIVE, &address))
+			return xstrdup(_("filled in at load time"));
+	}
+	return NULL;
+}
+
+static char *name_reference(struct object *object, const struct instruction *instruction)
+{
+	struct symbol symbol;
+	if (object_identity(object)->kind == OBJECT_MODULE)
+		return name_relocation(object, instruction);
+	if (!instruction->reference)
+		return NULL;
+	if (object_find_symbol(object, instruction->reference, &symbol) && symbol.name)
+		return name_with_offset(symbol.name, instruction->reference - symbol.start);
+	return xasprintf("%#" PRIx64, instruction->reference);
+}
+
 /* Spells the target as an offset inside the function, and by name outside it. */
 static void name_target(struct object *object, struct assembly_row *row, uint64_t symbol_size)
 {
 	struct instruction *instruction = &row->instruction;
-	struct code_target target;
-	struct symbol symbol;
 	if (!instruction->has_target) {
-		if (instruction->reference && object_identity(object)->kind != OBJECT_MODULE &&
-		    object_find_symbol(object, instruction->reference, &symbol) && symbol.name)
-			row->text = name_with_offset(symbol.name,
-						     instruction->reference - symbol.start);
+		row->text = name_reference(object, instruction);
+		row->is_text_a_remark = true;
 		return;
 	}
 
+	struct code_target target;
 	bool is_known = code_target_find(object, instruction, &target);
 	instruction->has_target = is_known && target.object == object;
 	instruction->target = instruction->has_target ? target.address : 0;

@@ -18,6 +18,7 @@ struct assembly_row {
 	/* Of an instruction, its named target; of a line, what is inlined there. May be NULL. */
 	char *text;
 	uint64_t symbol_start; /* what offsets count from */
+	bool is_text_a_remark; /* on an operand, and not its stand-in */
 	bool is_jump_target;
 	struct instruction instruction; /* in every row: the next one, if it is not one itself */
 };

@@ -54,7 +54,8 @@ enum {
 	SCORE_BASE = 1000,
 	SCORE_ADJACENT = 16,
 	SCORE_WORD_START = 12,
-	SCORE_AT_END = 14,
+	SCORE_AT_START = 14, /* of the name, or of its last part */
+	SCORE_AT_END = 8,
 	SCORE_WHOLE_NAME = 400,
 	SCORE_GAP = -8,
 	SCORE_SAMPLED = 20,
@@ -64,7 +65,7 @@ enum {
 /* Takes each character of the pattern as early as it can, from `start` on. */
 static int score_from(const char *pattern, const char *name, size_t start, bool *picked)
 {
-	int score = SCORE_BASE;
+	int score = SCORE_BASE + (start == 0 || strchr(":.", name[start - 1]) ? SCORE_AT_START : 0);
 	size_t at = start;
 	for (; *pattern; pattern++) {
 		if (*pattern == ' ')

@@ -113,7 +113,8 @@ static bool engine_on_load_progress(void *context, uint64_t bytes_read)
 static struct object *engine_find_saved_object(struct engine *engine,
 					       const struct profile_object *saved)
 {
-	struct mapped_file file = {.path = saved->path ? saved->path : saved->name};
+	struct mapped_file file = {.path = saved->path ? saved->path : saved->name,
+				   .has_elf_addresses = true};
 	struct stat input;
 	if (!saved->build_id && saved->path && saved->kind == CODE_USER &&
 	    !saved->has_foreign_addresses && fstat(engine->input_fd, &input) == 0 &&

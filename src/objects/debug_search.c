@@ -219,6 +219,15 @@ static char *directory_of(const struct object *object)
 	return xstrndup(path, path_basename(path) - path - 1);
 }
 
+static void adopt_architecture(struct object *object, const struct elf_file *file)
+{
+	const struct arch *arch = arch_of_elf_machine(file->header.e_machine);
+	if (object->identity.arch || !arch)
+		return;
+	object->identity.big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+	object->identity.arch = arch;
+}
+
 struct error *debug_search_run(struct object *object, const struct debug_search *search,
 			       struct elf_file **file)
 {
@@ -229,8 +238,10 @@ struct error *debug_search_run(struct object *object, const struct debug_search 
 		.directory = search->build_id ? NULL : directory_of(object),
 	};
 	struct error *err = try_everywhere(&finder) ? NULL : explain_failure(&finder);
-	if (!err)
+	if (!err) {
 		*file = finder.found;
+		adopt_architecture(object, finder.found);
+	}
 	free(finder.directory);
 	error_destroy(finder.refusal);
 	text_deinit(&finder.places);

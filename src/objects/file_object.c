@@ -367,7 +367,7 @@ struct file_object *file_object_create(struct object_store *store, enum object_k
 	object->problem = problem;
 	object->mapping = *mapping;
 	object->mapping.path = identity->path;
-	object->addresses_are_offsets = !file;
+	object->addresses_are_offsets = !file && !mapping->has_elf_addresses;
 	if (file) {
 		identity->arch = arch_of_elf_machine(file->header.e_machine);
 		identity->big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;

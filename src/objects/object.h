@@ -49,9 +49,10 @@ bool build_id_from_notes(const void *notes, size_t size, struct build_id *id);
 struct object_identity {
 	uint32_t number; /* dense from 0 within the store, for tables by object */
 	enum object_kind kind;
-	const char *name;	 /* as shown: "libc.so.6", "[kernel]", "[sha3_generic]" */
-	const char *path;	 /* as the process saw it, or NULL */
-	const struct arch *arch; /* NULL if unknown */
+	const char *name; /* as shown: "libc.so.6", "[kernel]", "[sha3_generic]" */
+	const char *path; /* as the process saw it, or NULL */
+	/* NULL if unknown. It and the byte order are set later if a file is found only later. */
+	const struct arch *_Atomic arch;
 	bool big_endian;
 	struct build_id build_id;
 	time_t modified; /* when its file was; 0 if unknown */

@@ -28,6 +28,8 @@ struct mapped_file {
 	/* For a recording without a build ID: a file modified after this time is another one. */
 	uint64_t recorded_at_ns;   /* since the epoch */
 	uint32_t inode_generation; /* tells a file from an earlier one that had its inode */
+	/* Its addresses are known, from a saved profile: they hold for a file that comes later. */
+	bool has_elf_addresses;
 };
 
 struct download_progress {

@@ -196,6 +196,8 @@ static struct error *translate(const struct probe_site *site, enum fetch_moment 
 			       const struct probe_argument *argument, fetch_list *fetches)
 {
 	struct variable_part part = select_nothing(site);
+	if (!part.arch)
+		return error_create(_("the architecture is not known"));
 	if (argument->kind == ARGUMENT_PARAMS || argument->kind == ARGUMENT_VARS)
 		return moment == FETCH_AT_SITE
 			       ? append_all(site, argument->kind == ARGUMENT_VARS, fetches)
@@ -253,6 +255,8 @@ static struct error *check_readable(struct variable_part *part, const struct pro
 char *fetch_refusal(const struct probe_site *site, const struct variable *variable,
 		    const struct probe_step *steps, size_t step_count)
 {
+	if (!object_identity(site->object)->arch)
+		return xstrdup(_("the architecture is not known"));
 	struct variable_part part = select_variable(site, variable);
 	AUTO_ERROR struct error *err = check_readable(&part, steps, step_count);
 	return err ? xstrdup(err->message) : NULL;

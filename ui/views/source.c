@@ -1,4 +1,5 @@
 /* The line browser's view of one page: its life, and what its keys do. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "views/source_view.h"
 
@@ -334,6 +335,11 @@ static void source_click(struct view *base, int x, int y)
 	}
 }
 
+static bool is_sampling(struct app *app)
+{
+	return app_engine(app) && !engine_options(app_engine(app))->input_path;
+}
+
 static void source_hints(struct view *base, struct hints *hints)
 {
 	struct source_view *view = (struct source_view *)base;
@@ -346,13 +352,14 @@ static void source_hints(struct view *base, struct hints *hints)
 		}
 		if (page->source_problem && !view->is_in_pane)
 			hints_add(hints, ACTION_SOURCE_DIR, NULL);
-		if (marked)
+		if (marked && is_sampling(base->app))
 			hints_add(hints, ACTION_PROBE_LINE,
 				  source_line_probe(base->app, marked) ? _("remove probe") : NULL);
 		if (view->is_in_pane) {
 			hints_add(hints, ACTION_BACK, NULL);
-			hints_add(hints, ACTION_PROBE_TYPED, NULL);
 			hints_add(hints, ACTION_COMMAND, NULL);
+			if (is_sampling(base->app))
+				hints_add(hints, ACTION_PROBE_TYPED, NULL);
 			return;
 		}
 		if (page->choice_count > 1)
@@ -376,22 +383,30 @@ static void source_hints(struct view *base, struct hints *hints)
 	hints_add(hints, ACTION_FIND_FUNCTION, NULL);
 }
 
-/* A debug file may have been downloaded since the page was read. */
-static bool could_read_better(const struct source_view *view)
+/* A saved profile has no new snapshots, so nothing else would tell of a download. */
+static void watch_downloads(struct source_view *view)
 {
+	const uint64_t poll_ns = 200 * NS_PER_MS;
 	const struct source_page *page = view->page;
 	struct object *object = page->place.object;
-	return view->is_page_shown && !view->next_page && (page->failure || page->lines_problem) &&
-	       object && object_identity(object)->kind != OBJECT_JIT &&
-	       object_generation(object) != page->object_generation;
+	if (!view->is_page_shown || view->next_page || (!page->failure && !page->lines_problem) ||
+	    !object || object_identity(object)->kind == OBJECT_JIT)
+		return;
+	if (object_store_download_progress(object_store_of(object)).waiting)
+		app_redraw_within(view->view.app, poll_ns);
+	if (object_generation(object) != page->object_generation)
+		source_view_reload(view, page->place.choice);
+}
+
+static void source_refresh(struct view *base, struct canvas canvas)
+{
+	watch_downloads((struct source_view *)base);
+	source_draw((struct source_view *)base, canvas);
 }
 
 static void source_snapshot_changed(struct view *base)
 {
-	struct source_view *view = (struct source_view *)base;
-	update_heat(view);
-	if (could_read_better(view))
-		source_view_reload(view, view->page->place.choice);
+	update_heat((struct source_view *)base);
 }
 
 static void source_destroy(struct view *base)
@@ -414,7 +429,7 @@ static void source_destroy(struct view *base)
 
 #define SOURCE_OPS(key_groups)                                                                     \
 	{                                                                                          \
-		.keys = (key_groups), .destroy = source_destroy, .draw = source_draw,              \
+		.keys = (key_groups), .destroy = source_destroy, .draw = source_refresh,           \
 		.act = source_act, .click = source_click, .hints = source_hints,                   \
 		.snapshot_changed = source_snapshot_changed,                                       \
 	}

@@ -99,7 +99,8 @@ static int draw_problems(const struct source_view *view, struct canvas canvas)
 {
 	struct document document = {0};
 	add_problems(view, &document);
-	int most = source_row_count(view) ? MIN(canvas.height / 4, 6) : canvas.height;
+	int most = source_row_count(view) ? MIN(canvas.height / (view->shows_assembly ? 6 : 4), 6)
+					  : canvas.height;
 	document_draw(&document, canvas_part(canvas, 1, 0, canvas.width - 2, most));
 	int height = (int)MIN(document.line_count, (size_t)most);
 	if (document.line_count > (size_t)most && most > 0) {
@@ -179,9 +180,8 @@ static void draw_waiting(const struct source_view *view, struct canvas canvas)
 					: _("Reading debug data and sources…"));
 }
 
-void source_draw(struct view *base, struct canvas whole)
+void source_draw(struct source_view *view, struct canvas whole)
 {
-	struct source_view *view = (struct source_view *)base;
 	const struct source_page *page = view->page;
 	struct canvas canvas =
 		canvas_part(whole, 0, 0, whole.width, whole.height - draw_command(view, whole));

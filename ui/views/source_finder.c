@@ -166,6 +166,7 @@ static void finder_click(struct view *base, UNUSED int x, int y)
 
 static void finder_hints(UNUSED struct view *base, struct hints *hints)
 {
+	hints->is_typing = true;
 	hints_add(hints, ACTION_ENTER, _("open"));
 	hints_add(hints, ACTION_BACK, NULL);
 }

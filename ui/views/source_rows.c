@@ -53,7 +53,7 @@ static void append_instruction(struct text *text, const struct assembly_row *row
 	}
 	if (row->text)
 		text_printf(text, "%s%s",
-			    instruction->reference     ? "  # "
+			    row->is_text_a_remark      ? "  # "
 			    : instruction->operands[0] ? " "
 						       : "",
 			    row->text);

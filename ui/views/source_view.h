@@ -86,7 +86,7 @@ void source_ask_search(struct source_view *view);
 
 /* source_draw.c and source_rows.c */
 
-void source_draw(struct view *base, struct canvas canvas);
+void source_draw(struct source_view *view, struct canvas canvas);
 void source_draw_rows(struct source_view *view, struct canvas canvas);
 /* A line across the rest of the row, with a title in it. */
 void source_draw_rule(struct pen *pen, const char *title);

@@ -39,6 +39,8 @@ void hints_draw(struct hints *hints, struct pen *pen)
 	for (struct hint *hint = hints->items; hint < help; hint++)
 		if (hint_width(hint) + reserved <= pen_room(pen))
 			hint_draw(hint, pen);
+	if (hints->is_typing)
+		return;
 	hint_draw(help, pen);
 	hint_draw(quit, pen);
 }

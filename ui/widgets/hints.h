@@ -14,6 +14,7 @@ struct hints {
 		int x, width; /* where it was drawn; no width if it was left out */
 	} items[HINTS_MAX + 2];
 	size_t count;
+	bool is_typing; /* so the keys for help and quitting are just characters */
 };
 
 /* The label is translated and static, or NULL for the action's own. */

@@ -1,0 +1,44 @@
+"""The line browser on the running kernel and a module, with and without their files."""
+
+from support import kernel
+from support.browser import WIDE, go_to, open_function
+from support.workloads import build
+
+
+def watch_hashing(guest, *args):
+    workload = guest.start(build("kernel_hash.c"), 600, "sha3-256")
+    workload.wait_for_output("hashing")
+    terminal = guest.terminal("-p", workload.pid, "-F", 200, *args, size=WIDE)
+    terminal.wait_for("keccakf")
+    return terminal
+
+
+def test_source_heat_and_a_call_from_a_module_into_the_kernel(guest):
+    guest.install_debug_package()
+    terminal = watch_hashing(guest, "--source-dir", kernel.source_dir())
+    open_function(terminal, "crypto_sha3_update")
+    terminal.wait_for_selected("keccakf(sctx->st)")
+    go_to(terminal, "crypto_xor")
+    terminal.wait_for("struct sha3_state *")
+    terminal.press("A")
+    terminal.wait_for_match(r"\d% .* call\w* +keccakf_round")
+    go_to(terminal, "callq   memcpy")
+    terminal.press("Enter")
+    terminal.wait_for_match(r"^ \w*memcpy .*\[kernel\]")
+
+    open_function(terminal, "vfs_read")
+    terminal.wait_for("fs/read_write.c", "FMODE_CAN_READ")
+    terminal.quit()
+
+
+def test_without_any_file_the_code_comes_from_kcore(guest):
+    guest.run("modprobe", "-a", "sha3_generic", "algif_hash")
+    guest.hide("/lib/modules")
+    terminal = watch_hashing(guest)
+    open_function(terminal, "crypto_sha3_update")
+    terminal.wait_for_match(r"\d% .* call\w* +keccakf_round")
+    go_to(terminal, "memcpy")
+
+    open_function(terminal, "vfs_read")
+    terminal.wait_for_match(r"call\w* +rw_verify_area")
+    terminal.quit()
