@@ -367,6 +367,7 @@ product_sources = \
 	ui/cli/commands.h \
 	ui/cli/console.c \
 	ui/cli/console.h \
+	ui/cli/doctor.c \
 	ui/cli/option_table.c \
 	ui/cli/option_table.h \
 	ui/cli/option_values.c \
@@ -477,8 +478,11 @@ unit_test_sources = \
 	tests/unit/test_base.c \
 	tests/unit/test_call_tree.c \
 	tests/unit/test_command.c \
+	tests/unit/test_demangle.c \
 	tests/unit/test_disassembly.c \
+	tests/unit/test_jit_map.c \
 	tests/unit/test_machine.c \
+	tests/unit/test_objects.c \
 	tests/unit/test_probe_figures.c \
 	tests/unit/test_probe_syntax.c \
 	tests/unit/test_profile_time.c \
@@ -509,16 +513,22 @@ test_files = \
 	tests/formats/test_output.py \
 	tests/formats/test_pprof.py \
 	tests/formats/test_stdio.py \
+	tests/fuzz/fuzz_demangle.c \
+	tests/fuzz/fuzz_elf.c \
 	tests/fuzz/fuzz_folded.c \
 	tests/fuzz/fuzz_go_table.c \
+	tests/fuzz/fuzz_jit_map.c \
 	tests/fuzz/fuzz_maps.c \
 	tests/fuzz/fuzz_perf_data.c \
 	tests/fuzz/fuzz_pprof.c \
 	tests/fuzz/fuzz_probe_syntax.c \
 	tests/fuzz/fuzz_unwind.c \
 	tests/fuzz/load_profile.h \
+	tests/fuzz/seeds_demangle.py \
+	tests/fuzz/seeds_elf.py \
 	tests/fuzz/seeds_folded.py \
 	tests/fuzz/seeds_go_table.py \
+	tests/fuzz/seeds_jit_map.py \
 	tests/fuzz/seeds_maps.py \
 	tests/fuzz/seeds_perf_data.py \
 	tests/fuzz/seeds_pprof.py \
@@ -526,11 +536,17 @@ test_files = \
 	tests/fuzz/test_fuzz.py \
 	tests/lint/test_lint.py \
 	tests/lint/test_manual.py \
+	tests/live/test_changing_files.py \
 	tests/live/test_commands.py \
 	tests/live/test_corrupt_dwarf.py \
+	tests/live/test_debug_files.py \
+	tests/live/test_debuginfod.py \
+	tests/live/test_doctor.py \
 	tests/live/test_go_stacks.py \
+	tests/live/test_hostile_objects.py \
 	tests/live/test_inlined_frames.py \
 	tests/live/test_install.py \
+	tests/live/test_jit.py \
 	tests/live/test_perf_data.py \
 	tests/live/test_probe_lines.py \
 	tests/live/test_probe_rule.py \
@@ -539,6 +555,7 @@ test_files = \
 	tests/live/test_probe_values.py \
 	tests/live/test_sampling.py \
 	tests/live/test_stacks.py \
+	tests/live/test_symbols.py \
 	tests/pytest.ini \
 	tests/screen/conftest.py \
 	tests/screen/test_flame.py \
@@ -554,6 +571,7 @@ test_files = \
 	tests/support/browser.py \
 	tests/support/guest.py \
 	tests/support/kernel.py \
+	tests/support/objects.py \
 	tests/support/perf_stream.py \
 	tests/support/pprof.py \
 	tests/support/probe_lines.py \
@@ -570,12 +588,14 @@ test_files = \
 	tests/vm/run-guest \
 	tests/vm/test_browser.py \
 	tests/vm/test_probe_lines.py \
+	tests/workloads/awkward_names.c \
 	tests/workloads/bpf_spin.c \
 	tests/workloads/chains.c \
 	tests/workloads/deep.c \
 	tests/workloads/go_calls_c.go \
 	tests/workloads/go_chains.go \
 	tests/workloads/go_self_profile.go \
+	tests/workloads/hot_script.js \
 	tests/workloads/inlined.c \
 	tests/workloads/kernel_hash.c \
 	tests/workloads/ledger.c \
@@ -587,13 +607,20 @@ test_files = \
 	tests/workloads/lines_other.c \
 	tests/workloads/lines_paths.rs \
 	tests/workloads/loopback_flood.c \
+	tests/workloads/mangled.cc \
+	tests/workloads/mangled.rs \
+	tests/workloads/named.c \
 	tests/workloads/on_demand.c \
 	tests/workloads/page_toucher.c \
 	tests/workloads/plt.c \
+	tests/workloads/plugin.c \
+	tests/workloads/plugin_host.c \
 	tests/workloads/probe_calls.cc \
 	tests/workloads/probe_values.c \
 	tests/workloads/probe_values.go \
+	tests/workloads/small_jit.c \
 	tests/workloads/split.c \
+	tests/workloads/stub_calls.c \
 	tests/workloads/synthetic.S \
 	tests/workloads/system_calls.c \
 	tests/workloads/templates.cc \

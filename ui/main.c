@@ -11,9 +11,8 @@
 #include "cli/usage.h"
 
 static struct error *(*const commands[SUBCOMMAND_COUNT])(struct options *, int *) = {
-	[SUBCOMMAND_TOP] = command_top,
-	[SUBCOMMAND_RECORD] = command_record,
-	[SUBCOMMAND_REPORT] = command_report,
+	[SUBCOMMAND_TOP] = command_top,	      [SUBCOMMAND_RECORD] = command_record,
+	[SUBCOMMAND_REPORT] = command_report, [SUBCOMMAND_DOCTOR] = command_doctor,
 	[SUBCOMMAND_PROBE] = command_probe,
 };
 

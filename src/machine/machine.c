@@ -328,16 +328,19 @@ const char *machine_cgroup(struct machine *machine, const struct record *sample)
 	return path;
 }
 
+static struct object *jit_object_of(struct machine *machine, struct process *process)
+{
+	if (!process->jit)
+		process->jit = object_store_add_jit(machine->store, process->pid, machine->is_live);
+	return process->jit;
+}
+
 static struct object *open_object(struct machine *machine, struct process *process,
 				  const struct mapping_origin *origin)
 {
 	pid_t live_pid = machine->reads_proc ? process->pid : 0;
-	if (mapping_origin_is_anonymous(origin)) {
-		if (!process->jit)
-			process->jit = object_store_add_jit(machine->store, process->pid,
-							    machine->is_live);
-		return process->jit;
-	}
+	if (mapping_origin_is_anonymous(origin))
+		return jit_object_of(machine, process);
 	if (strcmp(origin->path, "[vdso]") == 0) {
 		/* A 64-bit program has it near its stack. */
 		const struct arch *arch = machine->arch;
@@ -357,7 +360,11 @@ static struct object *open_object(struct machine *machine, struct process *proce
 		/* A live file can be reached through its process, and then needs no such check. */
 		.inode_generation = machine->is_live ? 0 : origin->inode_generation,
 	};
-	return object_store_get_mapped(machine->store, &file);
+	struct object *object = object_store_get_mapped(machine->store, &file);
+	/* A file in memory may be a library, but .NET and others map one twice to write code. */
+	bool is_generated = string_starts_with(origin->path, "/memfd:") &&
+			    !object_identity(object)->arch && !origin->build_id.size;
+	return is_generated ? jit_object_of(machine, process) : object;
 }
 
 const struct mapping *machine_find_mapping(struct machine *machine, struct process *process,

@@ -2,7 +2,6 @@
 #include "objects/debug_search.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <zlib.h>
 
 #include "base/memory.h"
@@ -253,17 +252,10 @@ struct error *debug_search_supplement(struct object *object, const struct elf_fi
 {
 	*id = (struct build_id){0};
 	*found = NULL;
-	const struct elf_section *section = elf_file_section(source, ".gnu_debugaltlink");
-	if (!section)
+	AUTO_FREE char *name = NULL;
+	TRY(elf_file_supplement(source, &name, id));
+	if (!name)
 		return NULL;
-	struct bytes link;
-	TRY(elf_file_read_section(source, section, &link));
-	AUTO_FREE char *name = (char *)link.data;
-	size_t length = strlen(name);
-	if (length >= MIN(link.size, PATH_MAX) ||
-	    !build_id_set(id, name + length + 1, link.size - length - 1))
-		return error_create(_("cannot read %s: its section %s is damaged"), source->path,
-				    section->name);
 
 	int directory_length =
 		name[0] == '/' ? 0 : (int)(path_basename(source->path) - source->path);

@@ -104,6 +104,14 @@ void debuginfod_session_close(struct debuginfod_session *session)
 	free(session);
 }
 
+struct error *debuginfod_check_library(void)
+{
+	struct debuginfod_session *session = NULL;
+	struct error *err = session_open(&session);
+	debuginfod_session_close(session);
+	return err;
+}
+
 /* The library notes a miss with an empty file, and takes a cancellation for a miss. */
 static void forget_misses(const struct fetch_request *request)
 {
@@ -117,6 +125,17 @@ static void forget_misses(const struct fetch_request *request)
 			unlinkat(dirfd(directory), entry->d_name, 0);
 	}
 	rmdir(path);
+}
+
+/* The library reports this as a file that no server has. */
+static struct error *check_cache(const struct fetch_request *request)
+{
+	AUTO_FREE char *path = cache_directory_of(&request->build_id);
+	*strrchr(path, '/') = '\0';
+	if (access(path, W_OK) == 0)
+		return NULL;
+	return error_advise(error_create(_("libdebuginfod cannot make its cache in %s"), path),
+			    _("Name a directory that it can write to in DEBUGINFOD_CACHE_PATH."));
 }
 
 /* Takes the descriptor. The library caches whatever a server sends. */
@@ -161,6 +180,7 @@ struct error *debuginfod_fetch(struct debuginfod_session **session,
 		if (transfer.was_cancelled)
 			return error_with_kind(error_create(_("the download was cancelled")),
 					       ERROR_CANCELLED);
+		TRY(check_cache(request));
 		struct error *err = result == -ENOENT ? error_create(_("no server has the file"))
 				    : result == -ETIME
 					    ? error_create(_("no server answered in time"))
@@ -183,10 +203,15 @@ bool debuginfod_is_built_in(void)
 	return false;
 }
 
+struct error *debuginfod_check_library(void)
+{
+	return error_create(_("this tui-top was built without debuginfod"));
+}
+
 struct error *debuginfod_fetch(UNUSED struct debuginfod_session **session,
 			       UNUSED const struct fetch_request *request, UNUSED char **path)
 {
-	return error_create(_("this tui-top was built without debuginfod"));
+	return debuginfod_check_library();
 }
 
 void debuginfod_session_close(UNUSED struct debuginfod_session *session)

@@ -15,6 +15,8 @@ struct fetch_request {
 };
 
 bool debuginfod_is_built_in(void);
+/* Can the library be loaded? */
+MUST_USE struct error *debuginfod_check_library(void);
 /* Where the library's cache would hold an ELF file, or NULL. Any thread may call. */
 char *debuginfod_cache_path(const struct build_id *id, enum fetch_kind kind);
 

@@ -9,8 +9,6 @@
 #include "objects/fetcher.h"
 #include "objects/store_internal.h"
 
-#define URLS_VARIABLE "DEBUGINFOD_URLS"
-
 enum download_state { DOWNLOAD_WAITING, DOWNLOAD_RUNNING, DOWNLOAD_DONE, DOWNLOAD_FAILED };
 
 struct download {
@@ -40,9 +38,9 @@ struct downloads *downloads_create(const struct search_options *options, struct 
 	struct downloads *downloads = xcalloc(1, sizeof(*downloads));
 	/* The library takes its servers from nowhere else. */
 	if (options->debuginfod_urls && !options->no_debuginfod &&
-	    !string_equal(options->debuginfod_urls, getenv(URLS_VARIABLE)))
-		setenv(URLS_VARIABLE, options->debuginfod_urls, true);
-	const char *urls = getenv(URLS_VARIABLE);
+	    !string_equal(options->debuginfod_urls, getenv(DEBUGINFOD_URLS_VARIABLE)))
+		setenv(DEBUGINFOD_URLS_VARIABLE, options->debuginfod_urls, true);
+	const char *urls = getenv(DEBUGINFOD_URLS_VARIABLE);
 	downloads->is_turned_off = options->no_debuginfod;
 	downloads->is_enabled = debuginfod_is_built_in() && !options->no_debuginfod && urls &&
 				urls[strspn(urls, " ")];
@@ -185,7 +183,8 @@ static void finish_download(struct downloads *downloads, struct download *downlo
 		downloads->hold = error_copy(failure);
 	struct error *note = error_copy(failure);
 	if (failure->errnum)
-		error_wrap(note, _("cannot download debug files from %s"), getenv(URLS_VARIABLE));
+		error_wrap(note, _("cannot download debug files from %s"),
+			   getenv(DEBUGINFOD_URLS_VARIABLE));
 	else
 		error_wrap(note, _("cannot download the debug file of %s"),
 			   download->object->identity.name);
@@ -261,24 +260,32 @@ void object_store_retry_downloads(struct object_store *store)
 	pthread_cond_signal(&downloads->changed);
 }
 
-static const char *why_disabled(const struct downloads *downloads)
+static const char *how_to_enable(const struct downloads *downloads)
 {
 	if (!debuginfod_is_built_in())
-		return _("This tui-top was built without debuginfod, so it cannot download files.");
+		return _("To download debug files, build tui-top without --without-debuginfod.");
 	if (downloads->is_turned_off)
-		return _("Without --no-debuginfod, a debuginfod server could supply it.");
+		return _("To download debug files, leave out --no-debuginfod.");
 	if (getenv("SUDO_USER"))
 		return _(
-			"To download it, name a debuginfod server in DEBUGINFOD_URLS. sudo drops that "
+			"To download debug files, name a server in DEBUGINFOD_URLS. sudo drops that "
 			"variable: use sudo --preserve-env=DEBUGINFOD_URLS, or --debuginfod-urls.");
-	return _(
-		"To download it, name a debuginfod server in DEBUGINFOD_URLS or with --debuginfod-urls.");
+	return _("To download debug files, name a server in DEBUGINFOD_URLS or with "
+		 "--debuginfod-urls.");
+}
+
+struct error *object_store_check_downloads(const struct object_store *store)
+{
+	if (store->downloads->is_enabled)
+		return debuginfod_check_library();
+	return error_advise(error_create(_("no debuginfod server is in use")), "%s",
+			    how_to_enable(store->downloads));
 }
 
 void downloads_advise(struct downloads *downloads, const struct object *object, struct error *err)
 {
 	if (!downloads->is_enabled) {
-		error_advise(err, "%s", why_disabled(downloads));
+		error_advise(err, "%s", how_to_enable(downloads));
 		return;
 	}
 	LOCK_SCOPE(&downloads->lock);
@@ -302,9 +309,8 @@ struct error *object_store_fetch_source(struct object_store *store, struct objec
 					const char *path, const atomic_bool *cancel, int *fd)
 {
 	if (!store->downloads->is_enabled)
-		return error_advise(
-			error_create(_("there is no debuginfod server to ask for %s"), path), "%s",
-			why_disabled(store->downloads));
+		return error_wrap(object_store_check_downloads(store), _("cannot download %s"),
+				  path);
 	if (!object->identity.build_id.size || path[0] != '/')
 		return error_create(
 			_("debuginfod cannot be asked for %s: that takes a build ID and an "

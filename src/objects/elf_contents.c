@@ -1,7 +1,10 @@
 /* Finds and reads the sections and segments of an open ELF file. */
 #include <endian.h>
 #include <errno.h>
+#include <limits.h>
 
+#include "base/cursor.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "objects/elf_file.h"
 #include "objects/inflater.h"
@@ -66,8 +69,7 @@ static bool read_exactly(int fd, void *buffer, uint64_t size, uint64_t offset)
 	return true;
 }
 
-static struct error *section_is_damaged(const struct elf_file *file,
-					const struct elf_section *section)
+struct error *elf_section_damage(const struct elf_file *file, const struct elf_section *section)
 {
 	if (elf_file_has_changed(file))
 		return error_create(_("cannot read %s: it changed while it was being read"),
@@ -120,7 +122,7 @@ static struct error *find_storage(const struct elf_file *file, const struct elf_
 	    header->sh_size > file_bytes - header->sh_offset ||
 	    (elf_section_is_compressed(section) &&
 	     !read_compression_header(file, section, storage)))
-		return section_is_damaged(file, section);
+		return elf_section_damage(file, section);
 	uint64_t limit = MIN(inflated_size_limit(storage->stored_bytes), ELF_MAX_SECTION_BYTES);
 	return storage->inflated_bytes > limit ? section_is_too_large(file, section, limit) : NULL;
 }
@@ -153,7 +155,7 @@ struct error *elf_file_read_section_into(const struct elf_file *file,
 	TRY(find_storage(file, section, &storage));
 	if (storage.inflated_bytes != size || !read_storage(file->fd, &storage, buffer) ||
 	    elf_file_has_changed(file))
-		return section_is_damaged(file, section);
+		return elf_section_damage(file, section);
 	return NULL;
 }
 
@@ -168,6 +170,27 @@ struct error *elf_file_read_section(const struct elf_file *file, const struct el
 	TRY(elf_file_read_section_into(file, section, data, size));
 	data[size] = '\0';
 	*contents = (struct bytes){TAKE(data), size};
+	return NULL;
+}
+
+struct error *elf_file_supplement(const struct elf_file *file, char **path, struct build_id *id)
+{
+	const struct elf_section *section = elf_file_section(file, ".gnu_debugaltlink");
+	*path = NULL;
+	if (!section)
+		return NULL;
+	uint8_t contents[PATH_MAX];
+	uint64_t size = 0;
+	TRY(elf_file_section_size(file, section, &size));
+	if (size > sizeof(contents))
+		return elf_section_damage(file, section);
+	TRY(elf_file_read_section_into(file, section, contents, size));
+
+	struct cursor cursor = cursor_over(contents, size);
+	const char *name = cursor_string(&cursor);
+	if (!name || !build_id_set(id, cursor.next, cursor.left))
+		return elf_section_damage(file, section);
+	*path = xstrdup(name);
 	return NULL;
 }
 

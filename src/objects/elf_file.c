@@ -12,6 +12,7 @@
 
 enum {
 	MAX_SEGMENTS = 1024,
+	MAX_LINKED_SECTIONS = 4096, /* a module may have one for each function */
 	MAX_SECTION_NAME_BYTES = 16 << 20,
 	MAX_NOTE_BYTES = 4096, /* that are searched in one section */
 	MAX_NOTE_SECTIONS = 64,
@@ -62,6 +63,8 @@ static bool header_is_acceptable(struct elf_file *file)
 
 static void read_sections(struct elf_file *file, Elf *elf)
 {
+	if (file->header.e_type != ET_REL && file->header.e_shnum > MAX_LINKED_SECTIONS)
+		return;
 	for (size_t i = 0; i < file->header.e_shnum; i++) {
 		struct elf_section section = {.name = ""};
 		if (!gelf_getshdr(elf_getscn(elf, i), &section.header))
@@ -157,13 +160,14 @@ static struct error *memory_file_create(const char *name, int *fd)
 	return *fd < 0 ? error_from_errno(errno, _("cannot copy %s into memory"), name) : NULL;
 }
 
-static struct error *inflate_whole_file(struct elf_file *file, enum compression compression)
+static struct error *inflate_whole_file(struct elf_file *file, enum compression compression,
+					uint64_t max_bytes)
 {
 	AUTO_CLOSE int copy = -1;
 	TRY(memory_file_create(file->path, &copy));
 	if (fstat(file->fd, &file->status) != 0)
 		return error_from_errno(errno, _("cannot read %s"), file->path);
-	uint64_t limit = MIN(inflated_size_limit(file->status.st_size), ELF_MAX_SECTION_BYTES);
+	uint64_t limit = MIN(inflated_size_limit(file->status.st_size), max_bytes);
 	CLEANUP(inflater_destroy_at_exit)
 	struct inflater *inflater = inflater_create(compression, file->fd, 0, file->status.st_size);
 	AUTO_FREE uint8_t *chunk = xmalloc(INFLATE_CHUNK_BYTES);
@@ -193,7 +197,8 @@ static void start_libelf(void)
 	elf_version(EV_CURRENT);
 }
 
-struct error *elf_file_from_fd(int fd, const char *path, struct elf_file **file)
+static struct error *adopt_file(int fd, const char *path, uint64_t max_inflated_bytes,
+				struct elf_file **file)
 {
 	static pthread_once_t started = PTHREAD_ONCE_INIT;
 	pthread_once(&started, start_libelf);
@@ -201,12 +206,18 @@ struct error *elf_file_from_fd(int fd, const char *path, struct elf_file **file)
 	AUTO_ELF_FILE struct elf_file *opened = xcalloc(1, sizeof(*opened));
 	opened->fd = fd;
 	opened->path = xstrdup(path);
-	enum compression compression = compression_of_file(fd);
+	enum compression compression =
+		max_inflated_bytes ? compression_of_file(fd) : COMPRESSION_NONE;
 	if (compression != COMPRESSION_NONE)
-		TRY(inflate_whole_file(opened, compression));
+		TRY(inflate_whole_file(opened, compression, max_inflated_bytes));
 	TRY(read_headers(opened));
 	*file = TAKE(opened);
 	return NULL;
+}
+
+struct error *elf_file_from_fd(int fd, const char *path, struct elf_file **file)
+{
+	return adopt_file(fd, path, 0, file);
 }
 
 struct error *memory_file_from_bytes(const void *bytes, size_t size, const char *name, int *fd)
@@ -225,7 +236,7 @@ struct error *elf_file_from_bytes(const void *bytes, size_t size, const char *na
 {
 	int fd = -1;
 	TRY(memory_file_from_bytes(bytes, size, name, &fd));
-	return elf_file_from_fd(fd, name, file);
+	return adopt_file(fd, name, ELF_MAX_TABLE_BYTES, file);
 }
 
 struct error *elf_file_open(struct file_access *access, const char *path, unsigned flags,
@@ -233,7 +244,7 @@ struct error *elf_file_open(struct file_access *access, const char *path, unsign
 {
 	int fd;
 	TRY(safe_open(access, path, flags, &fd, NULL));
-	return elf_file_from_fd(fd, path, file);
+	return adopt_file(fd, path, access ? 0 : ELF_MAX_SECTION_BYTES, file);
 }
 
 void elf_file_close(struct elf_file *file)

@@ -35,11 +35,12 @@ struct bytes {
 	size_t size;
 };
 
-/* Takes the descriptor, even on failure. An xz, zstd or gzip file is inflated into memory. */
+/* Takes the descriptor, even on failure. */
 MUST_USE struct error *elf_file_from_fd(int fd, const char *path, struct elf_file **file);
+/* The bytes may be compressed with xz, zstd or gzip. */
 MUST_USE struct error *elf_file_from_bytes(const void *bytes, size_t size, const char *name,
 					   struct elf_file **file);
-/* Through safe_open, whose arguments these are. */
+/* Through safe_open, whose arguments these are. With no `access` it may be compressed too. */
 MUST_USE struct error *elf_file_open(struct file_access *access, const char *path, unsigned flags,
 				     struct elf_file **file);
 void elf_file_close(struct elf_file *file);
@@ -50,6 +51,9 @@ DEFINE_CLEANUP(struct elf_file, elf_file_close)
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 const struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 bool elf_file_has_dwarf(const struct elf_file *file);
+/* The file in which dwz put shared DWARF. *path, which the caller frees, is NULL if none. */
+MUST_USE struct error *elf_file_supplement(const struct elf_file *file, char **path,
+					   struct build_id *id);
 
 bool elf_section_is_compressed(const struct elf_section *section);
 /* The section's size once inflated. */
@@ -63,6 +67,10 @@ MUST_USE struct error *elf_file_read_section_into(const struct elf_file *file,
 MUST_USE struct error *elf_file_read_section(const struct elf_file *file,
 					     const struct elf_section *section,
 					     struct bytes *contents);
+
+/* The error for a section that makes no sense. */
+MUST_USE NEVER_NULL struct error *elf_section_damage(const struct elf_file *file,
+						     const struct elf_section *section);
 
 /* Converts entries of a table in place, from the file's byte order to the host's or back. */
 bool elf_file_convert(const struct elf_file *file, Elf_Type type, void *entries, size_t size);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { VERSION_IS_HIDDEN = 0x8000 };
+enum { VERSION_IS_HIDDEN = 0x8000, MAX_SYMBOLS = 4 << 20 };
 
 struct function_reader {
 	const struct elf_file *file, *code;
@@ -28,27 +28,29 @@ struct error *elf_symbols_visit(const struct elf_file *file, const struct elf_se
 {
 	*names = (struct bytes){0};
 	if (section->header.sh_link >= file->sections.count)
-		return error_create(_("cannot read %s: its section %s is damaged"), file->path,
-				    section->name);
+		return elf_section_damage(file, section);
+	size_t entry_bytes = elf_file_is_64_bit(file) ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+	uint64_t size = 0;
+	TRY(elf_file_section_size(file, section, &size));
+	if (size / entry_bytes > MAX_SYMBOLS)
+		return error_create(_("cannot read %s: it has more symbols than the limit of %d"),
+				    file->path, MAX_SYMBOLS);
 	struct bytes contents;
 	TRY(elf_file_read_section(file, section, &contents));
 	AUTO_FREE uint8_t *entries = contents.data;
 	TRY(elf_file_read_section(file, &file->sections.items[section->header.sh_link], names));
 
-	/* Bounds the work on each name, however many symbols share it. */
-	for (size_t start = 0; start < names->size;) {
-		size_t length = strlen((char *)names->data + start);
-		if (length > SYMBOL_MAX_NAME_BYTES)
-			memset(names->data + start, 0, length);
-		start += length + 1;
-	}
-
-	size_t entry_bytes = elf_file_is_64_bit(file) ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-	size_t count = contents.size / entry_bytes;
+	size_t count = MIN(contents.size / entry_bytes, MAX_SYMBOLS);
 	elf_file_convert(file, ELF_T_SYM, entries, count * entry_bytes);
+	/* Symbols can share a name, so the size of the table of names does not bound the work. */
+	uint64_t name_bytes = 0;
 	for (size_t i = 0; i < count; i++) {
 		GElf_Sym symbol = symbol_at(file, entries, i);
-		visit(&symbol, (char *)names->data + MIN(symbol.st_name, names->size), context);
+		const char *name = (char *)names->data + MIN(symbol.st_name, names->size);
+		size_t length = strnlen(name, SYMBOL_MAX_NAME_BYTES);
+		if ((name_bytes += length) > ELF_MAX_TABLE_BYTES)
+			return elf_section_damage(file, section);
+		visit(&symbol, length < SYMBOL_MAX_NAME_BYTES ? name : "", context);
 	}
 	return NULL;
 }
@@ -166,8 +168,14 @@ struct error *elf_symbols_read(const struct elf_file *file, const struct elf_sec
 	if (versions && section->header.sh_type == SHT_DYNSYM)
 		error_destroy(elf_file_read_section(file, versions, &reader.versions));
 	struct bytes names;
+	size_t count_before = table->entries.count;
 	struct error *err = elf_symbols_visit(file, section, &names, add_if_function, &reader);
-	symbol_table_adopt_block(table, names.data);
+	if (err) {
+		table->entries.count = count_before;
+		free(names.data);
+	} else {
+		symbol_table_adopt_block(table, names.data);
+	}
 	free(reader.versions.data);
 	return err;
 }

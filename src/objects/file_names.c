@@ -25,10 +25,14 @@ static void add_go_functions(struct symbol_table *functions, const struct go_tab
 			functions->entries.items[kept++] = *entry;
 	functions->entries.count = kept;
 
-	for (uint32_t i = 0; i < count; i++) {
+	uint64_t name_bytes = 0;
+	for (uint32_t i = 0; i < count && name_bytes <= ELF_MAX_TABLE_BYTES; i++) {
 		struct go_function function;
-		if (!go_table_function_at(table, i, &function) || function.end <= function.start ||
-		    strnlen(function.name, SYMBOL_MAX_NAME_BYTES) == SYMBOL_MAX_NAME_BYTES)
+		if (!go_table_function_at(table, i, &function))
+			continue;
+		size_t length = strnlen(function.name, SYMBOL_MAX_NAME_BYTES);
+		name_bytes += length;
+		if (function.end <= function.start || length == SYMBOL_MAX_NAME_BYTES)
 			continue;
 		struct symbol_entry entry = {
 			.name = function.name,
@@ -137,6 +141,7 @@ static void read_names(struct file_object *object)
 		return;
 	names->own_read = true;
 	names->problem = read_own_table(object);
+	plt_find_span(object->file, &names->stubs_start, &names->stubs_end);
 	if (!names->is_complete)
 		add_separate_table(object);
 	if (!names->is_complete && file_object_go_table(object)) {
@@ -150,8 +155,10 @@ static void read_names(struct file_object *object)
 void file_names_complete(struct file_object *object)
 {
 	read_names(object);
-	if (!object->names.debug_searched && !elf_file_has_dwarf(object->file) &&
-	    add_separate_table(object))
+	if (object->names.debug_searched)
+		return;
+	object->names.debug_searched = true;
+	if (!elf_file_has_dwarf(object->file) && add_separate_table(object))
 		finish_functions(object);
 }
 
@@ -189,13 +196,14 @@ bool file_names_find(struct file_object *object, uint64_t address, struct symbol
 {
 	const struct symbol_table *functions = &object->names.functions;
 	read_names(object);
-	if (symbol_table_find_entry(functions, address) == NULL) {
-		if (plt_holds_address(object->file, address) &&
-		    symbol_table_find(stubs_of(object), address, symbol))
-			return true;
-		file_names_complete(object);
-	}
 	const struct symbol_entry *found = symbol_table_find_entry(functions, address);
+	if (!found && address >= object->names.stubs_start && address < object->names.stubs_end &&
+	    symbol_table_find(stubs_of(object), address, symbol))
+		return true;
+	if (!found && !object->names.debug_searched) {
+		file_names_complete(object);
+		found = symbol_table_find_entry(functions, address);
+	}
 	struct symbol_entry entry = found ? *found : (struct symbol_entry){0};
 	/* Among the few exported names, one without a size would swallow the functions after it. */
 	bool is_doubtful = !found || (entry.size_is_limit && !object->names.is_complete);

@@ -11,6 +11,7 @@ struct file_names {
 	bool own_read, debug_searched, stubs_read;
 	bool is_complete; /* a full symbol table, or Go's, was read */
 	struct symbol_table functions, stubs;
+	uint64_t stubs_start, stubs_end;
 	char *source;	       /* for people */
 	struct error *problem; /* why the file's own table could not be read */
 

@@ -213,7 +213,7 @@ static struct error *find_file(struct object_store *store, struct file_search *s
 		/* A copy has another inode, so whoever names the tree vouches for it. */
 		AUTO_FREE char *copy = symfs ? xasprintf("%s/%s", symfs, wanted->path) : NULL;
 		found = (copy && try_path(search, NULL, copy, !search->before)) ||
-			((!copy || wanted->build_id.size) &&
+			((!copy || wanted->build_id.size || wanted->inode) &&
 			 try_path(search, NULL, wanted->path, false));
 	}
 	if (found || (search->found = mapped_file_find_copy(store, wanted, *access))) {

@@ -8,6 +8,8 @@
 #include "base/vector.h"
 #include "objects/object.h"
 
+#define DEBUGINFOD_URLS_VARIABLE "DEBUGINFOD_URLS"
+
 /* The "Finding files" flags. Strings are NULL when not given, and must outlive the store. */
 struct search_options {
 	const char *vmlinux, *kallsyms, *symfs;
@@ -73,6 +75,8 @@ void object_store_cancel_downloads(struct object_store *store);
 void object_store_retry_downloads(struct object_store *store);
 /* Is there a server to ask, and may it be asked? */
 bool object_store_can_download(const struct object_store *store);
+/* Why not, with the remedy; or NULL. This also tries to load the library, but asks no server. */
+MUST_USE struct error *object_store_check_downloads(const struct object_store *store);
 /*
  * Fetches a source file of the object from debuginfod, by the absolute path in its DWARF, and
  * opens it. Waits, but returns ERROR_CANCELLED soon after another thread sets `cancel` (or NULL).

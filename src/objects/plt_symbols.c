@@ -20,28 +20,28 @@ struct stub_reader {
 	const struct elf_file *file;
 	const struct symbol_table *functions;
 	struct symbol_table *stubs;
+	VECTOR(struct symbol_entry) decoded; /* without names */
 	struct u64_map stub_of_slot;
 	VECTOR(const char *) dynamic_names;
 	size_t name_bytes;
 };
 
-bool plt_holds_address(const struct elf_file *file, uint64_t address)
+void plt_find_span(const struct elf_file *file, uint64_t *start, uint64_t *end)
 {
+	*start = *end = 0;
 	for (size_t i = 0; i < ARRAY_COUNT(plt_sections); i++) {
 		const struct elf_section *section = elf_file_section(file, plt_sections[i]);
-		if (section && address - section->header.sh_addr < section->header.sh_size)
-			return true;
+		if (!section)
+			continue;
+		*start = *end ? MIN(*start, section->header.sh_addr) : section->header.sh_addr;
+		*end = MAX(*end, section->header.sh_addr + section->header.sh_size);
 	}
-	return false;
 }
 
 static void decode_stubs(struct stub_reader *reader, const struct arch *arch,
-			 const struct elf_section *section)
+			 const struct elf_section *section, const struct elf_section *got)
 {
-	const struct elf_section *got = elf_file_section(reader->file, ".got.plt");
-	if (!got)
-		got = elf_file_section(reader->file, ".got");
-	if (!got || section->header.sh_size > PLT_MAX_BYTES || elf_section_is_compressed(section))
+	if (section->header.sh_size > PLT_MAX_BYTES || elf_section_is_compressed(section))
 		return;
 	struct bytes code;
 	AUTO_ERROR struct error *err = elf_file_read_section(reader->file, section, &code);
@@ -53,7 +53,11 @@ static void decode_stubs(struct stub_reader *reader, const struct arch *arch,
 						      address, got->header.sh_addr, &slot);
 		if (!length)
 			continue;
-		u64_map_insert(&reader->stub_of_slot, slot)->value = address;
+		u64_map_insert(&reader->stub_of_slot, slot)->value = reader->decoded.count;
+		vector_push(&reader->decoded,
+			    (struct symbol_entry){.start = address,
+						  .size = MIN(code.size - offset, STUB_MAX_BYTES),
+						  .size_is_limit = true});
 		offset += (length - 1) / STUB_ALIGNMENT * STUB_ALIGNMENT;
 	}
 	free(code.data);
@@ -87,19 +91,13 @@ static const char *target_name(const struct stub_reader *reader, const uint8_t *
 	return entry && entry->start == resolver ? entry->name : "";
 }
 
-static void add_stub(struct stub_reader *reader, uint64_t address, const char *target)
+static void add_stub(struct stub_reader *reader, struct symbol_entry entry, const char *target)
 {
 	if (!*target || reader->name_bytes > STUB_NAMES_MAX_BYTES)
 		return;
 	AUTO_FREE char *name = xasprintf("%s@plt", target);
 	reader->name_bytes += strlen(name);
-	struct symbol_entry entry = {
-		.name = symbol_table_copy_string(reader->stubs, name, strlen(name)),
-		.start = address,
-		.size = plt_holds_address(reader->file, address + STUB_ALIGNMENT) ? STUB_MAX_BYTES
-										  : STUB_ALIGNMENT,
-		.size_is_limit = true,
-	};
+	entry.name = symbol_table_copy_string(reader->stubs, name, strlen(name));
 	symbol_table_add(reader->stubs, &entry);
 }
 
@@ -117,24 +115,25 @@ static void name_stubs(struct stub_reader *reader, const struct elf_section *sec
 		const struct u64_map_entry *stub = u64_map_find(&reader->stub_of_slot, slot);
 		if (!stub)
 			continue;
-		add_stub(reader, stub->value,
+		add_stub(reader, reader->decoded.items[stub->value],
 			 target_name(reader, table.data + offset, word_bytes, has_addend));
 		u64_map_remove(&reader->stub_of_slot, slot);
 	}
 	free(table.data);
 }
 
-void plt_symbols_read(const struct elf_file *file, const struct symbol_table *functions,
-		      struct symbol_table *stubs)
+static void read_stubs(const struct elf_file *file, const struct symbol_table *functions,
+		       const char *got_name, struct symbol_table *stubs)
 {
 	const struct arch *arch = arch_of_elf_machine(file->header.e_machine);
-	if (!arch || !arch->decode_plt_stub)
+	const struct elf_section *got = elf_file_section(file, got_name);
+	if (!arch || !arch->decode_plt_stub || !got)
 		return;
 	struct stub_reader reader = {.file = file, .functions = functions, .stubs = stubs};
 	const struct elf_section *section;
 	for (size_t i = 0; i < ARRAY_COUNT(plt_sections); i++)
 		if ((section = elf_file_section(file, plt_sections[i])))
-			decode_stubs(&reader, arch, section);
+			decode_stubs(&reader, arch, section, got);
 
 	struct bytes names = {0};
 	if ((section = elf_file_section_of_type(file, SHT_DYNSYM)))
@@ -145,5 +144,26 @@ void plt_symbols_read(const struct elf_file *file, const struct symbol_table *fu
 	symbol_table_finish(stubs);
 	free(names.data);
 	vector_deinit(&reader.dynamic_names);
+	vector_deinit(&reader.decoded);
 	u64_map_deinit(&reader.stub_of_slot);
+}
+
+void plt_symbols_read(const struct elf_file *file, const struct symbol_table *functions,
+		      struct symbol_table *stubs)
+{
+	read_stubs(file, functions, ".got.plt", stubs);
+	if (stubs->entries.count && elf_file_is_64_bit(file))
+		return;
+	/*
+	 * i386 stubs count from a register, which linkers point at either table. From the wrong one
+	 * some of them miss every relocation.
+	 */
+	struct symbol_table other = {0};
+	read_stubs(file, functions, ".got", &other);
+	if (other.entries.count > stubs->entries.count) {
+		symbol_table_deinit(stubs);
+		*stubs = other;
+	} else {
+		symbol_table_deinit(&other);
+	}
 }

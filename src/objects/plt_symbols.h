@@ -4,7 +4,8 @@
 #include "objects/elf_file.h"
 #include "objects/symbol_table.h"
 
-bool plt_holds_address(const struct elf_file *file, uint64_t address);
+/* The addresses from the first stub to the end of the last; both 0 if there are none. */
+void plt_find_span(const struct elf_file *file, uint64_t *start, uint64_t *end);
 /*
  * Fills and finishes `stubs`. `functions` are the file's own, which name the stubs of indirect
  * functions. A stub that cannot be read is left without a name.

@@ -1,0 +1,103 @@
+"""Names from symbol tables: each linker and language, stubs, aliases, and code with no name."""
+
+import re
+
+import pytest
+
+from support.objects import (DWARF_CHAIN, FAST, SYMBOL_CHAIN, diagnosis, frames_of, profile,
+                             require_unnamed, spinning, stripped, tool)
+from support.product import record, run
+from support.workloads import build, build_go
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", "-no-pie"), ("gcc", "-pie -fPIE"), ("gcc", "-static"), ("gcc", "-static-pie"),
+    ("gcc", "-fuse-ld=mold"), ("gcc", "-fuse-ld=mold -no-pie"), ("gcc", "-Wl,--build-id=none"),
+    ("clang", "-fuse-ld=lld"), ("clang", "-fuse-ld=lld -no-pie"), ("gcc", "-m32"),
+    ("gcc", "-flto"), ("clang", "-flto -fuse-ld=lld"),
+])
+def test_every_way_of_linking(compiler, flags):
+    profile(build("named.c", *flags.split(), compiler=compiler)).require_chain(*DWARF_CHAIN)
+
+
+@pytest.mark.parametrize("flags", [[], ["-static"]])
+def test_musl(flags):
+    """musl has no unwind data for the code that calls main, so the stack ends there and says so."""
+    profile(build("named.c", *flags, compiler="musl-gcc")).require_chain(*DWARF_CHAIN, complete=False)
+
+
+def test_cxx_names_are_demangled_without_arguments():
+    program = build("mangled.cc")
+    profile(program).require_chain("main", "shapes::Box<int>::run", "shapes::Box<int>::operator()",
+                                   "(anonymous namespace)::spin")
+    assert "_ZN6shapes3BoxIiE3runEPKci" in frames_of(profile(program, "--no-demangle"))
+
+
+@pytest.mark.parametrize("flags", [[], ["-Csymbol-mangling-version=v0"]])
+def test_rust_names_are_demangled_without_hashes(flags):
+    stacks = record(*FAST, "--no-inline", "--", build("mangled.rs", *flags))
+    stacks.require_chain("mangled::main", "mangled::work::step", "mangled::work::spin")
+
+
+def test_go_names_are_the_same_stripped_or_not():
+    def functions(*flags):
+        listed = run("probe", "-x", build_go("go_chains.go", *flags), "-F", "runtime.*").stdout
+        return set(listed.split())
+
+    assert {"runtime.goexit", "runtime.mallocgc"} <= functions("-ldflags=-s -w") <= functions()
+
+
+@pytest.fixture(scope="module", name="awkward")
+def awkward_program():
+    second = build("awkward_names.c", "-c", "-DSECOND_FILE", name="second.o")
+    return build("awkward_names.c", second)
+
+
+def test_aliases_pieces_and_labels(awkward):
+    stacks = record(*FAST, "--", awkward, 0.3)
+    leaves = {stack[-1] for stack, count in stacks.items() if count >= 20}
+    assert leaves == {"twin", "plain_name", "specialised.constprop.0", "with_cold_part.cold", "with_labels"}
+
+
+def test_two_functions_of_one_name_are_two_rows(awkward):
+    table = run("--stdio", "--no-children", *FAST, "--", awkward, 0.3).stdout
+    rows = re.findall(r"\[\.\] (twin.*)", table)
+    assert len(rows) == len(set(rows)) == 2, table
+
+
+@pytest.mark.parametrize("flags", [
+    "-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold", "-Wl,-z,ibtplt", "-no-pie -s", "-m32", "-m32 -no-pie",
+    "-m32 -fuse-ld=mold",
+])
+def test_stubs_and_the_vdso(flags):
+    stacks = profile(build("stub_calls.c", "-fno-builtin", *flags.split()))
+    frames = frames_of(stacks)
+    assert "labs@plt" in frames, stacks.show()
+    assert any(frame.startswith("__vdso_clock_gettime") for frame in frames), stacks.show()
+
+
+def test_unnamed_code_is_one_row_for_each_function(tmp_path):
+    whole = build("named.c")
+    stacks = profile(stripped(whole, tmp_path / "named"))
+    starts = {line.split()[2]: int(line.split()[0], 16)
+              for line in tool("nm", "--defined-only", whole).splitlines()}
+    stacks.require_chain(*(f"[named+{starts[name]:#x}]" for name in SYMBOL_CHAIN))
+    assert stacks.share(lambda stack: stack[-1] == require_unnamed(stacks)) > 0.9
+
+
+def test_unnamed_code_comes_with_a_reason_and_a_remedy(tmp_path):
+    with spinning(stripped(build("named.c"), tmp_path / "named")) as pid:
+        said = diagnosis(pid, "/named")
+    for part in ("stripped", "/usr/lib/debug", "--debug-dir", "DEBUGINFOD_URLS"):
+        assert part in said
+
+
+def test_a_program_without_section_headers_still_unwinds(tmp_path):
+    image = bytearray(build("named.c").read_bytes())
+    image[0x28:0x30] = bytes(8)
+    image[0x3c:0x40] = bytes(4)
+    program = tmp_path / "named"
+    program.write_bytes(image)
+    program.chmod(0o755)
+    stacks = profile(program)
+    stacks.require_chain(require_unnamed(stacks))
