@@ -587,6 +587,7 @@ test_files = \
 	tests/vm/guest-init \
 	tests/vm/run-guest \
 	tests/vm/test_browser.py \
+	tests/vm/test_changing_targets.py \
 	tests/vm/test_probe_lines.py \
 	tests/workloads/awkward_names.c \
 	tests/workloads/bpf_spin.c \
@@ -632,5 +633,7 @@ documents = \
 	doc/architecture.md \
 	doc/formats.md \
 	doc/from-perf.md \
+	doc/privileges.md \
 	doc/probes.md \
+	doc/sampling.md \
 	doc/stacks.md

@@ -12,6 +12,7 @@ enum {
 	NAME_BYTES = 64,
 	MAX_NAME_POOL_BYTES = 16 << 20,
 	MIN_TASKS_TO_SWEEP = 1024,
+	MAX_INHERITED_MAPPINGS = 4 << 20, /* of all processes together */
 	/* A thread is still sampled for a while after its exit record, as it frees its memory. */
 	EXIT_GRACE_MS = 2000,
 	REREAD_INTERVAL_MS = 1000,
@@ -24,8 +25,9 @@ struct process {
 	pid_t pid;
 	uint32_t references; /* its tasks, and the machine's table */
 	struct address_space space;
+	size_t inherited_mappings;
 	struct object *jit;
-	uint64_t losses_seen, read_at_ns;
+	uint64_t losses_seen, reread_at_ns;
 	bool missed_address;
 };
 
@@ -33,7 +35,7 @@ struct task {
 	struct thread thread; /* its name is set once it is sampled */
 	char name[NAME_BYTES];
 	uint64_t seen_at_ns, failed_cgroup_id;
-	bool has_exited;
+	bool has_exited, may_be_in_exec;
 };
 
 struct machine {
@@ -41,13 +43,13 @@ struct machine {
 	const struct arch *arch;
 	bool reads_proc, is_live;
 	struct u64_map tasks, processes;
-	size_t sweep_at_count;
+	size_t sweep_at_count, inherited_mappings;
 	uint64_t now_ns, losses;
 	struct string_pool names;
 	struct cgroups cgroups;
 	/* For samples with no number of their own: of the idle task, and of what we cannot see. */
 	struct process no_process;
-	struct thread idle, unnumbered;
+	struct thread idle, unnumbered, in_exec;
 };
 
 struct machine *machine_create(struct object_store *store, const struct arch *arch, bool live)
@@ -63,10 +65,11 @@ struct machine *machine_create(struct object_store *store, const struct arch *ar
 	return machine;
 }
 
-static void process_release(struct process *process)
+static void process_release(struct machine *machine, struct process *process)
 {
 	if (--process->references)
 		return;
+	machine->inherited_mappings -= process->inherited_mappings;
 	address_space_deinit(&process->space);
 	free(process);
 }
@@ -82,7 +85,7 @@ static void task_remove(struct machine *machine, pid_t tid)
 		u64_map_remove(&machine->processes, (uint64_t)process->pid);
 		process->references--;
 	}
-	process_release(process);
+	process_release(machine, process);
 	u64_map_remove(&machine->tasks, (uint64_t)tid);
 	free(task);
 }
@@ -109,7 +112,7 @@ static struct process *process_add(struct machine *machine, pid_t pid)
 	process->losses_seen = machine->losses;
 	struct u64_map_entry *entry = u64_map_insert(&machine->processes, (uint64_t)pid);
 	if (entry->pointer)
-		process_release(entry->pointer);
+		process_release(machine, entry->pointer);
 	entry->pointer = process;
 	return process;
 }
@@ -137,7 +140,6 @@ static struct task *task_add(struct machine *machine, struct process *process, p
 static void process_read_maps(struct machine *machine, struct process *process, pid_t tid)
 {
 	process->losses_seen = machine->losses;
-	process->read_at_ns = machine->now_ns;
 	AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/maps", process->pid, tid);
 	AUTO_TEXT struct text maps = {0};
 	AUTO_ERROR struct error *err = file_read(path, &maps);
@@ -174,6 +176,17 @@ static struct task *task_get(struct machine *machine, pid_t pid, pid_t tid)
 	return task;
 }
 
+static void process_inherit(struct machine *machine, struct process *child,
+			    const struct process *parent)
+{
+	child->losses_seen = parent->losses_seen;
+	if (machine->inherited_mappings >= MAX_INHERITED_MAPPINGS)
+		return;
+	address_space_copy(&child->space, &parent->space);
+	child->inherited_mappings = child->space.regions.count;
+	machine->inherited_mappings += child->inherited_mappings;
+}
+
 static void apply_fork(struct machine *machine, const struct record *record)
 {
 	/* Its own name and mappings follow, and its parent's are none of its business. */
@@ -189,8 +202,7 @@ static void apply_fork(struct machine *machine, const struct record *record)
 	struct process *process = parent->thread.process;
 	if (record->pid != record->fork.parent_pid) {
 		process = process_add(machine, record->pid);
-		address_space_copy(&process->space, &parent->thread.process->space);
-		process->losses_seen = parent->thread.process->losses_seen;
+		process_inherit(machine, process, parent->thread.process);
 	}
 	task_add(machine, process, record->tid, parent->name)->thread.is_kernel_thread =
 		is_kernel_thread;
@@ -199,8 +211,8 @@ static void apply_fork(struct machine *machine, const struct record *record)
 static void apply_comm(struct machine *machine, const struct record *record)
 {
 	if (record->comm.is_exec)
-		task_add(machine, process_add(machine, record->pid), record->tid,
-			 record->comm.name);
+		task_add(machine, process_add(machine, record->pid), record->tid, record->comm.name)
+			->may_be_in_exec = true;
 	else
 		task_rename(task_get(machine, record->pid, record->tid), record->comm.name);
 }
@@ -272,8 +284,9 @@ static void make_up_for_losses(struct machine *machine, struct task *task)
 	process->missed_address = false;
 	struct task_status status;
 	if (!machine->reads_proc || process->losses_seen == machine->losses ||
-	    machine->now_ns - process->read_at_ns < REREAD_INTERVAL_MS * NS_PER_MS)
+	    machine->now_ns - process->reread_at_ns < REREAD_INTERVAL_MS * NS_PER_MS)
 		return;
+	process->reread_at_ns = machine->now_ns;
 	process_read_maps(machine, process, task->thread.tid);
 	if (procfs_read_task(task->thread.pid, task->thread.tid, &status))
 		task_rename(task, status.name);
@@ -311,7 +324,17 @@ const struct thread *machine_thread(struct machine *machine, const struct record
 		task->thread.name = machine->names.total_bytes < MAX_NAME_POOL_BYTES
 					    ? string_pool_intern(&machine->names, task->name)
 					    : UNKNOWN_NAME;
-	return &task->thread;
+
+	/*
+	 * Until exec returns, the registers are the old program's, and could point into the new
+	 * one's code. Their stack pointer then leads nowhere, so nothing is copied.
+	 */
+	task->may_be_in_exec &= sample->sample.in_kernel && sample->sample.stack_unreadable;
+	if (!task->may_be_in_exec)
+		return &task->thread;
+	machine->in_exec = task->thread;
+	machine->in_exec.process = &machine->no_process;
+	return &machine->in_exec;
 }
 
 const char *machine_cgroup(struct machine *machine, const struct record *sample)

@@ -90,6 +90,8 @@ static struct error *explain_paranoid(int64_t paranoid, enum perf_right right)
 	struct error *err = error_create(_("kernel.perf_event_paranoid is %d"), (int)paranoid);
 	error_advise(err, _("Allow it with: sudo sysctl kernel.perf_event_paranoid=%d"),
 		     paranoid_allowing[right]);
+	if (right == PERF_RIGHT_OWN_PROCESSES)
+		error_advise(err, _("With 1 you see the kernel too, and with 0 the whole box."));
 	/* Root that is refused lacks the capability, as in a container: sudo would not help. */
 	if (geteuid() == 0)
 		return error_advise(err, _("Or give this container the right to: %s"),

@@ -13,6 +13,7 @@ enum {
 	MAX_CHASING_PASSES = 64, /* while threads still appear that inherited nothing */
 	CHECK_INTERVAL_MS = 900,
 	MIN_SCAN_INTERVAL_MS = 200,
+	MAX_SCAN_INTERVAL_MS = 2000,
 	SCAN_COST_FACTOR = 1000, /* looking for a user's processes takes 1/1000 of a core */
 	ANNOUNCE_BATCH = 32,
 	ANNOUNCE_INTERVAL_MS = 25,
@@ -278,10 +279,17 @@ static void follow_cpus(struct collector *collector)
 	}
 }
 
+static uint64_t thread_cpu_ns(void)
+{
+	struct timespec used;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return timespec_ns(used);
+}
+
 /* A login or a service starts a user's processes from outside, so nothing is inherited. */
 static void follow_user(struct collector *collector)
 {
-	uint64_t start_ns = clock_now_ns();
+	uint64_t start_ns = thread_cpu_ns();
 	collector_reap(collector);
 	size_t tried;
 	struct error *err = attach_new_tasks(collector, &tried);
@@ -292,10 +300,10 @@ static void follow_user(struct collector *collector)
 			  err->remedy ? error_advise(note, "%s", err->remedy) : note);
 		error_destroy(err);
 	}
-	uint64_t cost_ns = tried ? 0 : clock_now_ns() - start_ns;
+	uint64_t cost_ns = tried ? 0 : thread_cpu_ns() - start_ns;
 	collector->next_scan_ns =
-		start_ns + CLAMP(cost_ns * SCAN_COST_FACTOR, MIN_SCAN_INTERVAL_MS * NS_PER_MS,
-				 5 * NS_PER_SECOND);
+		clock_now_ns() + CLAMP(cost_ns * SCAN_COST_FACTOR, MIN_SCAN_INTERVAL_MS * NS_PER_MS,
+				       MAX_SCAN_INTERVAL_MS * NS_PER_MS);
 }
 
 uint64_t collector_maintain(struct collector *collector)

@@ -196,6 +196,7 @@ static void read_sample(struct cursor *body, const struct record_layout *layout,
 		sample->stack = cursor_bytes(body, copied);
 		uint64_t used = cursor_u64(body);
 		sample->stack_bytes = (uint32_t)MIN(used, copied);
+		sample->stack_unreadable = !used;
 	}
 	if (fields & PERF_SAMPLE_CGROUP) {
 		cursor_bytes(body,

@@ -272,7 +272,7 @@ struct error *perf_header_settle(struct perf_header *header)
 	if (header->is_directory)
 		return error_advise(
 			error_create(_("it is one part of a recording made with --threads")),
-			_("Join the parts with: perf inject -i DIRECTORY -o perf.data"));
+			_("Record it again without --threads."));
 	if (!header->sampled.count)
 		return error_create(_("it has no events that are sampled"));
 	header->arch =

@@ -36,7 +36,8 @@ struct sample {
 	const uint64_t *registers; /* one for each bit of the mask, lowest first */
 	const uint8_t *stack;	   /* a copy from the user stack pointer upward */
 	uint32_t stack_bytes;
-	bool stack_dropped; /* the copy was given up because the unwinder was behind */
+	bool stack_unreadable; /* the kernel tried to copy it, and got nothing */
+	bool stack_dropped;    /* the copy was given up because the unwinder was behind */
 
 	const uint8_t *raw; /* a tracepoint's or probe's fields */
 	uint32_t raw_bytes;

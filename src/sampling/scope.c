@@ -38,11 +38,12 @@ static struct error *choose_cpus(struct scope *scope, const char *typed, struct 
 		usable += cpu_list_has(&scope->only_cpus, *cpu);
 	if (!usable)
 		return error_advise(
-			error_create(_("cannot sample CPU %s: it is not online"), typed),
+			error_create(_("cannot sample CPU %s: it is offline, or does not exist"),
+				     typed),
 			_("The CPUs are listed in %s."), "/sys/devices/system/cpu/online");
 	if (usable < scope->only_cpus.count)
-		notes_add(notes, error_create(_("some of CPUs %s are not online, and are skipped"),
-					      typed));
+		notes_add(notes,
+			  error_create(_("some of CPUs %s are offline, and are skipped"), typed));
 	return NULL;
 }
 

@@ -208,7 +208,7 @@ def test_a_tracepoint_that_cannot_be_found_comes_with_advice(mounted, advice):
     (("-p", "4194304"), 1, "no such process"),
     (("-t", "4194304"), 1, "no such thread"),
     (("-u", "no such user"), 1, "no user named"),
-    (("-C", "8000"), 1, "not online"),
+    (("-C", "8000"), 1, "offline"),
     (("-C", "1-"), 2, "list of CPUs"),
     (("-e", "cycels"), 2, "no event named 'cycels'"),
 ])

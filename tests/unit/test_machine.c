@@ -122,6 +122,21 @@ TEST(fork_exec_rename_and_exit_are_followed)
 	assert_runs(&box, 11, 11, "shell", "/absent/shell");
 }
 
+TEST(registers_from_before_an_exec_are_not_read_as_the_new_programs)
+{
+	CLEANUP(recorded_machine_destroy) struct recorded_machine box = recorded_machine_create();
+	exec(&box, 10, "tool", "/absent/tool");
+	struct record sample = {
+		.pid = 10, .tid = 10, .sample = {.in_kernel = true, .stack_unreadable = true}};
+	const struct thread *thread = machine_thread(box.machine, &sample);
+	assert_string_equal(thread->name, "tool");
+	assert_null(machine_find_mapping(box.machine, thread->process, 0x1800));
+
+	assert_runs(&box, 10, 10, "tool", "/absent/tool");
+	thread = machine_thread(box.machine, &sample);
+	assert_non_null(machine_find_mapping(box.machine, thread->process, 0x1800));
+}
+
 TEST(a_recording_takes_nothing_from_the_process_that_has_the_number_today)
 {
 	CLEANUP(recorded_machine_destroy) struct recorded_machine box = recorded_machine_create();
