@@ -11,6 +11,9 @@
 
 enum { CHUNK_BYTES = 128 * 1024, PROGRESS_INTERVAL_MS = 100, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 
+/* Deflate reaches 1,032 only on bytes that repeat without end, which no real profile does. */
+enum { MAX_INFLATION = 900, INFLATION_JUDGED_FROM_BYTES = 64 << 20 };
+
 typedef VECTOR(uint8_t) byte_buffer;
 
 struct input_state {
@@ -86,6 +89,11 @@ static struct error *inflate_chunk(struct input *input)
 	if (state->bytes_inflated > INPUT_MAX_INFLATED_BYTES)
 		return error_create(_("it inflates to more than the limit of %u GiB"),
 				    (unsigned)(INPUT_MAX_INFLATED_BYTES >> 30));
+	if (state->bytes_inflated > INFLATION_JUDGED_FROM_BYTES &&
+	    state->bytes_inflated / MAX_INFLATION > state->bytes_read - zlib->avail_in)
+		return error_advise(error_create(_("it inflates to more than %d times its size"),
+						 MAX_INFLATION),
+				    _("If you trust it, unpack it with gzip -d."));
 	return input_check_progress(input);
 }
 

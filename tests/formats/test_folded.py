@@ -98,6 +98,7 @@ REFUSED = {
     "iconv": CLEAN.encode("utf-16"),
     "gzip data is damaged": gzip.compress(BYTES)[:-8] + bytes(8),
     "line 1 is longer than the limit": gzip.compress(b"a" * (17 << 20), 1),
+    "times its size": gzip.compress((b" " * (1 << 20) + b"\n") * 8) * 10,
 }
 
 
