@@ -631,6 +631,7 @@ test_files = \
 
 documents = \
 	doc/architecture.md \
+	doc/browser.md \
 	doc/formats.md \
 	doc/from-perf.md \
 	doc/privileges.md \

@@ -268,11 +268,10 @@ static size_t classify_instruction(uint64_t address, void *assembly)
 	return assembly_row_at(assembly, address);
 }
 
-void assembly_heat(const struct assembly *assembly, const struct snapshot *snapshot,
-		   struct heat *heat)
+struct amount assembly_heat(const struct assembly *assembly, const struct snapshot *snapshot,
+			    struct heat *heat)
 {
-	if (assembly->rows.count)
-		heat_by_bucket(snapshot,
-			       source_page_sampled_object(assembly_page(assembly), snapshot),
-			       classify_instruction, (void *)assembly, heat, assembly->rows.count);
+	return heat_by_bucket(snapshot,
+			      snapshot_find_object(snapshot, assembly_page(assembly)->object),
+			      classify_instruction, (void *)assembly, heat, assembly->rows.count);
 }

@@ -34,9 +34,9 @@ struct assembly {
 struct assembly *assembly_request(struct source_page *page);
 /* The row of the instruction that holds the address, or HEAT_NO_BUCKET. */
 size_t assembly_row_at(const struct assembly *assembly, uint64_t address);
-/* Fills in one heat for each row. */
-void assembly_heat(const struct assembly *assembly, const struct snapshot *snapshot,
-		   struct heat *heat);
+/* Fills in one heat for each row, and returns the Total of all. */
+struct amount assembly_heat(const struct assembly *assembly, const struct snapshot *snapshot,
+			    struct heat *heat);
 
 struct call_list {
 	struct browser_task task;

@@ -107,36 +107,14 @@ bool source_page_is_out_of_line(const struct source_page *page, uint64_t address
 	return false;
 }
 
-const struct snapshot_object *source_page_sampled_object(const struct source_page *page,
-							 const struct snapshot *snapshot)
+/* Code on none of the page's lines goes to a bucket after theirs. */
+static size_t classify_any_code(uint64_t address, void *context)
 {
-	const struct snapshot_object *object = snapshot_find_object(snapshot, page->object);
-	return object && !object->has_foreign_addresses ? object : NULL;
-}
-
-static size_t classify_whole_page(uint64_t address, void *page)
-{
-	bool is_inside = source_page_is_out_of_line(page, address) ||
-			 source_page_line_at(page, address) != HEAT_NO_BUCKET;
-	return is_inside ? 0 : HEAT_NO_BUCKET;
-}
-
-struct amount source_page_total(const struct source_page *page, const struct snapshot *snapshot)
-{
-	if (!page->object) {
-		const struct snapshot_row *row =
-			snapshot_find_function(snapshot, page->place.sampled_function);
-		return row ? row->total : (struct amount){0};
-	}
-	struct heat heat;
-	heat_by_bucket(snapshot, source_page_sampled_object(page, snapshot), classify_whole_page,
-		       (void *)page, &heat, 1);
-	return heat.total;
-}
-
-static size_t classify_any_code(uint64_t address, void *page)
-{
-	return source_page_line_at(page, address);
+	const struct source_page *page = context;
+	size_t line = source_page_line_at(page, address);
+	return line == HEAT_NO_BUCKET && source_page_is_out_of_line(page, address)
+		       ? page->lines.count
+		       : line;
 }
 
 static size_t classify_own_code(uint64_t address, void *page)
@@ -158,24 +136,23 @@ static void heat_from_profile_lines(const struct source_page *page, const struct
 	}
 }
 
-void source_page_heat(const struct source_page *page, const struct snapshot *snapshot,
-		      struct heat *heat)
+struct amount source_page_heat(const struct source_page *page, const struct snapshot *snapshot,
+			       struct heat *heat)
 {
 	size_t count = page->lines.count;
-	if (!count)
-		return;
 	if (!page->object) {
+		const struct snapshot_row *row =
+			snapshot_find_function(snapshot, page->place.sampled_function);
 		heat_from_profile_lines(page, snapshot, heat);
-		return;
+		return row ? row->total : (struct amount){0};
 	}
-	const struct snapshot_object *object = source_page_sampled_object(page, snapshot);
-	heat_by_bucket(snapshot, object, classify_any_code, (void *)page, heat, count);
-	if (snapshot_query(snapshot)->no_inline || !page->inlined_spans.count)
-		return;
-
+	const struct snapshot_object *object = snapshot_find_object(snapshot, page->object);
+	AUTO_FREE struct heat *buckets = xcalloc(count + 1, sizeof(*buckets));
+	struct amount total = heat_by_bucket(snapshot, object, classify_any_code, (void *)page,
+					     buckets, count + 1);
+	memcpy(heat, buckets, count * sizeof(*heat));
 	/* An inlined body is a callee like any other, as it is in Top. */
-	AUTO_FREE struct heat *own = xcalloc(count, sizeof(*own));
-	heat_by_bucket(snapshot, object, classify_own_code, (void *)page, own, count);
-	for (size_t i = 0; i < count; i++)
-		heat[i].self = own[i].self;
+	if (!snapshot_query(snapshot)->no_inline && page->inlined_spans.count)
+		heat_self_by_bucket(snapshot, object, classify_own_code, (void *)page, heat, count);
+	return total;
 }

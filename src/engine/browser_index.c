@@ -247,6 +247,7 @@ bool function_index_update(struct function_index *index)
 			.object_name = object_identity(name->object)->name,
 			.object = name->object,
 			.is_inlined = name->only_inlined,
+			.object_rank = (index->step - 1) % index->objects.count,
 		};
 		vector_push(&index->entries, (struct entry){match, character_set(match.name)});
 	}
@@ -276,7 +277,7 @@ static int compare_matches(const void *left, const void *right)
 	if (by_length)
 		return by_length;
 	int by_name = strcmp(a->name, b->name);
-	return by_name ? by_name : strcmp(a->object_name, b->object_name);
+	return by_name ? by_name : COMPARE(a->object_rank, b->object_rank);
 }
 
 static void keep_best(function_match_list *matches)

@@ -10,11 +10,12 @@ enum {
 };
 
 struct function_match {
-	const char *name, *object_name; /* live until the index is next updated */
+	const char *name, *object_name; /* live as long as the index */
 	struct object *object;
 	bool is_inlined;
 	uint64_t sampled_function; /* a snapshot's id, or 0 */
 	double share;		   /* its Total */
+	size_t object_rank;	   /* 0 in the hottest object */
 	int score;
 };
 

@@ -84,16 +84,11 @@ struct source_page *source_page_request(struct browser *browser, const struct br
 size_t source_page_line_at(const struct source_page *page, uint64_t address);
 /* The index of the first line with at least this number, or else of the last; 0 if it has none. */
 size_t source_page_line_numbered(const struct source_page *page, uint32_t number);
-/* Fills in one heat for each line. */
-void source_page_heat(const struct source_page *page, const struct snapshot *snapshot,
-		      struct heat *heat);
-/* Of the whole page, with code that belongs to none of its lines. */
-struct amount source_page_total(const struct source_page *page, const struct snapshot *snapshot);
+/* Fills in one heat for each line. Returns the whole page's Total, with code that is on no line. */
+struct amount source_page_heat(const struct source_page *page, const struct snapshot *snapshot,
+			       struct heat *heat);
 /* Does one of the function's own symbols hold the address? */
 bool source_page_is_out_of_line(const struct source_page *page, uint64_t address);
-/* The profile's object for the page's addresses, or NULL if it has no samples. */
-const struct snapshot_object *source_page_sampled_object(const struct source_page *page,
-							 const struct snapshot *snapshot);
 
 static inline bool source_line_is_marked(const struct source_line *line)
 {

@@ -18,9 +18,9 @@ static bool frame_lies_in(const struct snapshot *snapshot, const struct snapshot
 	       !object->has_foreign_addresses && frame->address != FOLDED_ADDRESS;
 }
 
-void heat_by_bucket(const struct snapshot *snapshot, const struct snapshot_object *object,
-		    size_t (*classify)(uint64_t address, void *context), void *context,
-		    struct heat *buckets, size_t bucket_count)
+struct amount heat_by_bucket(const struct snapshot *snapshot, const struct snapshot_object *object,
+			     size_t (*classify)(uint64_t address, void *context), void *context,
+			     struct heat *buckets, size_t bucket_count)
 {
 	AUTO_FREE uint32_t *bucket_of_frame = xcalloc(snapshot->frames.count, sizeof(uint32_t));
 	for (size_t i = 0; i < snapshot->frames.count; i++) {
@@ -30,7 +30,22 @@ void heat_by_bucket(const struct snapshot *snapshot, const struct snapshot_objec
 					: HEAT_NO_BUCKET;
 		bucket_of_frame[i] = bucket < bucket_count ? (uint32_t)bucket : NO_INDEX;
 	}
-	path_tree_sum(&snapshot->frame_tree, bucket_of_frame, buckets, bucket_count);
+	return path_tree_sum(&snapshot->frame_tree, bucket_of_frame, buckets, bucket_count);
+}
+
+void heat_self_by_bucket(const struct snapshot *snapshot, const struct snapshot_object *object,
+			 size_t (*classify)(uint64_t address, void *context), void *context,
+			 struct heat *buckets, size_t bucket_count)
+{
+	for (size_t i = 0; i < bucket_count; i++)
+		buckets[i].self = (struct amount){0};
+	vector_for_each (frame, &snapshot->frames) {
+		size_t bucket = frame->self.count && frame_lies_in(snapshot, frame, object)
+					? classify(frame->address, context)
+					: HEAT_NO_BUCKET;
+		if (bucket < bucket_count)
+			amount_add(&buckets[bucket].self, frame->self);
+	}
 }
 
 static size_t classify_by_map(uint64_t address, void *context)

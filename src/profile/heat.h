@@ -32,10 +32,15 @@ size_t heat_by_address(const struct snapshot *snapshot, const struct snapshot_ob
  * Adds up addresses into the caller's buckets, such as source lines, which it zeroes first.
  * `classify` is asked once for each sampled address of the object, and gives an index or
  * HEAT_NO_BUCKET. A stack that passes through a bucket twice counts once. A NULL object has none.
+ * Returns the stacks that pass through any bucket.
  */
-void heat_by_bucket(const struct snapshot *snapshot, const struct snapshot_object *object,
-		    size_t (*classify)(uint64_t address, void *context), void *context,
-		    struct heat *buckets, size_t bucket_count);
+struct amount heat_by_bucket(const struct snapshot *snapshot, const struct snapshot_object *object,
+			     size_t (*classify)(uint64_t address, void *context), void *context,
+			     struct heat *buckets, size_t bucket_count);
+/* The same for Self alone, which is quick; the totals stay as they are. */
+void heat_self_by_bucket(const struct snapshot *snapshot, const struct snapshot_object *object,
+			 size_t (*classify)(uint64_t address, void *context), void *context,
+			 struct heat *buckets, size_t bucket_count);
 /*
  * By the lines that the profile itself holds, so it needs no binary. Ordered by file and line; the
  * caller frees the array. Time in code inlined into the function is Total on the calling line.

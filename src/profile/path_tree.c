@@ -99,11 +99,13 @@ void path_tree_deinit(struct path_tree *tree)
 	*tree = (struct path_tree){0};
 }
 
-void path_tree_sum(const struct path_tree *tree, const uint32_t *bucket_of_label,
-		   struct heat *buckets, size_t bucket_count)
+struct amount path_tree_sum(const struct path_tree *tree, const uint32_t *bucket_of_label,
+			    struct heat *buckets, size_t bucket_count)
 {
+	struct amount in_any = {0};
+	uint32_t any_counted_until = 0;
 	if (!bucket_count)
-		return;
+		return in_any;
 	memset(buckets, 0, bucket_count * sizeof(*buckets));
 	AUTO_FREE uint32_t *counted_until = xcalloc(bucket_count, sizeof(*counted_until));
 	for (uint32_t node = 1; node < tree->count; node++) {
@@ -115,5 +117,10 @@ void path_tree_sum(const struct path_tree *tree, const uint32_t *bucket_of_label
 			amount_add(&buckets[bucket].total, path_tree_total(tree, node));
 			counted_until[bucket] = tree->ends[node];
 		}
+		if (node >= any_counted_until) {
+			amount_add(&in_any, path_tree_total(tree, node));
+			any_counted_until = tree->ends[node];
+		}
 	}
+	return in_any;
 }

@@ -59,5 +59,5 @@ uint32_t *path_builder_finish(struct path_builder *builder, struct path_tree *tr
 void path_tree_deinit(struct path_tree *tree);
 
 /* Sets each bucket's Self and Total. A label's bucket may be NO_INDEX. */
-void path_tree_sum(const struct path_tree *tree, const uint32_t *bucket_of_label,
-		   struct heat *buckets, size_t bucket_count);
+struct amount path_tree_sum(const struct path_tree *tree, const uint32_t *bucket_of_label,
+			    struct heat *buckets, size_t bucket_count);

@@ -5,9 +5,18 @@
 
 static const struct view_ops source_ops, pane_ops;
 
+/* Heat takes a pass over all stacks, so it is worked out only for what is looked at. */
 struct sheet *source_sheet(struct source_view *view)
 {
-	return view->shows_assembly ? &view->instructions : &view->lines;
+	struct sheet *sheet = view->shows_assembly ? &view->instructions : &view->lines;
+	const struct snapshot *snapshot = app_snapshot(view->view.app);
+	if (snapshot && !sheet->heat.count && source_row_count(view)) {
+		vector_resize(&sheet->heat, source_row_count(view));
+		view->total = view->shows_assembly
+				      ? assembly_heat(view->assembly, snapshot, sheet->heat.items)
+				      : source_page_heat(view->page, snapshot, sheet->heat.items);
+	}
+	return sheet;
 }
 
 size_t source_row_count(const struct source_view *view)
@@ -41,24 +50,15 @@ static void set_pane_focus(struct source_view *view, bool is_in_pane)
 	view->view.ops = is_in_pane ? &pane_ops : &source_ops;
 }
 
-static void update_heat(struct source_view *view)
+static void forget_heat(struct source_view *view)
 {
-	const struct snapshot *snapshot = app_snapshot(view->view.app);
-	if (!snapshot || !view->is_page_shown || view->page->failure)
-		return;
-	view->total = source_page_total(view->page, snapshot);
-	vector_resize(&view->lines.heat, view->page->lines.count);
-	source_page_heat(view->page, snapshot, view->lines.heat.items);
-	if (view->is_assembly_shown) {
-		vector_resize(&view->instructions.heat, view->assembly->rows.count);
-		assembly_heat(view->assembly, snapshot, view->instructions.heat.items);
-	}
+	view->lines.heat.count = view->instructions.heat.count = 0;
 }
 
 /* Puts the cursor on the hottest instruction of the selected source line, or on its first. */
 static void align_assembly(struct source_view *view)
 {
-	const struct sheet *sheet = &view->instructions;
+	const struct sheet *sheet = source_sheet(view);
 	size_t best = HEAT_NO_BUCKET, line = view->lines.list.cursor;
 	while (line < view->page->lines.count && !view->page->lines.items[line].has_code)
 		line++;
@@ -113,7 +113,7 @@ static void release_page(struct source_view *view)
 	browser_release(TAKE(view->command));
 	browser_release(TAKE(view->page));
 	view->is_page_shown = view->is_assembly_shown = view->shows_assembly = false;
-	view->lines.heat.count = view->instructions.heat.count = 0;
+	forget_heat(view);
 	set_pane_focus(view, false);
 }
 
@@ -129,7 +129,6 @@ static void show_page(struct source_view *view)
 	if (page->failure)
 		return;
 
-	update_heat(view);
 	view->lines.list = (struct list){.height = view->rows_area.height};
 	if (view->is_wanted_line_relative && view->wanted_line)
 		view->wanted_line += MIN(page->declared_line, UINT32_MAX - view->wanted_line);
@@ -159,7 +158,6 @@ static void take_results(void *context)
 		show_page(view);
 	if (view->assembly && !view->is_assembly_shown && view->assembly->task.is_done) {
 		view->is_assembly_shown = true;
-		update_heat(view);
 		if (view->shows_assembly)
 			align_assembly(view);
 	}
@@ -406,7 +404,7 @@ static void source_refresh(struct view *base, struct canvas canvas)
 
 static void source_snapshot_changed(struct view *base)
 {
-	update_heat((struct source_view *)base);
+	forget_heat((struct source_view *)base);
 }
 
 static void source_destroy(struct view *base)

@@ -29,7 +29,7 @@ static style object_style(const struct object_identity *identity)
 	return identity->kind == OBJECT_MODULE ? STYLE_MODULE : STYLE_FAINT;
 }
 
-static void draw_title(const struct source_view *view, struct pen *pen)
+static void draw_title(struct source_view *view, struct pen *pen)
 {
 	const struct source_page *page = view->page;
 	if (!view->is_page_shown || page->failure) {
@@ -37,14 +37,13 @@ static void draw_title(const struct source_view *view, struct pen *pen)
 		return;
 	}
 	AUTO_TEXT struct text tail = {0};
-	const struct snapshot *snapshot = app_snapshot(view->view.app);
 	if (page->choice_count > 1) {
 		text_append(&tail, "  ");
 		text_printf(&tail, _("%zu of %zu"), page->place.choice + 1, page->choice_count);
 	}
 	if (page->function && !page->symbols.count)
 		text_printf(&tail, "  %s", _("only inlined"));
-	if (snapshot) {
+	if (source_sheet(view)->heat.count) {
 		text_append(&tail, "  ");
 		text_printf(&tail, PLURAL("%s sample", "%s samples", view->total.count),
 			    figure_count(view->total.count).text);

@@ -32,7 +32,7 @@ void source_stop_listening(struct app *app, void *context);
 /* The page as lines, or as instructions. */
 struct sheet {
 	struct list list;
-	VECTOR(struct heat) heat; /* for each row; empty without a profile */
+	VECTOR(struct heat) heat; /* for each row; empty without a profile, and until needed */
 };
 
 struct source_view {
