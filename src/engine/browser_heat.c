@@ -127,7 +127,7 @@ static void heat_from_profile_lines(const struct source_page *page, const struct
 {
 	AUTO_FREE struct line_heat *lines = NULL;
 	size_t count = heat_by_line(snapshot, page->place.sampled_function, &lines);
-	memset(heat, 0, page->lines.count * sizeof(*heat));
+	memset(heat, 0, (page->lines.count + 1) * sizeof(*heat));
 	for (size_t i = 0; i < count; i++) {
 		size_t index = source_page_line_numbered(page, lines[i].line);
 		if (page->lines.items[index].number == lines[i].line &&
@@ -147,10 +147,8 @@ struct amount source_page_heat(const struct source_page *page, const struct snap
 		return row ? row->total : (struct amount){0};
 	}
 	const struct snapshot_object *object = snapshot_find_object(snapshot, page->object);
-	AUTO_FREE struct heat *buckets = xcalloc(count + 1, sizeof(*buckets));
-	struct amount total = heat_by_bucket(snapshot, object, classify_any_code, (void *)page,
-					     buckets, count + 1);
-	memcpy(heat, buckets, count * sizeof(*heat));
+	struct amount total =
+		heat_by_bucket(snapshot, object, classify_any_code, (void *)page, heat, count + 1);
 	/* An inlined body is a callee like any other, as it is in Top. */
 	if (!snapshot_query(snapshot)->no_inline && page->inlined_spans.count)
 		heat_self_by_bucket(snapshot, object, classify_own_code, (void *)page, heat, count);

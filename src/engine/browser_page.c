@@ -259,7 +259,9 @@ static struct error *find_lines(struct source_page *page, struct outline *outlin
 		err = find_by_address(page);
 	else
 		err = error_create(
-			_("The profile does not tie this function to a binary at hand."));
+			place->sampled_lines.count
+				? _("These lines are the profile's: it does not say where the code is.")
+				: _("The profile has only a name for this function: no lines, and no binary."));
 	if (err && place->sampled_lines.count) {
 		page->lines_problem = err;
 		outline_profile_lines(page, outline);

@@ -84,7 +84,10 @@ struct source_page *source_page_request(struct browser *browser, const struct br
 size_t source_page_line_at(const struct source_page *page, uint64_t address);
 /* The index of the first line with at least this number, or else of the last; 0 if it has none. */
 size_t source_page_line_numbered(const struct source_page *page, uint32_t number);
-/* Fills in one heat for each line. Returns the whole page's Total, with code that is on no line. */
+/*
+ * Fills in one heat for each line, and one more for code that is on none of them. Returns the whole
+ * page's Total.
+ */
 struct amount source_page_heat(const struct source_page *page, const struct snapshot *snapshot,
 			       struct heat *heat);
 /* Does one of the function's own symbols hold the address? */

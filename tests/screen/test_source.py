@@ -158,3 +158,25 @@ def test_go(tmp_path, flags):
         terminal.press("Enter")
         terminal.wait_for("func (a *account) settle")
         terminal.quit()
+
+
+def test_samples_on_lines_of_another_file_are_owned_up_to(tmp_path):
+    (tmp_path / "body.h").write_text("for (volatile long i = 0; i < 100000000; i++);\n")
+    (tmp_path / "main.c").write_text('int main(void)\n{\n#include "body.h"\n}\n')
+    subprocess.run(["gcc", "-g", "main.c"], cwd=tmp_path, check=True)
+    with tui_top("report", record(tmp_path / "a.out", tmp_path / "main.pb.gz")) as terminal:
+        terminal.wait_for_selected("main")
+        terminal.press("a")
+        terminal.wait_for("of its samples are on none of these lines")
+        terminal.press("A")
+        terminal.wait_for("body.h:1")
+        terminal.quit()
+
+
+def test_folded_stacks_have_nothing_to_show(tmp_path):
+    (tmp_path / "names.folded").write_text("server;main;serve 3\n")
+    with tui_top("report", tmp_path / "names.folded") as terminal:
+        terminal.wait_for_selected("serve")
+        terminal.press("a")
+        terminal.wait_for("only a name for this function")
+        terminal.quit()

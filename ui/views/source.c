@@ -11,10 +11,12 @@ struct sheet *source_sheet(struct source_view *view)
 	struct sheet *sheet = view->shows_assembly ? &view->instructions : &view->lines;
 	const struct snapshot *snapshot = app_snapshot(view->view.app);
 	if (snapshot && !sheet->heat.count && source_row_count(view)) {
-		vector_resize(&sheet->heat, source_row_count(view));
+		vector_resize(&sheet->heat, source_row_count(view) + !view->shows_assembly);
 		view->total = view->shows_assembly
 				      ? assembly_heat(view->assembly, snapshot, sheet->heat.items)
 				      : source_page_heat(view->page, snapshot, sheet->heat.items);
+		if (!view->shows_assembly)
+			view->off_lines = sheet->heat.items[--sheet->heat.count].total;
 	}
 	return sheet;
 }

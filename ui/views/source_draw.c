@@ -8,6 +8,7 @@ enum {
 	SIDE_PANE_MIN_COLUMNS = 110, /* of the screen; on a narrower one the pane goes below */
 	SIDE_PANE_MAX_COLUMNS = 60,
 	BRIEF_PANE_ROWS = 2,
+	NOTABLE_PERCENT = 10,
 };
 
 /* The path from the compilation directory, and without its first components if it must be. */
@@ -53,8 +54,11 @@ static void draw_title(struct source_view *view, struct pen *pen)
 		page->object ? object_identity(page->object) : NULL;
 	int reserved =
 		text_width(text_string(&tail)) + (identity ? text_width(identity->name) : 0) + 4;
-	pen_column(pen, MIN(text_width(page->name), pen_room(pen) * 2 / 3), ALIGN_LEFT,
-		   STYLE_HEADING, page->name);
+	int name_room =
+		pen_room(pen) - reserved - (page->file ? text_width(path_basename(page->file)) : 0);
+	name_room = MAX(name_room, pen_room(pen) / 2);
+	pen_column(pen, MIN(text_width(page->name), name_room), ALIGN_LEFT, STYLE_HEADING,
+		   page->name);
 	if (page->file)
 		pen_printf(pen, STYLE_PLAIN, "  %s", short_path(page, pen_room(pen) - reserved));
 	if (identity)
@@ -71,7 +75,15 @@ static void add_problems(const struct source_view *view, struct document *docume
 		document_add_error(document, STYLE_WARNING, view->assembly->problem);
 	if (page->lines_problem)
 		document_add_error(document, STYLE_WARNING, page->lines_problem);
-	if (page->source_problem && !view->shows_assembly)
+	if (view->shows_assembly)
+		return;
+	double off_lines = percent_of(view->off_lines.weight, view->total.weight);
+	if (off_lines >= NOTABLE_PERCENT)
+		document_add(
+			document, STYLE_WARNING,
+			_("%s of its samples are on none of these lines. Press %s to see them."),
+			figure_percent(off_lines).text, action_key_name(ACTION_ASSEMBLY).text);
+	if (page->source_problem)
 		document_add_error(document, STYLE_WARNING, page->source_problem);
 }
 
@@ -93,11 +105,26 @@ void source_show_details(struct source_view *view)
 	app_show_error(view->view.app, details);
 }
 
+/* Runs the items of a list, which are indented, into the paragraph before them. */
+static void join_lists(struct document *document)
+{
+	for (size_t i = document->paragraphs.count; i-- > 1;) {
+		struct paragraph *item = &document->paragraphs.items[i], *before = item - 1;
+		if (item->text[0] != ' ')
+			continue;
+		AUTO_FREE char *start = before->text;
+		before->text = xasprintf("%s%s", start, item->text);
+		free(item->text);
+		vector_remove(&document->paragraphs, i);
+	}
+}
+
 /* Draws from the top, and returns how many rows it took. */
 static int draw_problems(const struct source_view *view, struct canvas canvas)
 {
 	struct document document = {0};
 	add_problems(view, &document);
+	join_lists(&document);
 	int most = source_row_count(view) ? MIN(canvas.height / (view->shows_assembly ? 6 : 4), 6)
 					  : canvas.height;
 	document_draw(&document, canvas_part(canvas, 1, 0, canvas.width - 2, most));

@@ -174,6 +174,10 @@ static const struct source_line *draw_heading(struct source_view *view, struct c
 		const probe_site_list *sites = &line->listed->sites;
 		AUTO_FREE char *label =
 			source_page_line_label(view->page, source_selected_line(view));
+		if (text_width(label) > canvas.width / 2) {
+			free(label);
+			label = xasprintf("%s:%u", path_basename(view->page->file), line->number);
+		}
 		AUTO_TEXT struct text first = {0};
 		source_append_site(&first, &sites->items[0]);
 		if (sites->count == 1)

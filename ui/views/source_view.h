@@ -47,7 +47,7 @@ struct source_view {
 	struct assembly *assembly;
 	bool shows_assembly, is_assembly_shown;
 	struct sheet lines, instructions;
-	struct amount total;
+	struct amount total, off_lines; /* of the page, and of its code that is on no line */
 	bool has_local_shares;
 	int scrolled_columns;
 	char *search;	      /* or NULL */
