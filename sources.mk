@@ -481,7 +481,9 @@ unit_test_sources = \
 	tests/unit/test_demangle.c \
 	tests/unit/test_disassembly.c \
 	tests/unit/test_jit_map.c \
+	tests/unit/test_kernel_map.c \
 	tests/unit/test_machine.c \
+	tests/unit/test_module_history.c \
 	tests/unit/test_objects.c \
 	tests/unit/test_probe_figures.c \
 	tests/unit/test_probe_syntax.c \
@@ -494,6 +496,7 @@ unit_test_sources = \
 	tests/unit/unit.h
 
 test_files = \
+	tests/bench/guest_start.py \
 	tests/bench/key_latency.py \
 	tests/bench/live_cost.py \
 	tests/bench/measure.py \
@@ -518,6 +521,7 @@ test_files = \
 	tests/fuzz/fuzz_folded.c \
 	tests/fuzz/fuzz_go_table.c \
 	tests/fuzz/fuzz_jit_map.c \
+	tests/fuzz/fuzz_kallsyms.c \
 	tests/fuzz/fuzz_maps.c \
 	tests/fuzz/fuzz_perf_data.c \
 	tests/fuzz/fuzz_pprof.c \
@@ -529,6 +533,7 @@ test_files = \
 	tests/fuzz/seeds_folded.py \
 	tests/fuzz/seeds_go_table.py \
 	tests/fuzz/seeds_jit_map.py \
+	tests/fuzz/seeds_kallsyms.py \
 	tests/fuzz/seeds_maps.py \
 	tests/fuzz/seeds_perf_data.py \
 	tests/fuzz/seeds_pprof.py \
@@ -571,6 +576,7 @@ test_files = \
 	tests/support/browser.py \
 	tests/support/guest.py \
 	tests/support/kernel.py \
+	tests/support/kernel_stacks.py \
 	tests/support/objects.py \
 	tests/support/perf_stream.py \
 	tests/support/pprof.py \
@@ -586,12 +592,21 @@ test_files = \
 	tests/vm/fetch-kernel \
 	tests/vm/guest-init \
 	tests/vm/run-guest \
+	tests/vm/soak.py \
 	tests/vm/test_browser.py \
 	tests/vm/test_changing_targets.py \
+	tests/vm/test_kernel_names.py \
+	tests/vm/test_kernel_recordings.py \
+	tests/vm/test_module_lifetimes.py \
+	tests/vm/test_objects_view.py \
+	tests/vm/test_privileges.py \
 	tests/vm/test_probe_lines.py \
+	tests/vm/test_whole_box.py \
+	tests/vm/time_to_text.py \
 	tests/workloads/awkward_names.c \
 	tests/workloads/bpf_spin.c \
 	tests/workloads/chains.c \
+	tests/workloads/counted_calls.c \
 	tests/workloads/deep.c \
 	tests/workloads/go_calls_c.go \
 	tests/workloads/go_chains.go \
@@ -634,6 +649,7 @@ documents = \
 	doc/browser.md \
 	doc/formats.md \
 	doc/from-perf.md \
+	doc/kernel.md \
 	doc/privileges.md \
 	doc/probes.md \
 	doc/sampling.md \

@@ -7,6 +7,9 @@
 #include "machine/kernel_generated.h"
 #include "machine/kernel_modules.h"
 
+/* The kernel's text, data and boot code lie within this many bytes. */
+#define MAX_IMAGE_BYTES (UINT64_C(256) << 20)
+
 /* What a function on an idle task's stack says about the sample. */
 enum idle_evidence { EVIDENCE_UNKNOWN, EVIDENCE_NONE, EVIDENCE_IDLE, EVIDENCE_INTERRUPT };
 
@@ -156,6 +159,7 @@ static void place_recorded_kernel(struct kernel_map *map)
 			      ? kernel_get_running(map->store)
 			      : kernel_get_build(map->store, &map->recorded.build_id);
 	uint64_t start, end;
+	map->modules.kernel = map->kernel;
 	bool has_names = kernel_text_extent(map->kernel, &start, &end);
 	if (!has_names)
 		note_nameless_recording(map);
@@ -163,7 +167,7 @@ static void place_recorded_kernel(struct kernel_map *map)
 	map->slide = map->recorded.anchor - (counts_from_text ? start : KERNEL_TEXT_ADDRESS);
 	map->text_start = has_names ? start + map->slide : map->recorded.anchor;
 	/* An old perf says that the text runs to the end of memory, modules and all. */
-	map->text_bytes = has_names ? end - start : MIN(map->recorded.length, UINT64_C(128) << 20);
+	map->text_bytes = has_names ? end - start : MIN(map->recorded.length, MAX_IMAGE_BYTES);
 	map->modules.kallsyms =
 		kernel_kallsyms_of_boot(map->kernel, KERNEL_TEXT_ADDRESS + map->slide);
 }
@@ -181,20 +185,34 @@ static void place_kernel(struct kernel_map *map)
 				       map->text_start + map->text_bytes);
 }
 
+static bool locate_boot_code(struct kernel_map *map, uint64_t runtime_address,
+			     struct code_location *location)
+{
+	struct symbol symbol;
+	*location = (struct code_location){map->kernel, runtime_address - map->slide};
+	return runtime_address - map->text_start < MAX_IMAGE_BYTES &&
+	       object_find_symbol(map->kernel, location->address, &symbol);
+}
+
+static bool locate_outside_text(struct kernel_map *map, uint64_t runtime_address, uint64_t time_ns,
+				struct code_location *location)
+{
+	if (kernel_generated_locate(&map->generated, runtime_address, location) ||
+	    locate_boot_code(map, runtime_address, location) ||
+	    kernel_modules_locate(&map->modules, runtime_address, time_ns, location))
+		return true;
+	return map->is_live && kernel_generated_discover(&map->generated, time_ns) &&
+	       kernel_generated_locate(&map->generated, runtime_address, location);
+}
+
 struct code_location kernel_map_locate(struct kernel_map *map, uint64_t runtime_address,
 				       uint64_t time_ns)
 {
 	if (!map->is_placed)
 		place_kernel(map);
-	if (runtime_address - map->text_start < map->text_bytes)
-		return (struct code_location){map->kernel, runtime_address - map->slide};
-
-	struct code_location location;
-	if (map->kernel &&
-	    (kernel_generated_locate(&map->generated, runtime_address, &location) ||
-	     kernel_modules_locate(&map->modules, runtime_address, time_ns, &location) ||
-	     (map->is_live && kernel_generated_discover(&map->generated, time_ns) &&
-	      kernel_generated_locate(&map->generated, runtime_address, &location))))
+	struct code_location location = {map->kernel, runtime_address - map->slide};
+	if (runtime_address - map->text_start < map->text_bytes ||
+	    (map->kernel && locate_outside_text(map, runtime_address, time_ns, &location)))
 		return location;
 	if (!map->unknown)
 		map->unknown = kernel_get_unknown(map->store, map->unknown_kind);

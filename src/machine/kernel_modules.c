@@ -65,6 +65,8 @@ static void place(struct kernel_modules *modules, struct module_life *life)
 	const char *name = life->listed.name;
 	if (life->recorded_path && modules->is_this_boot)
 		recognise_loaded(life);
+	if (life->recorded_path && !life->build_id.size)
+		life->build_id = module_build_id_in_package(modules->kernel, life->recorded_path);
 
 	CLEANUP(module_section_list_deinit) module_section_list sections = {0};
 	struct module_placement placement = {life->listed.base, life->listed.size, &sections,

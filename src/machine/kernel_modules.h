@@ -8,6 +8,7 @@ struct kernel_modules {
 	struct object_store *store;
 	bool is_followed;	      /* live, in a kernel that has modules and shows where */
 	struct kallsyms *kallsyms;    /* of the boot in question, or NULL */
+	struct object *kernel;	      /* of a recording */
 	bool is_this_boot;	      /* a recording of the kernel that is still running */
 	struct module_events *events; /* NULL: there is only polling */
 	struct module_history history;
@@ -18,7 +19,8 @@ struct kernel_modules {
 void kernel_modules_follow(struct kernel_modules *modules);
 void kernel_modules_deinit(struct kernel_modules *modules);
 
-void kernel_modules_add_recorded(struct kernel_modules *modules, const struct record *mmap);
+/* Takes a RECORD_MMAP. */
+void kernel_modules_add_recorded(struct kernel_modules *modules, const struct record *record);
 /* Looks for changes, unless it has just done so. */
 void kernel_modules_refresh(struct kernel_modules *modules);
 bool kernel_modules_locate(struct kernel_modules *modules, uint64_t runtime_address,

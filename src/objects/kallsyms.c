@@ -23,9 +23,10 @@ struct kallsyms {
 	uint64_t text_address;
 	struct error *problem;
 
-	uint64_t modules_read_ns; /* 0 until they are */
-	VECTOR(struct kallsyms_line) module_lines;
-	struct string_pool module_strings;
+	uint64_t late_read_ns;			 /* 0 until they are */
+	VECTOR(struct kallsyms_line) late_lines; /* of the init text, then of modules */
+	bool is_in_init_text;			 /* while reading them */
+	struct string_pool late_strings;
 };
 
 static int hex_digit(char c)
@@ -120,8 +121,8 @@ void kallsyms_destroy(struct kallsyms *kallsyms)
 		return;
 	if (kallsyms->problem)
 		error_destroy(kallsyms->problem);
-	vector_deinit(&kallsyms->module_lines);
-	string_pool_deinit(&kallsyms->module_strings);
+	vector_deinit(&kallsyms->late_lines);
+	string_pool_deinit(&kallsyms->late_strings);
 	pthread_mutex_destroy(&kallsyms->lock);
 	free(kallsyms->path);
 	free(kallsyms);
@@ -183,29 +184,47 @@ void kallsyms_visit_kernel_text(struct kallsyms *kallsyms, kallsyms_visitor *vis
 	AUTO_ERROR struct error *ignored = scan(kallsyms->path, take_kernel_text, &text);
 }
 
-static bool take_module_line(const struct kallsyms_line *line, void *context)
+static bool take_late_line(const struct kallsyms_line *line, void *context)
 {
 	struct kallsyms *kallsyms = context;
-	if (line->module) {
+	bool may_be_mark = !line->module && line->name[0] == '_';
+	if (may_be_mark && strcmp(line->name, "_sinittext") == 0)
+		kallsyms->is_in_init_text = true;
+	if (line->module || kallsyms->is_in_init_text) {
 		struct kallsyms_line kept = *line;
-		kept.name = string_pool_intern(&kallsyms->module_strings, line->name);
-		kept.module = string_pool_intern(&kallsyms->module_strings, line->module);
-		vector_push(&kallsyms->module_lines, kept);
+		kept.name = string_pool_intern(&kallsyms->late_strings, line->name);
+		kept.module = string_pool_intern(&kallsyms->late_strings, line->module);
+		vector_push(&kallsyms->late_lines, kept);
 	}
+	if (may_be_mark && strcmp(line->name, "_einittext") == 0)
+		kallsyms->is_in_init_text = false;
 	return true;
+}
+
+static void visit_late_lines(struct kallsyms *kallsyms, bool of_modules, uint64_t not_before_ns,
+			     kallsyms_visitor *visit, void *context)
+{
+	LOCK_SCOPE(&kallsyms->lock);
+	if (kallsyms->late_read_ns <= not_before_ns) {
+		kallsyms->late_read_ns = clock_now_ns();
+		kallsyms->late_lines.count = 0;
+		kallsyms->is_in_init_text = false;
+		string_pool_deinit(&kallsyms->late_strings);
+		kallsyms->late_strings = (struct string_pool){0};
+		AUTO_ERROR struct error *ignored = scan(kallsyms->path, take_late_line, kallsyms);
+	}
+	vector_for_each (line, &kallsyms->late_lines)
+		if ((line->module != NULL) == of_modules)
+			visit(line, context);
 }
 
 void kallsyms_visit_modules(struct kallsyms *kallsyms, uint64_t not_before_ns,
 			    kallsyms_visitor *visit, void *context)
 {
-	LOCK_SCOPE(&kallsyms->lock);
-	if (kallsyms->modules_read_ns <= not_before_ns) {
-		kallsyms->modules_read_ns = clock_now_ns();
-		kallsyms->module_lines.count = 0;
-		string_pool_deinit(&kallsyms->module_strings);
-		kallsyms->module_strings = (struct string_pool){0};
-		AUTO_ERROR struct error *ignored = scan(kallsyms->path, take_module_line, kallsyms);
-	}
-	vector_for_each (line, &kallsyms->module_lines)
-		visit(line, context);
+	visit_late_lines(kallsyms, true, not_before_ns, visit, context);
+}
+
+void kallsyms_visit_init_text(struct kallsyms *kallsyms, kallsyms_visitor *visit, void *context)
+{
+	visit_late_lines(kallsyms, false, 0, visit, context);
 }

@@ -18,7 +18,7 @@ typedef VECTOR(struct code_range) code_range_list;
 /* /proc/kallsyms, or --kallsyms where that hides addresses. It lives as long as the store. */
 struct kallsyms *kernel_running_kallsyms(struct object_store *store);
 /* A copy that dates from the boot whose _stext was there, or NULL. */
-struct kallsyms *kernel_kallsyms_of_boot(struct object *kernel, uint64_t text_runtime_address);
+struct kallsyms *kernel_kallsyms_of_boot(struct object *object, uint64_t text_runtime_address);
 /* Says which setting hides addresses, and the remedy. */
 struct error *kernel_explain_hidden_addresses(void);
 
@@ -35,6 +35,12 @@ struct object *module_get_loaded(struct object_store *store, const char *name,
 struct object *module_get_recorded(struct object_store *store, const char *name,
 				   const struct build_id *build_id, const char *path);
 
+/*
+ * perf records no build ID for a module that only made calls. For an in-tree module, this gives
+ * that of its file in the debug package that holds the kernel's own vmlinux; else a size of 0.
+ */
+struct build_id module_build_id_in_package(struct object *kernel, const char *recorded_path);
+
 struct module_placement {
 	uint64_t base, size;		     /* as in /proc/modules */
 	const module_section_list *sections; /* empty if unknown: its file then gives them */
@@ -43,7 +49,7 @@ struct module_placement {
 };
 
 /* Appends the module's ranges. Its names are read now, since an unload could lose them. */
-void module_place(struct object *module, const struct module_placement *placement,
+void module_place(struct object *object, const struct module_placement *placement,
 		  code_range_list *ranges);
 /* For the object's report. An `end` of 0 marks it unloaded and keeps the range. */
 void kernel_object_set_load(struct object *object, uint64_t start, uint64_t end);

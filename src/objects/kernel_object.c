@@ -70,6 +70,28 @@ static void read_kernel_kallsyms(struct kernel_object *kernel, struct kallsyms *
 	kallsyms_visit_kernel_text(kallsyms, take_text_line, &reading);
 	kernel_labels_finish(&reading.labels);
 	kernel->names_from = xstrdup(kallsyms_path(kallsyms));
+	kernel->unread_init_text = kallsyms;
+}
+
+static void take_init_line(const struct kallsyms_line *line, void *context)
+{
+	struct text_reading *reading = context;
+	kernel_labels_add_line(&reading->labels, line, line->address + reading->bias);
+}
+
+/* The boot code is long freed, but the first CPU's idle loop was called from it. */
+static const struct symbol_table *init_names(struct kernel_object *kernel)
+{
+	struct kallsyms *kallsyms = TAKE(kernel->unread_init_text);
+	if (kallsyms) {
+		struct text_reading reading = {
+			.labels.table = &kernel->init_names,
+			.bias = KERNEL_TEXT_ADDRESS - kallsyms_text_address(kallsyms),
+		};
+		kallsyms_visit_init_text(kallsyms, take_init_line, &reading);
+		kernel_labels_finish(&reading.labels);
+	}
+	return &kernel->init_names;
 }
 
 /* The copy that perf record keeps of each build that it has seen. */
@@ -192,7 +214,10 @@ void kernel_object_set_load(struct object *object, uint64_t start, uint64_t end)
 
 static bool find_symbol(struct object *object, uint64_t address, struct symbol *symbol)
 {
-	return symbol_table_find(kernel_object_names(kernel_object_of(object)), address, symbol);
+	struct kernel_object *kernel = kernel_object_of(object);
+	return symbol_table_find(kernel_object_names(kernel), address, symbol) ||
+	       (address >= kernel->text_end &&
+		symbol_table_find(init_names(kernel), address, symbol));
 }
 
 static size_t list_symbols(struct object *object, bool with_aliases, struct symbol **symbols)
@@ -277,6 +302,7 @@ static void deinit(struct object *object)
 		error_destroy(kernel->debug_problem);
 	kallsyms_destroy(kernel->saved_kallsyms);
 	symbol_table_deinit(&kernel->names);
+	symbol_table_deinit(&kernel->init_names);
 	free(kernel->module_name);
 	free(kernel->origin);
 	free(kernel->known_path);

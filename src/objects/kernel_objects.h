@@ -23,6 +23,9 @@ struct kernel_object {
 	bool has_sought_names;
 	struct symbol_table names;
 	char *names_from;
+	struct kallsyms
+		*unread_init_text; /* where the kernel's names came from, until it is read on */
+	struct symbol_table init_names;
 
 	char *debug_from;
 	struct error *debug_problem;

@@ -26,6 +26,31 @@ struct object *module_get_recorded(struct object_store *store, const char *name,
 	return &kernel_objects_get(store, &key)->object;
 }
 
+struct build_id module_build_id_in_package(struct object *kernel, const char *recorded_path)
+{
+	const char *inside = strstr(recorded_path, "/lib/modules/");
+	const char *suffix = inside ? strstr(inside, ".ko") : NULL;
+	if (!suffix || !strstr(inside, "/kernel/") || strstr(inside, "/../") ||
+	    !kernel->identity.build_id.size)
+		return (struct build_id){0};
+
+	static const char debug_root[] = "/usr/lib/debug";
+	LOCK_SCOPE(&kernel->lock);
+	const struct kernel_file *vmlinux = kernel_object_file(kernel_object_of(kernel));
+	const char *root_end = vmlinux ? strstr(vmlinux->elf->path, debug_root) : NULL;
+	AUTO_FREE char *release = root_end ? kernel_file_release(vmlinux) : NULL;
+	AUTO_FREE char *tree = release ? xasprintf("/lib/modules/%s/", release) : NULL;
+	if (!tree || !string_starts_with(inside, tree))
+		return (struct build_id){0};
+
+	AUTO_FREE char *path =
+		xasprintf("%.*s%s%.*s.ko", (int)(root_end - vmlinux->elf->path), vmlinux->elf->path,
+			  debug_root, (int)(suffix - inside), inside);
+	AUTO_ELF_FILE struct elf_file *file = NULL;
+	AUTO_ERROR struct error *err = elf_file_open(NULL, path, 0, &file);
+	return err ? (struct build_id){0} : file->build_id;
+}
+
 static bool is_init_section(const char *name)
 {
 	return string_starts_with(name, ".init");

@@ -55,12 +55,23 @@ static int compare_entries(const void *left, const void *right)
 	return a->start != b->start ? COMPARE(a->start, b->start) : compare_aliases(a, b);
 }
 
-static bool is_sorted(const struct symbol_table *table)
+/* kallsyms comes in order of address, which leaves only each address's aliases to be ranked. */
+static void sort_entries(struct symbol_table *table)
 {
-	for (size_t i = 1; i < table->entries.count; i++)
-		if (compare_entries(&table->entries.items[i - 1], &table->entries.items[i]) > 0)
-			return false;
-	return true;
+	struct symbol_entry *entries = table->entries.items;
+	size_t count = table->entries.count;
+	for (size_t i = 1; i < count; i++) {
+		if (entries[i - 1].start > entries[i].start) {
+			vector_sort(&table->entries, compare_entries);
+			return;
+		}
+	}
+	for (size_t first = 0, end; first < count; first = end) {
+		for (end = first + 1; end < count && entries[end].start == entries[first].start;)
+			end++;
+		if (end - first > 1)
+			qsort(entries + first, end - first, sizeof(*entries), compare_entries);
+	}
 }
 
 /* Keeps one of each name at an address, and drops what is only a label inside a function. */
@@ -98,8 +109,7 @@ void symbol_table_finish(struct symbol_table *table)
 {
 	if (!table->entries.count)
 		return;
-	if (!is_sorted(table))
-		vector_sort(&table->entries, compare_entries);
+	sort_entries(table);
 	drop_redundant_entries(table);
 
 	struct symbol_entry *entries = table->entries.items;

@@ -200,6 +200,11 @@ static struct error *explain_refusal(const struct plan *plan, uint32_t event, pi
 	struct error *err =
 		tid < 0 ? error_from_errno(errnum, _("cannot sample %s"), name)
 			: error_from_errno(errnum, _("cannot sample %s in thread %d"), name, tid);
+	if (errnum == ENOENT && tid < 0 && planned && planned->attr.type == PERF_TYPE_SOFTWARE)
+		return error_advise(err,
+				    _("The kernel cannot sample a cgroup until some controller is "
+				      "switched on. To switch one on: %s"),
+				    "echo +pids | sudo tee /sys/fs/cgroup/cgroup.subtree_control");
 	if (errnum == EMFILE)
 		return error_advise(
 			err,

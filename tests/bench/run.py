@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Callable
 
-from bench import key_latency, live_cost, probe_speed, report_cost, scaling, slowdown, snapshot_cost
+from bench import (guest_start, key_latency, live_cost, probe_speed, report_cost, scaling, slowdown,
+                   snapshot_cost)
 from bench.measure import show
 
 ROWS: dict[str, Callable[[], None]] = {
@@ -11,6 +12,7 @@ ROWS: dict[str, Callable[[], None]] = {
     "live": live_cost.cpu,
     "loss": live_cost.loss,
     "start": live_cost.start,
+    "guest": guest_start.main,
     "idle": live_cost.idle,
     "drift": live_cost.drift,
     "scaling": scaling.main,

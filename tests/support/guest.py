@@ -161,6 +161,11 @@ class Guest:
         result = self.tui_top("record", "--format", "folded", "-o", "-", *args, **options)
         return Stacks.parse(result.stdout)
 
+    def fold(self, profile, *args):
+        """A saved profile as folded stacks."""
+        result = self.tui_top("report", profile, "--format", "folded", "-o", "-", *args)
+        return Stacks.parse(result.stdout)
+
     def terminal(self, *args, prefix=(), **options):
         """tui-top in the guest's tmux, as a support.terminal.Terminal."""
         terminal = Terminal(*prefix, PLAIN_TUI_TOP, *args,

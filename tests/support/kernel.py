@@ -1,5 +1,8 @@
 """Debian's kernel as tests/vm/fetch-kernel unpacks it. A test that asks for a missing part skips."""
 
+import re
+import subprocess
+
 import pytest
 
 from support.product import CACHE
@@ -46,3 +49,8 @@ def module_debug_file(name):
 def source_dir():
     _need("source")
     return ROOT / "source"
+
+
+def build_id(path):
+    notes = subprocess.run(["readelf", "-n", path], capture_output=True, text=True, check=True)
+    return re.search(r"Build ID: (\w+)", notes.stdout)[1]

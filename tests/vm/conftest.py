@@ -3,6 +3,7 @@
 import pytest
 
 from support.guest import Guest, why_no_guest
+from support.workloads import build
 
 
 @pytest.fixture(scope="session")
@@ -18,3 +19,10 @@ def guest(booted_guest):
     """The running guest. What a test starts, mounts or sets through it is undone afterwards."""
     with booted_guest.scope():
         yield booted_guest
+
+
+@pytest.fixture
+def hasher(guest):
+    """The workload that keeps a crypto module hot, with the modules of sha3-256 loaded."""
+    guest.run("modprobe", "-a", "algif_hash", "sha3_generic")
+    return build("kernel_hash.c")

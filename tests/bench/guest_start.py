@@ -1,0 +1,32 @@
+"""The time until plain tui-top and plain perf top first name a hot module's function, in the guest."""
+
+import tempfile
+
+from bench.measure import TUI_TOP, Command, alternate, show, show_ratio
+from support.guest import Guest, why_no_guest
+from support.workloads import build
+
+ROUNDS = 3
+
+
+def compare(guest: Guest, measure: str) -> None:
+    def seconds(command: Command) -> tuple[float]:
+        timed = guest.run("/usr/bin/python3", "-IS", "tests/vm/time_to_text.py", "crypto_sha3_update",
+                          *command)
+        return (float(timed.stdout),)
+
+    runs = (lambda: seconds([TUI_TOP]), lambda: seconds(["perf", "top"]))
+    alternate(1, *runs)  # fills the guest's page cache
+    (ours,), (theirs,) = alternate(ROUNDS, *runs)
+    show_ratio(measure, ours, theirs, "s", 4)
+
+
+def main() -> None:
+    if reason := why_no_guest():
+        show("First named rows, guest", "-", "-", reason, False)
+        return
+    with tempfile.TemporaryDirectory() as shared, Guest(shared) as guest, guest.scope():
+        guest.start(build("kernel_hash.c"), 1e6).wait_for_output("hashing")
+        compare(guest, "First named rows, guest")
+        guest.install_debug_package()
+        compare(guest, "First named rows, guest with the debug package")

@@ -1,0 +1,158 @@
+/* A recorded kernel that is known by a copy of its kallsyms alone. */
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "machine/kernel_map.h"
+#include "objects/kernel.h"
+#include "tests/unit/unit.h"
+
+#define TEXT UINT64_C(0xffffffff9a000000)
+#define MODULE UINT64_C(0xffffffffc0400000)
+
+static const char kallsyms[] = "0000000000000000 A fixed_percpu_data\n"
+			       "ffffffff9a000000 T _stext\n"
+			       "ffffffff9a000000 T _text\n"
+			       "ffffffff9a000000 T startup_64\n"
+			       "ffffffff9a000100 T __pfx_do_idle\n"
+			       "ffffffff9a000110 t do_idle\n"
+			       "ffffffff9a000200 T __softirqentry_text_start\n"
+			       "ffffffff9a000200 T __do_softirq\r\n"
+			       "ffffffff9a000300 T __softirqentry_text_end\n"
+			       "not a symbol\n"
+			       "ffffffff9a000400 t twin\n"
+			       "ffffffff9a000500 t twin\n"
+			       "ffffffff9a000600 T _etext\n"
+			       "ffffffff9b000000 D jiffies\n"
+			       "ffffffff9c000000 T _sinittext\n"
+			       "ffffffff9c000000 T start_kernel\n"
+			       "ffffffff9c000100 T _einittext\n"
+			       "ffffffffc0401000 r my_table\t[my_driver]\n"
+			       "ffffffffc0400080 t cleanup_module\t[my_driver]\n"
+			       "ffffffffc0400080 t my_exit\t[my_driver]\n"
+			       "ffffffffc0400000 t my_poll\t[my_driver]";
+
+struct recording {
+	int fd;
+	char *path;
+	struct search_options options;
+	struct object_store *store;
+	struct kernel_map *map;
+};
+
+static void add_map(struct recording *recording, const char *path, uint64_t start, uint64_t length)
+{
+	struct record record = {
+		.type = RECORD_MMAP,
+		.mmap = {start, length, start, path, {{1, 2, 3}, 3}, .in_kernel = true},
+	};
+	kernel_map_apply(recording->map, &record);
+}
+
+static void recording_init(struct recording *recording, uint64_t text)
+{
+	*recording = (struct recording){.fd = memfd_create("kallsyms", 0)};
+	assert_int_equal(fd_write_all(recording->fd, kallsyms, strlen(kallsyms)), 0);
+	recording->options.kallsyms = recording->path =
+		xasprintf("/proc/self/fd/%d", recording->fd);
+	recording->store = object_store_create(&recording->options, NULL);
+	recording->map = kernel_map_create(recording->store, false, NULL);
+	add_map(recording, "[kernel.kallsyms]_text", text, 0x600);
+	add_map(recording, "/nowhere/my-driver.ko.xz", MODULE, 0x2000);
+}
+
+static void recording_deinit(struct recording *recording)
+{
+	kernel_map_destroy(recording->map);
+	object_store_destroy(recording->store);
+	free(recording->path);
+	close(recording->fd);
+}
+
+#define RECORDING(name, text)                                                                      \
+	CLEANUP(recording_deinit) struct recording name;                                           \
+	recording_init(&(name), text)
+
+static void assert_place(struct recording *recording, uint64_t address, const char *object,
+			 const char *function)
+{
+	struct code_location location = kernel_map_locate(recording->map, address, 1);
+	struct symbol symbol;
+	assert_string_equal(object_identity(location.object)->name, object);
+	assert_string_equal(
+		object_find_symbol(location.object, location.address, &symbol) ? symbol.name : "-",
+		function);
+}
+
+TEST(symbols_never_run_into_a_gap)
+{
+	RECORDING(recording, TEXT);
+	assert_place(&recording, TEXT, "[kernel]", "startup_64");
+	assert_place(&recording, TEXT + 0x108, "[kernel]", "-");
+	assert_place(&recording, TEXT + 0x2ff, "[kernel]", "__do_softirq");
+	assert_place(&recording, TEXT + 0x300, "[kernel]", "-");
+	assert_place(&recording, TEXT + 0x600, "[unknown module]", "[unknown module]");
+	assert_place(&recording, TEXT + 0x20000ff, "[kernel]", "start_kernel");
+	assert_place(&recording, TEXT + 0x2000100, "[unknown module]", "[unknown module]");
+	assert_place(&recording, MODULE + 0x7f, "[my_driver]", "my_poll");
+	assert_place(&recording, MODULE + 0x80, "[my_driver]", "my_exit");
+	assert_place(&recording, MODULE + 0x1000, "[my_driver]", "-");
+	assert_place(&recording, MODULE + 0x2000, "[unknown module]", "[unknown module]");
+}
+
+TEST(another_boot_moves_the_kernel_and_loses_the_modules)
+{
+	const uint64_t text = TEXT + 0x2000000;
+	RECORDING(recording, text);
+	assert_place(&recording, text + 0x110, "[kernel]", "do_idle");
+	assert_int_equal(kernel_map_locate(recording.map, text + 0x110, 1).address,
+			 KERNEL_TEXT_ADDRESS + 0x110);
+	assert_place(&recording, MODULE, "[my_driver]", "-");
+}
+
+TEST(a_recording_with_hidden_addresses_is_one_function)
+{
+	RECORDING(recording, 0);
+	assert_place(&recording, TEXT + 0x110, "[kernel]", "[hidden by kptr_restrict]");
+}
+
+TEST(a_shared_name_is_probed_from_the_start_of_the_text)
+{
+	RECORDING(recording, TEXT);
+	struct object *kernel = kernel_map_locate(recording.map, TEXT, 1).object;
+	AUTO_FREE char *unique = kernel_probe_location(kernel, KERNEL_TEXT_ADDRESS + 0x114);
+	AUTO_FREE char *shared = kernel_probe_location(kernel, KERNEL_TEXT_ADDRESS + 0x504);
+	assert_string_equal(unique, "do_idle+4");
+	assert_string_equal(shared, "_stext+1284");
+}
+
+TEST(bpf_programs_follow_their_records)
+{
+	RECORDING(recording, TEXT);
+	const uint64_t start = MODULE + 0x100000;
+	struct record record = {.type = RECORD_KSYMBOL, .ksymbol = {start, 64, "old", true, false}};
+	kernel_map_apply(recording.map, &record);
+	assert_place(&recording, start + 63, "[bpf]", "old");
+	assert_place(&recording, start + 64, "[unknown module]", "[unknown module]");
+	record.ksymbol.removed = true;
+	kernel_map_apply(recording.map, &record);
+	assert_place(&recording, start, "[unknown module]", "[unknown module]");
+	record = (struct record){.type = RECORD_KSYMBOL,
+				 .ksymbol = {start, 32, "new", false, false}};
+	kernel_map_apply(recording.map, &record);
+	assert_place(&recording, start, "[trampolines]", "new");
+}
+
+TEST(the_idle_loop_is_told_from_an_interrupt_by_its_stack)
+{
+	RECORDING(recording, TEXT);
+	const uint64_t driver_in_softirq[] = {MODULE, TEXT + 0x210, TEXT + 0x120};
+	const uint64_t driver_idling[] = {MODULE, TEXT + 0x120};
+	struct record record = {.sample = {.ip = MODULE, .in_kernel = true}};
+	record.sample.kernel_chain = (struct address_chain){driver_in_softirq, 3};
+	assert_false(kernel_map_is_idle(recording.map, &record));
+	record.sample.kernel_chain = (struct address_chain){driver_idling, 2};
+	assert_true(kernel_map_is_idle(recording.map, &record));
+	record.pid = record.tid = 7;
+	assert_false(kernel_map_is_idle(recording.map, &record));
+}

@@ -1,0 +1,90 @@
+"""Modules that come and go while they are sampled."""
+
+import signal
+
+import pytest
+
+from support import kernel
+from support.kernel_stacks import has_in_order, require_sha3_chain
+from support.product import PLAIN_TUI_TOP, Stacks
+
+UNKNOWN = "[unknown module]_[k]"
+# The kernel hands freed addresses out again only after it has flushed them.
+REUSE_SCRIPT = """
+base() { awk -v name=$1 '$1 == name { print $6 }' /proc/modules; }
+modprobe sha3_generic
+$1 0.3 sha3-256
+old=$(base sha3_generic)
+rmmod sha3_generic
+for attempt in 1 2 3 4 5 6 7 8; do
+    echo 1 >/proc/sys/vm/drop_caches
+    sleep 0.5
+    modprobe md4
+    [ "$(base md4)" != "$old" ] || break
+    rmmod md4
+done
+echo "sha3_generic at $old, md4 at $(base md4)" >&2
+[ "$(base md4)" = "$old" ]
+exec $2 0.3 md4
+"""
+
+
+@pytest.fixture(params=["tracepoints", "polling"])
+def watching(request, guest):
+    if request.param == "polling":
+        guest.run("umount", "/sys/kernel/tracing")
+        guest.later(guest.run, "mount", "-t", "tracefs", "tracefs", "/sys/kernel/tracing")
+
+
+@pytest.fixture
+def unloaded(guest, hasher):
+    guest.run("modprobe", "-r", "sha3_generic", "md4", "raid6_pq")
+
+
+@pytest.mark.usefixtures("unloaded", "watching")
+@pytest.mark.parametrize("names_from", ["file", "kallsyms"])
+def test_a_late_module_is_named_from_its_first_sample(guest, hasher, names_from):
+    if names_from == "kallsyms":
+        guest.hide("/usr/lib/modules")
+    script = f"insmod {kernel.module('sha3_generic')}; exec {hasher} 1"
+    stacks = guest.record("--", "sh", "-ec", script)
+    require_sha3_chain(stacks)
+    assert not stacks.through(UNKNOWN), stacks.through(UNKNOWN).show()
+
+
+@pytest.mark.usefixtures("unloaded")
+def test_init_code_is_named_and_never_mixed_with_the_rest(guest):
+    """raid6_pq times its algorithms in its init function. Both sections start at offset 0."""
+    folder = kernel.module_debug_file("raid6_pq").parent
+    stacks = guest.record("--debug-dir", folder, "--", "sh", "-ec",
+                          "modprobe raid6_pq; rmmod raid6_pq; modprobe raid6_pq; sleep 1")
+    timing = stacks.where(lambda stack: any("gen_syndrome_[k]" in frame for frame in stack))
+    assert timing.total() >= 5, stacks.show()
+    chain = ("do_one_initcall_[k]", "raid6_select_algo_[k]", "raid6_choose_gen_[i]")
+    assert timing.share(lambda stack: has_in_order(stack, *chain)) >= 0.95, timing.show()
+
+
+@pytest.mark.usefixtures("unloaded", "watching")
+def test_a_module_at_a_freed_address_gets_its_own_names(guest, hasher):
+    guest.shell(f"ln -sf {hasher} /tmp/first; ln -sf {hasher} /tmp/second")
+    guest.write("/proc/sys/vm/drop_caches", 1)
+    stacks = guest.record("--", "sh", "-ec", REUSE_SCRIPT, "sh", "/tmp/first", "/tmp/second")
+    first, second = (stacks.where(lambda s, name=name: s[0] == name) for name in ("first", "second"))
+    require_sha3_chain(first)
+    assert second.through("md4_update_[k]").total() >= 20, second.show()
+    assert not [frame for stack in first for frame in stack if "md4" in frame]
+    assert not [frame for stack in second for frame in stack if "sha3" in frame or "kecc" in frame]
+
+
+@pytest.mark.usefixtures("unloaded")
+def test_a_module_that_was_gone_before_it_was_read(guest, hasher):
+    recorder = guest.start(PLAIN_TUI_TOP, "record", "--format", "folded", "-o", "-", "-a",
+                           "--call-graph", "fp", "--", "sh", "-c", "echo begun; exec sleep 600")
+    recorder.wait_for_output("begun")
+    recorder.send(signal.SIGSTOP)
+    guest.shell(f"modprobe md4; {hasher} 0.3 md4; rmmod md4")
+    recorder.send(signal.SIGCONT)
+    stacks = Stacks.parse(recorder.interrupt().stdout)
+    hashing = stacks.where(lambda stack: stack[0] == "kernel_hash").through("hash_sendmsg_[k]")
+    assert hashing.share(lambda stack: UNKNOWN in stack) > 0.5, hashing.show()
+    assert not [frame for stack in hashing for frame in stack if "md4" in frame]
