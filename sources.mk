@@ -653,4 +653,5 @@ documents = \
 	doc/privileges.md \
 	doc/probes.md \
 	doc/sampling.md \
+	doc/screen.md \
 	doc/stacks.md

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/eventfd.h>
 
+#include "base/clock.h"
+
 #include "base/macros.h"
 
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
@@ -23,6 +25,16 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pthread_setname_np(thread, name);
 	return thread;
+}
+
+bool thread_join_briefly(pthread_t thread)
+{
+	const long patience_ns = 200 * (long)NS_PER_MS, second_ns = NS_PER_SECOND;
+	struct timespec deadline;
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += (deadline.tv_nsec + patience_ns) / second_ns;
+	deadline.tv_nsec = (deadline.tv_nsec + patience_ns) % second_ns;
+	return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
 }
 
 int bell_create(void)

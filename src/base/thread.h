@@ -9,6 +9,9 @@
 /* Starts a thread that leaves every asynchronous signal to the main thread. Aborts on failure. */
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
 
+/* Joins it if it ends within a moment that a user would not mind. */
+bool thread_join_briefly(pthread_t thread);
+
 static inline pthread_mutex_t *mutex_acquire(pthread_mutex_t *mutex)
 {
 	pthread_mutex_lock(mutex);

@@ -3,7 +3,6 @@
 
 #include <stdatomic.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
 
@@ -83,21 +82,21 @@ static void worker_stop(struct worker *worker)
 
 bool worker_destroy_or_leave(struct worker *worker)
 {
-	const long patience_ns = 200 * (long)NS_PER_MS, second_ns = NS_PER_SECOND;
 	if (worker && worker->started && worker_is_busy(worker)) {
-		struct timespec deadline;
-		clock_gettime(CLOCK_REALTIME, &deadline);
-		deadline.tv_sec += (deadline.tv_nsec + patience_ns) / second_ns;
-		deadline.tv_nsec = (deadline.tv_nsec + patience_ns) % second_ns;
 		worker_stop(worker);
-		if (pthread_timedjoin_np(worker->thread, NULL, &deadline) != 0) {
-			atomic_store(&any_left_running, true);
+		if (!thread_join_briefly(worker->thread)) {
+			worker_note_left_running();
 			return false;
 		}
 		worker->started = false;
 	}
 	worker_destroy(worker);
 	return true;
+}
+
+void worker_note_left_running(void)
+{
+	atomic_store(&any_left_running, true);
 }
 
 bool worker_any_left_running(void)

@@ -28,6 +28,8 @@ void worker_destroy(struct worker *worker);
 bool worker_destroy_or_leave(struct worker *worker);
 /* Whether that ever gave false. What all jobs share is then left for the exit to free. */
 bool worker_any_left_running(void);
+/* Says the same of a thread that is not a worker's. */
+void worker_note_left_running(void);
 
 void worker_submit(struct worker *worker, struct job *job);
 /* Finishes the jobs that have run. Returns whether there were any. */

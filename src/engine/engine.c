@@ -1,5 +1,6 @@
 /* The front end's side of the engine: requests go in, and answers come out, under one lock. */
 #include "base/memory.h"
+#include "base/worker.h"
 #include "engine/engine_internal.h"
 
 struct error *engine_create(const struct engine_options *options, struct notes *notes,
@@ -28,21 +29,46 @@ struct error *engine_create(const struct engine_options *options, struct notes *
 	return NULL;
 }
 
+static void run_save(struct engine *engine, void *context);
+
+/*
+ * A snapshot of a large profile takes seconds, and nobody will look at it. Unless a save waits
+ * behind it, the lock is kept for good, which parks the thread as soon as it has finished.
+ */
+static bool engine_leave_snapshot(struct engine *engine)
+{
+	pthread_mutex_lock(&engine->lock);
+	bool may_leave = engine->is_making_snapshot;
+	vector_for_each (call, &engine->calls)
+		may_leave &= call->run != run_save;
+	if (!may_leave)
+		pthread_mutex_unlock(&engine->lock);
+	return may_leave;
+}
+
 void engine_destroy(struct engine *engine)
 {
 	if (!engine)
 		return;
+	bool is_left = false;
 	if (engine->thread_started) {
 		pthread_mutex_lock(&engine->lock);
 		engine->quitting = true;
 		pthread_mutex_unlock(&engine->lock);
 		engine_stop(engine);
-		pthread_join(engine->thread, NULL);
+		bool has_ended = thread_join_briefly(engine->thread);
+		is_left = !has_ended && engine_leave_snapshot(engine);
+		if (!has_ended && !is_left)
+			pthread_join(engine->thread, NULL);
 	}
 	if (engine->sampler)
 		sampler_destroy(engine->sampler);
 	if (engine->command)
 		command_destroy(engine->command);
+	if (is_left) {
+		worker_note_left_running();
+		return;
+	}
 	if (engine->snapshot)
 		snapshot_destroy(engine->snapshot);
 	pipeline_destroy(engine->pipeline);

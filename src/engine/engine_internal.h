@@ -42,6 +42,7 @@ struct engine {
 	uint64_t requested, answered;
 	struct snapshot *snapshot;
 	bool stopping, quitting;
+	bool is_making_snapshot;
 };
 
 /* From any other thread. */

@@ -92,9 +92,13 @@ void engine_serve(struct engine *engine)
 	if (!wanted)
 		return;
 
+	pthread_mutex_lock(&engine->lock);
+	engine->is_making_snapshot = true;
+	pthread_mutex_unlock(&engine->lock);
 	struct snapshot *fresh = snapshot_create(engine->profile, &query);
 	CLEANUP(snapshot_destroy_at_exit) struct snapshot *unclaimed = NULL;
 	LOCK_SCOPE(&engine->lock);
+	engine->is_making_snapshot = false;
 	unclaimed = engine->snapshot;
 	engine->snapshot = fresh;
 	engine->answered = request;

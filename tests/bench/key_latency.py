@@ -12,7 +12,7 @@ import tempfile
 import termios
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -123,7 +123,21 @@ def measure(path: Path) -> None:
              "", f"{times[-1][0]:.1f} ms ({times[-1][1]})", None)
 
 
+def measure_quit(path: Path) -> None:
+    """The worst moment: a new snapshot has just been asked for."""
+    with screen_on(path) as screen:
+        screen.time_key("I")
+        pressed = time.perf_counter()
+        os.write(screen.master, b"q")
+        with suppress(OSError):
+            while os.read(screen.master, 1 << 20):
+                pass
+        show("From q to the exit, in the midst of a snapshot",
+             f"{(time.perf_counter() - pressed) * 1000:.0f} ms", "", "", None)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_profile(path := Path(folder) / "million.folded")
         measure(path)
+        measure_quit(path)

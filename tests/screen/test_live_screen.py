@@ -179,3 +179,9 @@ def test_a_target_that_was_already_running(orders):
         orders.write(b"aq")
         terminal.wait_for("The target exited. The profile is kept.", "first_kind")
         terminal.quit()
+
+
+def test_a_tiny_screen_still_says_that_the_command_exited(orders):
+    with watching(orders, size=(20, 4)) as terminal:
+        orders.write(b"aq")
+        terminal.wait_for("Ended", "first_kind")

@@ -211,5 +211,28 @@ def test_baseline_from_a_file(profile, tmp_path):
 def test_marked_baseline(screen):
     screen.press("b", "5", "j", "t")
     wait_for_rows(screen, "60.0% +25.0% 60.0% ▸ compress")
-    screen.press("b")
+    screen.press("I")
+    screen.wait_for("not comparable with the baseline")
     wait_for_rows(screen, "60.0% 60.0% ▸ compress")
+    screen.press("I", "r", "Enter")
+    screen.wait_for("paths not comparable")
+    wait_for_rows(screen, "60.0% +25.0% 60.0% ▾ compress", "60.0% └─▸ flush")
+    screen.press("b")
+    wait_for_rows(screen, "60.0% 60.0% ▾ compress")
+
+
+def test_a_large_profile_builds_thread_trees_in_the_background(tmp_path):
+    """Past 100,000 nodes, trees and searches take other paths, which must give the same numbers."""
+    path = tmp_path / "large.folded"
+    path.write_text("".join(f"t{i % 2};root{i % 2};a{i % 200};b{i // 200};c{i % 25}x 1\n"
+                            for i in range(50000)))
+    with tui_top("report", path) as terminal:
+        terminal.wait_for("50,000 samples")
+        terminal.press("5", "Enter")
+        wait_for_only(terminal, "50.0% ▾ t0", "50.0% └─▸ root0", "50.0% ▸ t1")
+        terminal.type("3/c24x")
+        terminal.wait_for('4.0% of the samples match "c24x"')
+        terminal.press("C-u")
+        terminal.type("199\r")
+        terminal.wait_for('0.9% of the samples match "199"')
+        terminal.quit()

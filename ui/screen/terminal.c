@@ -7,7 +7,9 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <termios.h>
+#undef bell /* term.h makes a macro of every capability */
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -135,6 +137,17 @@ static void start_input(void)
 	mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
 }
 
+/* Asked apart from newterm, which leaks when it fails. */
+static bool can_move_cursor(void)
+{
+	int status;
+	if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
+		return false;
+	bool can = capability("cup");
+	del_curterm(cur_term);
+	return can;
+}
+
 static struct error *unusable_terminal(void)
 {
 	const char *type = getenv("TERM");
@@ -146,6 +159,8 @@ static struct error *unusable_terminal(void)
 
 struct error *terminal_open(struct terminal **opened)
 {
+	if (!can_move_cursor())
+		return unusable_terminal();
 	FILE *input = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
 	if (!input)
 		return error_advise(error_from_errno(errno, _("cannot read keys from /dev/tty")),
@@ -158,7 +173,7 @@ struct error *terminal_open(struct terminal **opened)
 	/* Curses leaves alone the signals that already have a handler. */
 	catch_signals(terminal);
 	terminal->screen = newterm(NULL, stdout, input);
-	if (!terminal->screen || !capability("cup")) {
+	if (!terminal->screen) {
 		terminal_close(terminal);
 		return unusable_terminal();
 	}

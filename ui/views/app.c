@@ -131,7 +131,7 @@ static void app_close(struct app *app)
 	terminal_close(TAKE(app->terminal));
 	dialog_cancel(app);
 	app_destroy_views(app);
-	worker_destroy(app->worker);
+	worker_destroy_or_leave(app->worker);
 	while (app->services.count) {
 		struct running_service last = app->services.items[--app->services.count];
 		last.service->destroy(last.state);

@@ -67,6 +67,7 @@ struct app {
 	struct dialog dialog;
 	char *message;
 	style message_style;
+	bool message_is_note;
 	size_t note_count;
 
 	VECTOR(struct watch) watches;
@@ -88,8 +89,12 @@ void app_show_tab(struct app *app, enum tab tab);
 void app_tell_views(struct app *app);
 void app_destroy_closed_views(struct app *app);
 void app_destroy_views(struct app *app);
-/* NULL if there is none for the event that shows. */
+/*
+ * NULL unless there is one of the same event, with stacks of the same shape. Paths can be compared
+ * in fewer cases than rows. Other threads and other times are what one would want to compare.
+ */
 const struct snapshot *app_baseline(const struct app *app);
+const struct snapshot *app_tree_baseline(const struct app *app);
 
 /* dialog.c */
 void dialog_press(struct app *app, uint32_t key);

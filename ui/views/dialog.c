@@ -8,6 +8,7 @@ void app_set_message(struct app *app, style look, const char *text)
 	free(app->message);
 	app->message = xstrdup_or_null(text);
 	app->message_style = look;
+	app->message_is_note = false;
 }
 
 void app_say(struct app *app, const char *format, ...)

@@ -72,6 +72,11 @@ static bool take_snapshot(struct feed *feed)
 	return true;
 }
 
+bool feed_has_ended(const struct feed *feed)
+{
+	return feed->status.is_live && feed->status.phase == ENGINE_ENDED;
+}
+
 uint64_t feed_deadline_ns(const struct feed *feed)
 {
 	bool may_ask =

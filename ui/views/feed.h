@@ -31,6 +31,8 @@ void feed_deinit(struct feed *feed);
 bool feed_update(struct feed *feed);
 /* When feed_update must next be called, even if the engine's descriptor stays quiet. */
 uint64_t feed_deadline_ns(const struct feed *feed);
+/* Was it sampling, and is no longer? */
+bool feed_has_ended(const struct feed *feed);
 /* Call it after changing the query. */
 void feed_request(struct feed *feed);
 /* Needs a snapshot. While paused, a changed query is answered for the time that was showing. */

@@ -264,7 +264,7 @@ static void flame_click(struct view *view, int x, int y)
 static double change_of(const struct app *app, const struct call_node *node)
 {
 	return 100 * (snapshot_share(app_snapshot(app), node->total) -
-		      baseline_of_node(app_baseline(app), node).total);
+		      baseline_of_node(app_tree_baseline(app), node).total);
 }
 
 static style style_of(struct flame *flame, const struct call_node *node)
@@ -272,7 +272,7 @@ static style style_of(struct flame *flame, const struct call_node *node)
 	const struct snapshot_function *function = node->function;
 	if (function_matches(function, &flame->search))
 		return STYLE_BOX_MATCH;
-	if (function && app_baseline(flame->view.app)) {
+	if (function && app_tree_baseline(flame->view.app)) {
 		double points = change_of(flame->view.app, node);
 		if (fabs(points) < 0.5)
 			return STYLE_BOX_NEUTRAL + 1;
@@ -330,7 +330,7 @@ static void draw_legend(struct flame *flame, struct canvas canvas)
 	pen_write(&pen, STYLE_HEADING,
 		  flame->is_inverted ? _("From the leaves") : _("From the roots"));
 	pen.x += 2;
-	if (app_baseline(flame->view.app)) {
+	if (app_tree_baseline(flame->view.app)) {
 		draw_swatch(&pen, STYLE_BOX_GREW, _("grew"));
 		draw_swatch(&pen, STYLE_BOX_SHRANK, _("shrank"));
 		return;
@@ -346,7 +346,7 @@ static void draw_selected(const struct flame *flame, struct pen *pen)
 	const struct app *app = flame->view.app;
 	const struct call_node *node = selected_node(flame);
 	pen_percent(pen, 100 * snapshot_share(app_snapshot(app), node->total));
-	if (app_baseline(app) && node->function)
+	if (app_tree_baseline(app) && node->function)
 		pen_change(pen, change_of(app, node));
 	pen->x += 2;
 	if (node->function) {

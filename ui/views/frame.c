@@ -67,6 +67,10 @@ static void draw_filters(const struct app *app, struct canvas *rest)
 		add_item(&list, _("no inlined frames"));
 	if (query->collapse_recursion)
 		add_item(&list, _("recursion collapsed"));
+	if (app->feed.snapshot && (app->marked_baseline || app->options.baseline) &&
+	    !app_tree_baseline(app))
+		add_item(&list, app_baseline(app) ? _("paths not comparable with the baseline")
+						  : _("not comparable with the baseline"));
 	add_flag(&list, "--comms", query->comms);
 	add_flag(&list, "--dsos", query->dsos);
 	add_flag(&list, "--symbols", query->symbols);
@@ -123,10 +127,11 @@ void frame_draw(struct app *app, struct canvas canvas)
 			draw_filters(app, &rest);
 	}
 	app->footer = app->status_bar = (struct canvas){0};
-	/* A small screen has one bar, which a message takes over. */
+	/* A small screen has one bar, which news takes over. */
 	bool has_two_bars = canvas.height >= ROWS_FOR_STATUS;
+	bool has_news = app->message || app->feed.is_paused || feed_has_ended(&app->feed);
 	bool has_bar = canvas.height >= ROWS_FOR_FOOTER;
-	if (has_two_bars || app->dialog.label || (has_bar && !app->message))
+	if (has_two_bars || app->dialog.label || (has_bar && !has_news))
 		app->footer = take_bottom(&rest);
 	if (has_two_bars || (has_bar && !app->footer.height))
 		app->status_bar = take_bottom(&rest);

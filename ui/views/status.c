@@ -20,8 +20,10 @@ static char *describe_ending(const struct engine_status *status)
 void status_announce(struct app *app, enum engine_phase earlier_phase)
 {
 	for (const struct error *note;
-	     app->notes && (note = notes_get(app->notes, app->note_count)); app->note_count++)
+	     app->notes && (note = notes_get(app->notes, app->note_count)); app->note_count++) {
 		app_set_message(app, note->remedy ? STYLE_WARM : STYLE_PLAIN, note->message);
+		app->message_is_note = true;
+	}
 
 	const struct engine_status *status = &app->feed.status;
 	if (status->is_live && status->phase == ENGINE_ENDED && earlier_phase != ENGINE_ENDED)
@@ -52,23 +54,27 @@ static void draw_download(const struct download_progress *download, struct pen *
 			   download->waiting - 1);
 }
 
+static uint64_t count_dropped(const struct feed *feed)
+{
+	return feed->snapshot ? snapshot_totals(feed->snapshot)->by_end[STACK_DROPPED] : 0;
+}
+
 /* What goes on, when there is no message. */
 static void draw_activity(struct app *app, const struct download_progress *download,
 			  struct pen *pen)
 {
 	const struct feed *feed = &app->feed;
-	const struct snapshot_totals *totals =
-		feed->snapshot ? snapshot_totals(feed->snapshot) : NULL;
 	if (download->waiting) {
 		draw_download(download, pen);
-	} else if (totals && totals->by_end[STACK_DROPPED]) {
-		double dropped = percent_of(totals->by_end[STACK_DROPPED], totals->whole.count);
+	} else if (count_dropped(feed)) {
+		double dropped = percent_of(count_dropped(feed),
+					    snapshot_totals(feed->snapshot)->whole.count);
 		pen_printf(pen, STYLE_WARNING,
 			   _("The unwinder fell behind: %s of the samples have no user stack."),
 			   figure_percent(dropped).text);
 	} else if (feed->is_waiting && clock_now_ns() - feed->requested_ns >= SLOW_SNAPSHOT_NS) {
 		pen_write(pen, STYLE_FAINT, _("Adding up the samples..."));
-	} else if (feed->status.is_live && feed->status.phase == ENGINE_ENDED) {
+	} else if (feed_has_ended(feed)) {
 		AUTO_FREE char *ending = describe_ending(&feed->status);
 		pen_write(pen, STYLE_PLAIN, ending);
 	} else if (feed->status.reading_dwarf) {
@@ -108,10 +114,11 @@ void status_draw(struct app *app, struct canvas canvas)
 	struct pen pen = pen_at(canvas_part(canvas, 0, 0, canvas.width - taken, 1), 1, 0);
 	if (feed->is_paused)
 		pen_printf(&pen, STYLE_WARNING, "%s  ", _("Paused"));
-	else if (feed->status.is_live && feed->status.phase == ENGINE_ENDED)
+	else if (feed_has_ended(feed))
 		pen_printf(&pen, STYLE_WARNING, "%s  ", _("Ended"));
-	/* A note, which can be read later, does not hide a download. */
-	if (app->message && !(download.waiting && app->message_style == STYLE_WARM))
+	/* A note, which can be read later, gives way to what cannot. */
+	bool is_urgent = download.waiting || count_dropped(feed);
+	if (app->message && !(is_urgent && app->message_is_note))
 		pen_write(&pen, app->message_style, app->message);
 	else
 		draw_activity(app, &download, &pen);

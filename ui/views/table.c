@@ -55,7 +55,7 @@ struct selection table_selection(struct view *view)
 static bool has_order(const struct table *table, enum table_order order)
 {
 	if (order == ORDER_CHANGE)
-		return app_baseline(table->view.app);
+		return table_baseline(table);
 	return order != ORDER_SELF || !table->ops->has_no_self;
 }
 

@@ -106,6 +106,8 @@ struct outline_source table_source(struct table *table);
 struct selection table_describe(const struct table *table, const struct outline_item *item);
 /* Do the bar and the change stand for Total, rather than Self? */
 bool table_measures_total(const struct table *table);
+/* NULL if the table has no column of changes. */
+const struct snapshot *table_baseline(const struct table *table);
 /* In percentage points. Needs a baseline. *is_new is set if the baseline has no such item. */
 double table_change(const struct table *table, const struct outline_item *item, bool *is_new);
 void table_forget_items(struct table *table);

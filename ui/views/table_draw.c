@@ -72,7 +72,7 @@ static void measure(struct table *table, int width)
 		text_width(figure_count(snapshot_totals(app_snapshot(app))->whole.count).text);
 	table->widths.count =
 		app->options.show_counts ? MAX(count_width, text_width(_("Samples"))) : 0;
-	int room = width - table->widths.count - (app_baseline(app) ? CHANGE_WIDTH + 1 : 0);
+	int room = width - table->widths.count - (table_baseline(table) ? CHANGE_WIDTH + 1 : 0);
 	table->widths.bar = room >= WIDTH_FOR_BAR ? CLAMP(room / 10 - 2, 5, 16) : 0;
 
 	if (table->columns[table->column_count - 1] == SORT_DSO)
@@ -99,7 +99,7 @@ static bool shows_share(const struct table *table, const struct pen *pen, bool t
 /* The change stands beside the share that it is of. */
 static bool shows_change(const struct table *table, bool total)
 {
-	return app_baseline(table->view.app) && total == table_measures_total(table);
+	return table_baseline(table) && total == table_measures_total(table);
 }
 
 static void draw_heading(struct table *table, struct pen *pen, enum table_order order, int width,
@@ -164,7 +164,8 @@ static void draw_change(const struct table *table, const struct outline_item *it
 	bool is_new;
 	double points = table_change(table, item, &is_new);
 	pen->x++;
-	if (item->kind == ITEM_UNSAMPLED)
+	if (item->kind == ITEM_UNSAMPLED ||
+	    (item->kind == ITEM_NODE && !app_tree_baseline(table->view.app)))
 		pen->x += CHANGE_WIDTH;
 	else if (is_new)
 		pen_column(pen, CHANGE_WIDTH, ALIGN_RIGHT, STYLE_WARM, _("new"));

@@ -38,9 +38,15 @@ bool table_measures_total(const struct table *table)
 	return table->order == ORDER_TOTAL || table->ops->is_tree || table->ops->has_no_self;
 }
 
+const struct snapshot *table_baseline(const struct table *table)
+{
+	return table->ops->is_tree ? app_tree_baseline(table->view.app)
+				   : app_baseline(table->view.app);
+}
+
 double table_change(const struct table *table, const struct outline_item *item, bool *is_new)
 {
-	const struct snapshot *baseline = app_baseline(table->view.app);
+	const struct snapshot *baseline = table_baseline(table);
 	struct selection now = table_describe(table, item);
 	struct baseline_shares before = {.found = true};
 	if (item->kind == ITEM_ROW)
@@ -127,18 +133,12 @@ void table_add_rows(struct table *table, struct snapshot_rows rows,
 	}
 }
 
-static bool queries_are_alike(const struct snapshot_query *a, const struct snapshot_query *b)
-{
-	return a->no_inline == b->no_inline && a->hide_kernel == b->hide_kernel &&
-	       a->hide_user == b->hide_user && a->only_object == b->only_object;
-}
-
 void table_add_gone(struct table *table)
 {
 	const struct snapshot *now = app_snapshot(table->view.app);
-	const struct snapshot *baseline = app_baseline(table->view.app);
+	const struct snapshot *baseline = table_baseline(table);
 	if (!baseline || !table->roots.count ||
-	    !queries_are_alike(snapshot_query(now), snapshot_query(baseline)))
+	    snapshot_query(now)->only_object != snapshot_query(baseline)->only_object)
 		return;
 	struct snapshot_rows rows = snapshot_functions(baseline);
 	bool by_total = table_measures_total(table);
@@ -194,7 +194,7 @@ static double measure_of(const struct table *table, const struct snapshot *snaps
 /* Collects the ids of the functions that had a share to speak of in the baseline. */
 static void find_formerly_hot(const struct table *table, struct u64_map *ids)
 {
-	const struct snapshot *baseline = app_baseline(table->view.app);
+	const struct snapshot *baseline = table_baseline(table);
 	struct snapshot_rows rows = snapshot_functions(baseline);
 	for (size_t i = 0; i < rows.count; i++) {
 		const struct snapshot_row *row =
@@ -324,7 +324,7 @@ void table_forget_items(struct table *table)
 void table_freshen(struct table *table)
 {
 	const struct snapshot *snapshot = app_snapshot(table->view.app);
-	if (table->order == ORDER_CHANGE && !app_baseline(table->view.app)) {
+	if (table->order == ORDER_CHANGE && !table_baseline(table)) {
 		table->order = table_measures_total(table) ? ORDER_TOTAL : ORDER_SELF;
 		table->is_stale = true;
 	}

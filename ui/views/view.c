@@ -14,10 +14,26 @@ const struct snapshot *app_snapshot(const struct app *app)
 
 const struct snapshot *app_baseline(const struct app *app)
 {
-	if (!app->feed.snapshot ||
-	    snapshot_totals(app->feed.snapshot)->event != app->baseline_event)
+	const struct snapshot *now = app->feed.snapshot;
+	const struct snapshot *baseline = app->marked_baseline ?: app->options.baseline;
+	if (!now || !baseline || snapshot_totals(now)->event != app->baseline_event)
 		return NULL;
-	return app->marked_baseline ?: app->options.baseline;
+	const struct snapshot_query *a = snapshot_query(now), *b = snapshot_query(baseline);
+	bool is_alike = a->no_inline == b->no_inline && a->hide_kernel == b->hide_kernel &&
+			a->hide_user == b->hide_user;
+	return is_alike ? baseline : NULL;
+}
+
+const struct snapshot *app_tree_baseline(const struct app *app)
+{
+	const struct snapshot *baseline = app_baseline(app);
+	if (!baseline)
+		return NULL;
+	const struct snapshot_query *a = snapshot_query(app->feed.snapshot),
+				    *b = snapshot_query(baseline);
+	bool is_alike =
+		a->collapse_recursion == b->collapse_recursion && a->only_object == b->only_object;
+	return is_alike ? baseline : NULL;
 }
 
 struct object_store *app_store(const struct app *app)
