@@ -188,8 +188,6 @@ static bool try_everywhere(struct finder *finder)
 	vector_for_each (root, &options->debug_dirs)
 		if (try_user_directory(finder, *root))
 			return true;
-	/* The second look at our own tree is for a process in another root, or with fewer rights.
-	 */
 	return (options->symfs && try_tree(finder, OURS, options->symfs)) ||
 	       try_tree(finder, OF_PROCESS, "") ||
 	       (file_access_has_own_root(finder->object->access) && try_tree(finder, OURS, "")) ||

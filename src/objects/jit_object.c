@@ -13,16 +13,18 @@
 #include "objects/store_internal.h"
 
 #define BOUND_BIT (UINT64_C(1) << 62)
-enum { ENTRY_SHIFT = 32, CHUNK_BYTES = 4 * JIT_MAX_LINE_BYTES };
+enum { ENTRY_SHIFT = 32, CHUNK_BYTES = 4 * JIT_MAX_LINE_BYTES, MAX_UNBOUND = 1 << 16 };
 #define MAP_MAX_BYTES (UINT64_C(1) << 30)
 #define MIN_CHECK_INTERVAL_NS (2 * NS_PER_MS)
 #define SEARCH_INTERVAL_NS (50 * NS_PER_MS)
+#define PROCESS_INTERVAL_NS NS_PER_SECOND
 
 struct jit_object {
 	struct object base;
 	pid_t pid, inner_pid;
-	bool is_live, is_gone; /* the second, once the process has ended and its map was read */
-	bool has_unbound;
+	bool is_live, is_gone;	   /* the second, once the process has ended and its map was read */
+	struct u64_map unbound;	   /* addresses that still wait for an entry */
+	size_t entries_when_tried; /* for those */
 	struct file_access *process; /* as it was last seen */
 	time_t started;		     /* 0 if unknown */
 
@@ -30,7 +32,7 @@ struct jit_object {
 	struct error *problem; /* why it is not */
 	struct held_file held;
 	struct stat status;
-	uint64_t offset, checked_ns, searched_ns;
+	uint64_t offset, checked_ns, searched_ns, looked_ns;
 	struct jit_map map;
 };
 
@@ -101,6 +103,7 @@ static struct error *open_map_at(struct jit_object *object, pid_t pid, unsigned 
 /* A daemon may have changed its root or its user since. A reused ID has another start time. */
 static bool look_at_process(struct jit_object *object)
 {
+	object->looked_ns = clock_now_ns();
 	time_t started = start_time_of(object->pid);
 	if (!started || (object->started && llabs(started - object->started) > 1))
 		return false;
@@ -115,7 +118,8 @@ static bool look_at_process(struct jit_object *object)
 
 static void search_for_map(struct jit_object *object)
 {
-	object->is_gone = !object->is_live || !look_at_process(object);
+	bool is_due = object->checked_ns - object->looked_ns >= PROCESS_INTERVAL_NS;
+	object->is_gone = !object->is_live || (is_due && !look_at_process(object));
 	error_destroy(object->problem);
 	object->problem = open_map_at(object, object->inner_pid, 0);
 	/* An agent outside a container writes the map under the ID that we see. */
@@ -169,8 +173,6 @@ static void read_growth(struct jit_object *object, int fd, uint64_t last_look_ns
 	struct jit_entry *last = &vector_last(&object->map.entries);
 	if (object->is_live && object->offset == (uint64_t)status.st_size)
 		last->since_ns = MAX(last->since_ns, monotonic_ns_of(status.st_mtim));
-	if (object->has_unbound)
-		object->base.generation++;
 }
 
 static void check_for_growth(struct jit_object *object, bool search_now)
@@ -192,11 +194,21 @@ static void check_for_growth(struct jit_object *object, bool search_now)
 		read_growth(object, found, last_look_ns);
 }
 
+/* A new generation has every frame named again, so it waits until one would gain a name. */
 static void refresh(struct object *base)
 {
 	struct jit_object *object = jit_object_of(base);
-	if (object->has_unbound && clock_now_ns() - object->checked_ns >= MIN_CHECK_INTERVAL_NS)
-		check_for_growth(object, false);
+	if (object->unbound.count && clock_now_ns() - object->checked_ns >= MIN_CHECK_INTERVAL_NS)
+		check_for_growth(object, true);
+	if (object->entries_when_tried == object->map.entries.count)
+		return;
+	object->entries_when_tried = object->map.entries.count;
+	size_t waiting = object->unbound.count;
+	for (size_t i = waiting; i-- > 0;)
+		if (jit_map_find(&object->map, object->unbound.items[i].key, 0))
+			u64_map_remove(&object->unbound, object->unbound.items[i].key);
+	if (object->unbound.count < waiting)
+		base->generation++;
 }
 
 static uint64_t bound_address(const struct jit_object *object, const struct jit_entry *entry)
@@ -215,7 +227,8 @@ uint64_t object_bind_jit_address(struct object *base, uint64_t runtime_address, 
 	const struct jit_entry *entry = jit_map_find(&object->map, runtime_address, time_ns);
 	if (entry)
 		return bound_address(object, entry) + (runtime_address - entry->start);
-	object->has_unbound = true;
+	if (object->unbound.count < MAX_UNBOUND)
+		u64_map_insert(&object->unbound, runtime_address);
 	return runtime_address & (BOUND_BIT - 1);
 }
 
@@ -234,7 +247,6 @@ static bool find_symbol(struct object *base, uint64_t address, struct symbol *sy
 	const struct jit_entry *entry = NULL;
 	uint64_t index = (address & ~BOUND_BIT) >> ENTRY_SHIFT;
 	if (!(address & BOUND_BIT)) {
-		refresh(base);
 		entry = jit_map_find(&object->map, address, 0);
 	} else if (index < object->map.entries.count) {
 		entry = &object->map.entries.items[index];
@@ -277,6 +289,7 @@ static void deinit(struct object *base)
 {
 	struct jit_object *object = jit_object_of(base);
 	jit_map_deinit(&object->map);
+	u64_map_deinit(&object->unbound);
 	error_destroy(object->problem);
 	free(object->path);
 }

@@ -94,20 +94,28 @@ static bool consider(struct file_search *search, int fd, const char *path, bool 
 }
 
 static bool try_path(struct file_search *search, struct file_access *access, const char *path,
-		     bool is_proven)
+		     unsigned flags, bool is_proven)
 {
-	/* What has no identity to check gets no more than the owner's rights. */
-	const struct mapped_file *wanted = search->wanted;
-	bool is_checked = wanted->build_id.size || wanted->inode || search->before;
 	int fd;
-	struct error *err =
-		safe_open(access, path, is_checked ? SAFE_OPEN_OUR_RIGHTS : 0, &fd, NULL);
+	struct error *err = safe_open(access, path, flags, &fd, NULL);
 	if (err)
 		note_problem(search, err);
 	return !err && consider(search, fd, path, is_proven);
 }
 
-/* These links reach a file that is deleted or hidden. They are a last resort, and explain nothing.
+/*
+ * The kernel's path for a mapping has no links in it. An inode proves that the process had the
+ * file, whoever may read it now; a build ID could have been copied from a file that it had not.
+ */
+static bool try_mapped_path(struct file_search *search, struct file_access *access, unsigned flags)
+{
+	const struct mapped_file *wanted = search->wanted;
+	if (wanted->inode && !wanted->build_id.size)
+		flags |= SAFE_OPEN_OUR_RIGHTS;
+	return try_path(search, access, wanted->path, flags | SAFE_OPEN_NO_SYMLINKS, false);
+}
+
+/* These links reach a file that is deleted or hidden. Their failures explain nothing.
  */
 static bool try_process_link(struct file_search *search, const char *link)
 {
@@ -169,7 +177,7 @@ static bool try_recent_roots(struct file_search *search, struct object_store *st
 {
 	for (uint32_t i = 0; i < ACCESS_RECENT_ROOTS; i++) {
 		struct file_access *root = access_table_recent_root(&store->accesses, i);
-		if (root && try_path(search, root, search->wanted->path, false)) {
+		if (root && try_mapped_path(search, root, SAFE_OPEN_OUR_RIGHTS)) {
 			*access = root;
 			return true;
 		}
@@ -204,17 +212,17 @@ static struct error *find_file(struct object_store *store, struct file_search *s
 	bool found;
 	if (wanted->pid) {
 		/* Of a process in a chroot, /proc gives paths as we see them. */
-		found = try_path(search, *access, wanted->path, false) || try_process(search) ||
+		found = try_mapped_path(search, *access, 0) || try_process(search) ||
 			(file_access_has_own_root(*access) &&
 			 (wanted->inode || wanted->build_id.size) &&
-			 try_path(search, NULL, wanted->path, false)) ||
+			 try_mapped_path(search, *access, SAFE_OPEN_OUR_ROOT)) ||
 			(!*access && try_recent_roots(search, store, access));
 	} else {
 		/* A copy has another inode, so whoever names the tree vouches for it. */
 		AUTO_FREE char *copy = symfs ? xasprintf("%s/%s", symfs, wanted->path) : NULL;
-		found = (copy && try_path(search, NULL, copy, !search->before)) ||
+		found = (copy && try_path(search, NULL, copy, 0, !search->before)) ||
 			((!copy || wanted->build_id.size || wanted->inode) &&
-			 try_path(search, NULL, wanted->path, false));
+			 try_path(search, NULL, wanted->path, 0, false));
 	}
 	if (found || (search->found = mapped_file_find_copy(store, wanted, *access))) {
 		error_destroy(TAKE(search->problem));

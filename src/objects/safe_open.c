@@ -122,6 +122,8 @@ static int path_walk_step(struct path_walk *walk, const char *name, unsigned fla
 	struct stat status;
 	if (next < 0 || fstat(next, &status) != 0)
 		return errno;
+	if (S_ISLNK(status.st_mode) && (flags & SAFE_OPEN_NO_SYMLINKS))
+		return ELOOP;
 	if (S_ISLNK(status.st_mode) && (*walk->rest || !(flags & SAFE_OPEN_NO_FINAL_SYMLINK)))
 		return path_walk_follow(walk, next);
 	if (walk->owner &&
@@ -223,7 +225,8 @@ struct error *safe_open(struct file_access *access, const char *path, unsigned f
 	bool in_our_root = (flags & SAFE_OPEN_OUR_ROOT) || !file_access_has_own_root(access);
 	uid_t uid = file_access_owner(access);
 	bool as_owner = !(flags & SAFE_OPEN_OUR_RIGHTS) && uid != 0 && uid != geteuid();
-	if (in_our_root && !as_owner && !(flags & SAFE_OPEN_NO_FINAL_SYMLINK))
+	if (in_our_root && !as_owner &&
+	    !(flags & (SAFE_OPEN_NO_FINAL_SYMLINK | SAFE_OPEN_NO_SYMLINKS)))
 		return safe_open_link(path, fd, status);
 
 	AUTO_FREE char *directory = in_our_root && path[0] != '/' ? get_current_dir_name() : NULL;
@@ -241,6 +244,8 @@ struct error *safe_open(struct file_access *access, const char *path, unsigned f
 	if (as_owner && !rights_borrow(&access->owner, &saved))
 		walk.owner = &access->owner;
 	int errnum = strlen(path) < PATH_MAX ? path_walk_run(&walk, flags) : ENAMETOOLONG;
+	if (errnum == ELOOP && (flags & SAFE_OPEN_NO_SYMLINKS))
+		return error_create(_("cannot open %s: it is a symbolic link"), path);
 	struct error *err = errnum ? error_from_errno(errnum, _("cannot open %s"), path)
 				   : open_for_reading(walk.here, path, fd, status);
 	if (err && err->errnum == EACCES && as_owner) {

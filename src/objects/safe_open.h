@@ -18,6 +18,7 @@ enum safe_open_flags {
 	/* With tui-top's own rights. The caller must then prove that it is the file that ran. */
 	SAFE_OPEN_OUR_RIGHTS = 1 << 1,
 	SAFE_OPEN_NO_FINAL_SYMLINK = 1 << 2,
+	SAFE_OPEN_NO_SYMLINKS = 1 << 3,
 };
 
 /*

@@ -58,5 +58,15 @@ def test_the_objects_of_a_process():
         assert "DWARF: /usr/lib/debug/.build-id/" in diagnosis(pid, "/libc.so.6")
 
 
+def test_an_ordinary_user_reaches_a_deleted_program():
+    need_root()
+    with public_folder() as folder:
+        program = place(build("named.c"), folder / "named")
+        with spinning(*AS_NOBODY, program) as pid:
+            program.unlink()
+            report = tool(*AS_NOBODY, place(TUI_TOP, folder / "tui-top"), "doctor", "-p", pid, env=environment())
+    assert finding(report, str(program))[0] == "ok"
+
+
 def test_a_process_that_does_not_exist():
     assert "there is no process 4194304" in run("doctor", "-p", 4194304, status=1).stderr

@@ -133,6 +133,17 @@ def test_a_debug_file_is_read_only_if_the_owner_could(closed):
             assert ("may not read it" in diagnosis(pid, "/named")) == (closed is not None)
 
 
+def test_a_link_to_a_closed_file_with_the_same_build_id():
+    need_root()
+    with public_folder() as folder:
+        secret = place(build("named.c"), folder / "secret")
+        secret.chmod(0o600)
+        program = stripped(secret, folder / "open" / "named")
+        program.chmod(0o755)
+        program.parent.chmod(0o777)
+        require_unnamed(record(*FAST, "--", *AS_NOBODY, program, 0.6, f"ln -sf {secret} {program}"))
+
+
 def test_a_library_that_is_cut_short_and_rewritten_again_and_again(tmp_path):
     library = build("plugin.c", "-shared", "-fPIC")
     copy = place(library, tmp_path / "plugin.so")

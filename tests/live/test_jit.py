@@ -53,7 +53,7 @@ def test_node_in_a_container(tmp_path):
                               "sh", "-c", script, "sh", *node(), cwd=tmp_path))
 
 
-@pytest.mark.parametrize("mode", ["early", "late", "memfd"])
+@pytest.mark.parametrize("mode", ["early", "halfway", "at exit", "memfd"])
 def test_every_sample_is_named_whenever_the_entry_comes(tmp_path, mode):
     stacks = record_jit(tmp_path, ":", small_jit(), 0.3, mode, "made up;name")
     stacks.require_chain("main", "run_code", "made up:name_[j]")

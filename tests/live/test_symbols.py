@@ -7,6 +7,7 @@ import pytest
 from support.objects import (DWARF_CHAIN, FAST, SYMBOL_CHAIN, diagnosis, frames_of, profile,
                              require_unnamed, spinning, stripped, tool)
 from support.product import record, run
+from support.terminal import tui_top
 from support.workloads import build, build_go
 
 
@@ -90,6 +91,27 @@ def test_unnamed_code_comes_with_a_reason_and_a_remedy(tmp_path):
         said = diagnosis(pid, "/named")
     for part in ("stripped", "/usr/lib/debug", "--debug-dir", "DEBUGINFOD_URLS"):
         assert part in said
+
+
+def test_the_details_pane_says_so_too(tmp_path):
+    program = stripped(build("named.c"), tmp_path / "named")
+    with tui_top("-e", "cpu-clock:u", "--", program, 0.1, size=(160, 40)) as screen:
+        screen.wait_for_selected("[named+0x")
+        screen.press("i")
+        screen.wait_for("the file is stripped", "--debug-dir")
+        screen.press("Escape")
+        screen.wait_until_gone("the file is stripped")
+        screen.quit()
+
+
+@pytest.mark.parametrize("machine", ["aarch64", "powerpc64", "powerpc64le"])
+def test_a_function_of_another_architecture_is_placed_by_its_symbol(machine):
+    """A probe goes where calls arrive: past an ELFv1 descriptor, and at ELFv2's local entry."""
+    library = build("plugin.c", "-g0", "-shared", "-fPIC", "-nostdlib", compiler=f"{machine}-linux-gnu-gcc")
+    listing = tool(f"{machine}-linux-gnu-objdump", "-dF", library)
+    start = int(re.search(r"<\.?run_plugin> \(File Offset: (\w+)\):", listing)[1], 16)
+    definition = run("probe", "-x", library, "-D", "run_plugin").stdout
+    assert definition.split()[1] == f"{library}:{start + (8 if machine == 'powerpc64le' else 0):#x}"
 
 
 def test_a_program_without_section_headers_still_unwinds(tmp_path):

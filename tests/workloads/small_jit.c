@@ -1,9 +1,9 @@
 /*
  * Usage: small_jit SECONDS MODE NAME...
  * For each name in turn, lists one and the same piece of generated code under it in
- * /tmp/perf-PID.map, and runs that code. MODE is "early", "late" to run the code for as long
- * before the entry is written, or "memfd" to put the code in a file in memory. With no name it
- * writes no map.
+ * /tmp/perf-PID.map, and runs that code. MODE says when the entry is written: "early",
+ * "halfway" or "at exit"; or is "memfd", for code in a file in memory. With no name there is no
+ * map.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -49,10 +49,11 @@ int main(int argc, char **argv)
 	if (argc == 3)
 		run_code(start, seconds);
 	for (int i = 3; i < argc; i++) {
-		if (argv[2][0] == 'l')
+		if (argv[2][0] == 'h' || argv[2][0] == 'a')
 			run_code(start, seconds);
 		list_code(start, argv[i]);
-		run_code(start, seconds);
+		if (argv[2][0] != 'a')
+			run_code(start, seconds);
 	}
 	return 0;
 }
