@@ -650,6 +650,7 @@ documents = \
 	doc/formats.md \
 	doc/from-perf.md \
 	doc/kernel.md \
+	doc/lines.md \
 	doc/names.md \
 	doc/privileges.md \
 	doc/probes.md \

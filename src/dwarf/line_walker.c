@@ -52,8 +52,8 @@ static uint32_t find_line_limit(const struct walker *walker)
 
 static bool is_own_line(const struct walker *walker, const char *file, uint32_t line)
 {
-	return file == walker->function->file && line >= walker->function->line &&
-	       line < walker->line_limit;
+	return line >= walker->function->line && line < walker->line_limit &&
+	       unit_path_is(walker->unit, file, walker->function->file);
 }
 
 /* The body that the copy calls and that holds `innermost`; NULL if there is none. */

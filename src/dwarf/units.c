@@ -243,6 +243,13 @@ bool unit_find_row(struct unit *unit, uint64_t address, struct line_row *row)
 	return !row->ends_sequence;
 }
 
+bool unit_path_is(const struct unit *unit, const char *path, const char *declared)
+{
+	/* gcc's link-time units spell directories anew, and without the compiler's prefix maps. */
+	return path == declared || (unit->is_link_time && path && declared &&
+				    strcmp(path_basename(path), path_basename(declared)) == 0);
+}
+
 bool unit_names_file(struct unit *unit, const char *path_end)
 {
 	Dwarf_Files *files;

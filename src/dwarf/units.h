@@ -68,6 +68,8 @@ struct line_row unit_row(struct unit *unit, size_t number);
 size_t unit_first_row_from(struct unit *unit, uint64_t address);
 /* The row that the instruction at the address belongs to. */
 bool unit_find_row(struct unit *unit, uint64_t address, struct line_row *row);
+/* Is a path from the unit's line table the file that a declaration names? Both are interned. */
+bool unit_path_is(const struct unit *unit, const char *path, const char *declared);
 /* Does the unit's file table have a path that ends in these components? */
 bool unit_names_file(struct unit *unit, const char *path_end);
 

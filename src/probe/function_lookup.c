@@ -268,7 +268,9 @@ static void search_symbols(struct lookup *lookup, struct scope_member *member, b
 static void search_member(struct lookup *lookup, struct scope_member *member, bool may_fetch)
 {
 	enum name_match match = NAME_DIFFERENT;
-	if (member_index(member, may_fetch)) {
+	/* The kernel is C, in which no function has a name like a path's. */
+	bool may_be_described = !member_is_kernel(member) || !strpbrk(lookup->name, "./");
+	if (member_index(member, may_fetch) && may_be_described) {
 		AUTO_VECTOR source_function_list sources = {0};
 		match = functions_named(member->index, lookup->name, &sources);
 		vector_for_each (source, &sources)
@@ -311,7 +313,9 @@ void scope_search_functions(struct probe_scope *scope, const char *name, const c
 	vector_for_each (function, &found)
 		vector_push(functions, *function);
 	/* Without DWARF, a download may yet give a better answer. */
-	if (!known && found.count && found.items[0]->source)
+	bool is_final = found.count ? found.items[0]->source != NULL
+				    : scope->members.count == 1 && scope->members.items[0]->index;
+	if (!known && is_final)
 		u64_map_insert(&scope->found_functions, key)->pointer =
 			xmemdup(&found, sizeof(found));
 	else if (!known)

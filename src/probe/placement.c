@@ -314,7 +314,8 @@ static bool is_split_off(const struct placer *placer, uint64_t entry)
 		       symbol.name && name_is_piece(symbol.name);
 	const struct declaration *declared = body_declaration(copy);
 	struct source_place call = body_call_place(copy);
-	return copy->routine->unit->is_from_gcc && call.line && call.file == declared->file &&
+	return copy->routine->unit->is_from_gcc && call.line &&
+	       unit_path_is(copy->routine->unit, call.file, declared->file) &&
 	       call.line == declared->line && (!call.column || call.column == declared->column);
 }
 

@@ -5,6 +5,15 @@
 #include "probe/process_objects.h"
 #include "probe/scope_internal.h"
 
+static void forget_searches(struct u64_map *found)
+{
+	vector_for_each (entry, found) {
+		vector_release(entry->pointer);
+		free(entry->pointer);
+	}
+	u64_map_deinit(found);
+}
+
 struct scope_member *scope_member_of(struct probe_scope *scope, struct object *object)
 {
 	vector_for_each (member, &scope->members)
@@ -13,6 +22,7 @@ struct scope_member *scope_member_of(struct probe_scope *scope, struct object *o
 	struct scope_member *member = xcalloc(1, sizeof(*member));
 	member->scope = scope;
 	member->object = object;
+	forget_searches(&scope->found_functions);
 	vector_push(&scope->members, member);
 	return member;
 }
@@ -91,15 +101,6 @@ static void member_destroy(struct scope_member *member)
 		error_destroy(member->dwarf_failure);
 	free(member->symbols);
 	free(member);
-}
-
-static void forget_searches(struct u64_map *found)
-{
-	vector_for_each (entry, found) {
-		vector_release(entry->pointer);
-		free(entry->pointer);
-	}
-	u64_map_deinit(found);
 }
 
 void probe_scope_destroy(struct probe_scope *scope)

@@ -152,7 +152,8 @@ static struct body *copy_holding(struct scope_function *function, uint64_t addre
 		for (struct body *body = routine_body_at((*copy)->routine, address); body->caller;
 		     body = body->caller)
 			place = body_call_place(body);
-		*line = place.file == source->file ? place.line : 0;
+		*line = unit_path_is((*copy)->routine->unit, place.file, source->file) ? place.line
+										       : 0;
 		return *copy;
 	}
 	return NULL;

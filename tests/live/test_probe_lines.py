@@ -62,6 +62,13 @@ def test_without_the_source_the_numbers_are_still_printed():
     assert "long total = 0;" in probe(program, "-L", "sums", "-s", WORKLOADS).stdout
 
 
+def test_link_time_units_that_spell_the_directory_differently(tmp_path):
+    sources = [WORKLOADS / "lines.c", WORKLOADS / "lines_other.c"]
+    output_of("gcc", "-g", "-O2", "-flto", f"-fdebug-prefix-map={WORKLOADS}=.", "-c", *sources, cwd=tmp_path)
+    output_of("gcc", "-g", "-O2", "-flto", "lines.o", "lines_other.o", cwd=tmp_path)
+    assert {5, 7, 10} <= set(listings(("-x", tmp_path / "a.out"), "sums")[0].marked)
+
+
 def test_variables_with_types_and_those_that_cannot_be_read():
     lines = probe(build_lines(), "-V", "sums:7", "-V", "forgets:5").stdout.splitlines()
     shown = [" ".join(line.split()) for line in lines]
