@@ -416,8 +416,10 @@ product_sources = \
 	ui/views/feed.h \
 	ui/views/flame.c \
 	ui/views/flame.h \
+	ui/views/flame_draw.c \
 	ui/views/flame_layout.c \
 	ui/views/flame_layout.h \
+	ui/views/flame_state.h \
 	ui/views/frame.c \
 	ui/views/header.c \
 	ui/views/names.c \

@@ -41,7 +41,7 @@ struct canvas canvas_below(struct canvas canvas, int y);
 /* Shows a row as the one under the cursor. Call it after drawing the row. */
 void canvas_select_row(struct canvas canvas, int y);
 /* Changes the style of what is already drawn. */
-void canvas_restyle(struct canvas canvas, style style);
+void canvas_restyle(struct canvas canvas, style look);
 
 /* Writes along one row, from left to right. */
 struct pen {
@@ -55,13 +55,12 @@ struct pen pen_at(struct canvas canvas, int x, int y);
 /* The columns that are left. */
 int pen_room(const struct pen *pen);
 /* Text that does not fit ends in an ellipsis. */
-void pen_write(struct pen *pen, style style, const char *text);
-PRINTF_LIKE(3) void pen_printf(struct pen *pen, style style, const char *format, ...);
+void pen_write(struct pen *pen, style look, const char *text);
+PRINTF_LIKE(3) void pen_printf(struct pen *pen, style look, const char *format, ...);
 /* Takes exactly `width` columns, padding or cutting the text. */
-void pen_column(struct pen *pen, int width, enum alignment alignment, style style,
-		const char *text);
-void pen_repeat(struct pen *pen, style style, const char *character, int count);
-void pen_glyph(struct pen *pen, style style, enum glyph glyph);
+void pen_column(struct pen *pen, int width, enum alignment alignment, style look, const char *text);
+void pen_repeat(struct pen *pen, style look, const char *character, int count);
+void pen_glyph(struct pen *pen, style look, enum glyph glyph);
 void pen_place_caret(const struct pen *pen);
 
 /* The columns that text takes when drawn. */

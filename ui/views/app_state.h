@@ -100,7 +100,7 @@ const struct snapshot *app_tree_baseline(const struct app *app);
 void dialog_press(struct app *app, uint32_t key);
 void dialog_cancel(struct app *app);
 void dialog_draw(const struct dialog *dialog, struct pen *pen);
-void app_set_message(struct app *app, style style, const char *text);
+void app_set_message(struct app *app, style look, const char *text);
 
 /* routes.c: the actions that lead to other views, and all that a view leaves to the app. */
 enum action tab_action(enum tab tab);

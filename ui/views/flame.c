@@ -1,43 +1,9 @@
-/* Draws the flame graph, and moves through it. */
+/* Moves, zooms and searches in the flame graph. */
 #include "views/flame.h"
 
-#include <math.h>
-
-#include "base/hash.h"
 #include "base/memory.h"
-#include "profile/baseline.h"
-#include "views/app_state.h"
-#include "views/flame_layout.h"
-#include "views/names.h"
+#include "views/flame_state.h"
 #include "views/table.h"
-#include "widgets/figures.h"
-#include "widgets/list.h"
-
-/* The ids of the nodes from the root's child down to one node. */
-typedef VECTOR(uint64_t) node_path;
-
-struct zoom {
-	size_t depth;
-	step_number step;
-};
-
-struct flame {
-	struct view view;
-	bool is_inverted;
-	node_path zoom_path;
-	VECTOR(struct zoom) zooms; /* along zoom_path, for Esc to go back through */
-	node_path cursor_path;	   /* may lead on below the cursor, to where it has been */
-	size_t cursor_depth;
-	struct search search;
-
-	bool is_stale, matched_is_stale;
-	int width;
-	flame_layout boxes;
-	size_t cursor; /* in boxes */
-	struct amount matched;
-	struct list rows; /* one for each depth */
-	int first_row_y;
-};
 
 static void path_of_node(node_path *path, const struct call_node *node)
 {
@@ -72,8 +38,7 @@ static size_t child_on_path(const struct flame *flame, size_t parent)
 	return 0;
 }
 
-/* Returns whether there is anything to show. */
-static bool freshen(struct flame *flame)
+bool flame_freshen(struct flame *flame)
 {
 	const struct snapshot *snapshot = app_snapshot(flame->view.app);
 	if (!snapshot || snapshot_totals(snapshot)->shown.count == 0)
@@ -91,7 +56,7 @@ static bool freshen(struct flame *flame)
 	return true;
 }
 
-static const struct call_node *selected_node(const struct flame *flame)
+const struct call_node *flame_selected_node(const struct flame *flame)
 {
 	return flame->boxes.items[flame->cursor].node;
 }
@@ -150,7 +115,7 @@ static bool move(struct flame *flame, enum action action)
 	else if (action != ACTION_LEFT && action != ACTION_RIGHT)
 		return false;
 	else if (beside < flame->boxes.count &&
-		 flame->boxes.items[beside].node->depth == selected_node(flame)->depth)
+		 flame->boxes.items[beside].node->depth == flame_selected_node(flame)->depth)
 		select_box(flame, beside);
 	return true;
 }
@@ -164,7 +129,7 @@ static void zoom_out(struct flame *flame)
 
 static void zoom_to_cursor(struct flame *flame)
 {
-	const struct call_node *node = selected_node(flame);
+	const struct call_node *node = flame_selected_node(flame);
 	bool is_zoomed_here = node->depth == flame->zoom_path.count;
 	while (flame->zooms.count && vector_last(&flame->zooms).depth >= node->depth)
 		zoom_out(flame);
@@ -186,7 +151,7 @@ static bool undo(struct flame *flame)
 	return true;
 }
 
-static bool function_matches(const struct snapshot_function *function, void *context)
+bool flame_function_matches(const struct snapshot_function *function, void *context)
 {
 	const struct search *search = context;
 	return function && search->text && search_matches(search, function->name);
@@ -196,7 +161,8 @@ static void select_next_match(struct flame *flame)
 {
 	for (size_t i = 1; i <= flame->boxes.count; i++) {
 		size_t index = (flame->cursor + i) % flame->boxes.count;
-		if (function_matches(flame->boxes.items[index].node->function, &flame->search)) {
+		if (flame_function_matches(flame->boxes.items[index].node->function,
+					   &flame->search)) {
 			select_box(flame, index);
 			return;
 		}
@@ -214,9 +180,9 @@ static bool flame_act(struct view *view, enum action action)
 	struct flame *flame = (struct flame *)view;
 	if (action == ACTION_BACK)
 		return undo(flame);
-	if (!freshen(flame))
+	if (!flame_freshen(flame))
 		return false;
-	const struct snapshot_function *function = selected_node(flame)->function;
+	const struct snapshot_function *function = flame_selected_node(flame)->function;
 	switch (action) {
 	case ACTION_ENTER:
 		zoom_to_cursor(flame);
@@ -247,7 +213,7 @@ static void flame_click(struct view *view, int x, int y)
 {
 	struct flame *flame = (struct flame *)view;
 	int row = y - flame->first_row_y;
-	if (!freshen(flame) || row < 0 || row >= flame->rows.height)
+	if (!flame_freshen(flame) || row < 0 || row >= flame->rows.height)
 		return;
 	for (size_t i = 0; i < flame->boxes.count; i++) {
 		const struct flame_box *box = &flame->boxes.items[i];
@@ -258,132 +224,6 @@ static void flame_click(struct view *view, int x, int y)
 			zoom_to_cursor(flame);
 		select_box(flame, i);
 	}
-}
-
-/* In percentage points. */
-static double change_of(const struct app *app, const struct call_node *node)
-{
-	return 100 * (snapshot_share(app_snapshot(app), node->total) -
-		      baseline_of_node(app_tree_baseline(app), node).total);
-}
-
-static style style_of(struct flame *flame, const struct call_node *node)
-{
-	const struct snapshot_function *function = node->function;
-	if (function_matches(function, &flame->search))
-		return STYLE_BOX_MATCH;
-	if (function && app_tree_baseline(flame->view.app)) {
-		double points = change_of(flame->view.app, node);
-		if (fabs(points) < 0.5)
-			return STYLE_BOX_NEUTRAL + 1;
-		return (points > 0 ? STYLE_BOX_GREW : STYLE_BOX_SHRANK) + (fabs(points) < 5);
-	}
-	if (!function || function->is_marker)
-		return STYLE_BOX_NEUTRAL;
-	unsigned shade = hash_string(function->name) & 1;
-	if (function->is_inlined)
-		return STYLE_BOX_INLINED + shade;
-	if (function->object->kind == CODE_KERNEL)
-		return STYLE_BOX_KERNEL + shade;
-	return (code_kind_is_kernel(function->object->kind) ? STYLE_BOX_MODULE : STYLE_BOX_USER) +
-	       shade;
-}
-
-static void draw_box(struct flame *flame, struct canvas canvas, size_t index)
-{
-	const struct flame_box *box = &flame->boxes.items[index];
-	int y = (int)box->node->depth - (int)flame->rows.top;
-	struct pen pen = pen_at(canvas, box->narrow_x, y + 1);
-	pen_repeat(&pen, STYLE_FAINT, theme_glyph(GLYPH_DOT), box->narrow_width);
-	if (y < 0 || y >= canvas.height)
-		return;
-
-	bool is_selected = index == flame->cursor;
-	style look = is_selected ? STYLE_REVERSE | STYLE_BOLD : style_of(flame, box->node);
-	pen = pen_at(canvas, box->x, y);
-	pen_glyph(&pen, look, is_selected ? GLYPH_CURSOR : GLYPH_EDGE);
-	const char *name = box->node->function ? box->node->function->name : _("all");
-	pen_column(&pen, box->width - 1, ALIGN_LEFT, look, box->width > 2 ? name : "");
-}
-
-static void draw_swatch(struct pen *pen, style look, const char *label)
-{
-	if (text_width(label) + 2 < pen_room(pen))
-		pen_printf(pen, look, " %s ", label);
-	pen->x++;
-}
-
-static void draw_legend(struct flame *flame, struct canvas canvas)
-{
-	const struct snapshot *snapshot = app_snapshot(flame->view.app);
-	struct pen pen = pen_at(canvas, 1, 0);
-	if (flame->search.text) {
-		if (flame->matched_is_stale)
-			flame->matched =
-				snapshot_matching(snapshot, function_matches, &flame->search);
-		flame->matched_is_stale = false;
-		pen_printf(&pen, STYLE_ACCENT, _("%s of the samples match \"%s\""),
-			   figure_percent(100 * snapshot_share(snapshot, flame->matched)).text,
-			   flame->search.text);
-		pen.x += 2;
-	}
-	pen_write(&pen, STYLE_HEADING,
-		  flame->is_inverted ? _("From the leaves") : _("From the roots"));
-	pen.x += 2;
-	if (app_tree_baseline(flame->view.app)) {
-		draw_swatch(&pen, STYLE_BOX_GREW, _("grew"));
-		draw_swatch(&pen, STYLE_BOX_SHRANK, _("shrank"));
-		return;
-	}
-	draw_swatch(&pen, STYLE_BOX_USER, _("user"));
-	draw_swatch(&pen, STYLE_BOX_KERNEL, _("kernel"));
-	draw_swatch(&pen, STYLE_BOX_MODULE, _("module"));
-	draw_swatch(&pen, STYLE_BOX_INLINED, _("inlined"));
-}
-
-static void draw_selected(const struct flame *flame, struct pen *pen)
-{
-	const struct app *app = flame->view.app;
-	const struct call_node *node = selected_node(flame);
-	pen_percent(pen, 100 * snapshot_share(app_snapshot(app), node->total));
-	if (app_tree_baseline(app) && node->function)
-		pen_change(pen, change_of(app, node));
-	pen->x += 2;
-	if (node->function) {
-		pen_function(pen, node->function);
-		pen_printf(pen, STYLE_FAINT, "  %s", node->function->object->name);
-		pen->x += *node->function->object->name ? 2 : 0;
-	}
-	pen_printf(pen, STYLE_FAINT, PLURAL("%s sample", "%s samples", node->total.count),
-		   figure_count(node->total.count).text);
-	if (node->self.count && !flame->is_inverted)
-		pen_printf(
-			pen, STYLE_FAINT, "  %s %s", _("Self"),
-			figure_percent(100 * snapshot_share(app_snapshot(app), node->self)).text);
-}
-
-static void flame_draw(struct view *view, struct canvas canvas)
-{
-	struct flame *flame = (struct flame *)view;
-	flame->is_stale |= flame->width != canvas.width;
-	flame->width = canvas.width;
-	if (!freshen(flame)) {
-		status_explain_no_samples(view->app, canvas);
-		return;
-	}
-	int margin = canvas.height >= 5;
-	struct canvas graph =
-		canvas_part(canvas, 0, margin, canvas.width, canvas.height - 2 * margin);
-	if (margin) {
-		struct pen pen = pen_at(canvas, 1, canvas.height - 1);
-		draw_legend(flame, canvas);
-		draw_selected(flame, &pen);
-	}
-	flame->first_row_y = margin;
-	flame->rows.cursor = selected_node(flame)->depth;
-	list_fit(&flame->rows, vector_last(&flame->boxes).node->depth + 1, graph.height);
-	for (size_t i = 0; i < flame->boxes.count; i++)
-		draw_box(flame, graph, i);
 }
 
 static void flame_hints(struct view *view, struct hints *hints)
@@ -406,9 +246,9 @@ static void flame_hints(struct view *view, struct hints *hints)
 static struct selection flame_selection(struct view *view)
 {
 	struct flame *flame = (struct flame *)view;
-	if (!freshen(flame) || !selected_node(flame)->function)
+	if (!flame_freshen(flame) || !flame_selected_node(flame)->function)
 		return (struct selection){0};
-	const struct call_node *node = selected_node(flame);
+	const struct call_node *node = flame_selected_node(flame);
 	return (struct selection){.function = node->function,
 				  .object = node->function->object,
 				  .self = node->self,

@@ -20,13 +20,12 @@ struct document {
 };
 
 /* The text is copied. Each newline in it starts a paragraph. */
-PRINTF_LIKE(3) void document_add(struct document *document, style style, const char *format, ...);
+PRINTF_LIKE(3) void document_add(struct document *document, style look, const char *format, ...);
 void document_add_gap(struct document *document);
 /* Adds nothing if the text is NULL. */
-void document_add_field(struct document *document, const char *label, style style,
-			const char *text);
+void document_add_field(struct document *document, const char *label, style look, const char *text);
 /* The message, then the remedy. */
-void document_add_error(struct document *document, style style, const struct error *err);
+void document_add_error(struct document *document, style look, const struct error *err);
 void document_append(struct document *document, const struct document *more);
 /* Keeps only the first paragraphs. */
 void document_truncate(struct document *document, size_t count);
@@ -39,4 +38,4 @@ void document_draw(struct document *document, struct canvas canvas);
 bool document_scroll(struct document *document, enum action action);
 bool document_is_at_end(const struct document *document);
 /* Draws just this text, wrapped: for saying why a view is empty. */
-void draw_notice(struct canvas canvas, style style, const char *text);
+void draw_notice(struct canvas canvas, style look, const char *text);

@@ -26,4 +26,4 @@ void pen_percent(struct pen *pen, double percent);
 /* CHANGE_WIDTH columns: a signed difference of two percentages. */
 void pen_change(struct pen *pen, double points);
 /* `width` columns, filled from the left by the fraction. */
-void pen_bar(struct pen *pen, int width, style style, double fraction);
+void pen_bar(struct pen *pen, int width, style look, double fraction);
