@@ -15,7 +15,6 @@
 #define BOUND_BIT (UINT64_C(1) << 62)
 enum { ENTRY_SHIFT = 32, CHUNK_BYTES = 4 * JIT_MAX_LINE_BYTES, MAX_UNBOUND = 1 << 16 };
 #define MAP_MAX_BYTES (UINT64_C(1) << 30)
-#define MIN_CHECK_INTERVAL_NS (2 * NS_PER_MS)
 #define SEARCH_INTERVAL_NS (50 * NS_PER_MS)
 #define PROCESS_INTERVAL_NS NS_PER_SECOND
 
@@ -198,7 +197,7 @@ static void check_for_growth(struct jit_object *object, bool search_now)
 static void refresh(struct object *base)
 {
 	struct jit_object *object = jit_object_of(base);
-	if (object->unbound.count && clock_now_ns() - object->checked_ns >= MIN_CHECK_INTERVAL_NS)
+	if (object->unbound.count)
 		check_for_growth(object, true);
 	if (object->entries_when_tried == object->map.entries.count)
 		return;
@@ -216,19 +215,19 @@ static uint64_t bound_address(const struct jit_object *object, const struct jit_
 	return BOUND_BIT | (uint64_t)(entry - object->map.entries.items) << ENTRY_SHIFT;
 }
 
-uint64_t object_bind_jit_address(struct object *base, uint64_t runtime_address, uint64_t time_ns)
+uint64_t object_bind_jit_address(struct object *object, uint64_t runtime_address, uint64_t time_ns)
 {
-	struct jit_object *object = jit_object_of(base);
-	if (base->identity.kind != OBJECT_JIT)
+	struct jit_object *jit = jit_object_of(object);
+	if (object->identity.kind != OBJECT_JIT)
 		return runtime_address;
-	LOCK_SCOPE(&base->lock);
-	if (!object->checked_ns || (object->is_live && time_ns > object->checked_ns))
-		check_for_growth(object, !object->checked_ns);
-	const struct jit_entry *entry = jit_map_find(&object->map, runtime_address, time_ns);
+	LOCK_SCOPE(&object->lock);
+	if (!jit->checked_ns || (jit->is_live && time_ns > jit->checked_ns))
+		check_for_growth(jit, !jit->checked_ns);
+	const struct jit_entry *entry = jit_map_find(&jit->map, runtime_address, time_ns);
 	if (entry)
-		return bound_address(object, entry) + (runtime_address - entry->start);
-	if (object->unbound.count < MAX_UNBOUND)
-		u64_map_insert(&object->unbound, runtime_address);
+		return bound_address(jit, entry) + (runtime_address - entry->start);
+	if (jit->unbound.count < MAX_UNBOUND)
+		u64_map_insert(&jit->unbound, runtime_address);
 	return runtime_address & (BOUND_BIT - 1);
 }
 
