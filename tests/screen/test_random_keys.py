@@ -16,16 +16,19 @@ from support.workloads import WORKLOADS, build
 
 SPECIAL = ["\x1bOA", "\x1bOB", "\x1bOB", "\x1bOC", "\x1bOD", "\x1b[5~", "\x1b[6~", "\x1bOH",
            "\x1bOF", "\x1b[3~", "\r", "\r", "\r", "\t", "\x7f", "\x0c", "\x15", "\x17", "世"]
-# Not q; nor the keys that save files, set probes or start an editor, which have tests of their own.
-LETTERS = "jjjkk+eEECHHcc/dtKUsIrao zw[[]]biO?!D#uPvn123456"
+# Not q, nor the keys that save files or set probes, which would reach outside the test.
+LETTERS = "jjjkk+eEECHHcc/dtKUsIrao zw[[]]biO?!D#uvnNmMAy%>123456"
 SIZES = [(1, 1), (2, 3), (20, 4), (5, 40), (39, 8), (80, 24), (81, 12), (200, 60)]
+FOOTER_ROWS = {rows for _, rows in SIZES}
 
 
 def random_input(rng, columns, rows):
     kind = rng.random()
     if kind < 0.1:
         button = rng.choice([0, 0, 64, 65])
-        place = f"{button};{rng.randint(1, columns + 2)};{rng.randint(1, rows + 2)}"
+        # Never on the footer, whose hints quit, save and set probes too. A resize may be pending.
+        row = rng.choice([y for y in range(1, rows + 3) if y not in FOOTER_ROWS])
+        place = f"{button};{rng.randint(1, columns + 2)};{row}"
         return f"\x1b[<{place}M" + (f"\x1b[<{place}m" if button == 0 else "")
     if kind < 0.17:
         return "\x1b\x0c"  # Esc, and a key that cannot continue a sequence
