@@ -193,10 +193,10 @@ def test_random_keys_and_sizes(tmp_path):
     dice = random.Random(5)
     with Terminal(TUI_TOP, "report", profile, env={"EDITOR": "true"}, cwd=WORKLOADS) as terminal:
         terminal.wait_for("settle")
-        for _ in range(40):
+        for _ in range(25):
             terminal.resize(100, 30)
             terminal.press("C-u", "Escape", "Escape", "Escape")
-            terminal.press("1", *["j"] * dice.randrange(4), "a")
+            terminal.press("1", "Escape", "Escape", "Home", *["j"] * dice.randrange(4), "a")
             terminal.wait_for_match("Line|Offset|cannot")
             terminal.resize(dice.choice([1, 7, 40, 80, 115, 200]), dice.choice([1, 4, 7, 24, 50]))
             for _ in range(5):

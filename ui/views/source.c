@@ -115,6 +115,7 @@ static void release_page(struct source_view *view)
 	browser_release(TAKE(view->command));
 	browser_release(TAKE(view->page));
 	view->is_page_shown = view->is_assembly_shown = view->shows_assembly = false;
+	view->instructions.list = (struct list){0};
 	forget_heat(view);
 	set_pane_focus(view, false);
 }

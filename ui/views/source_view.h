@@ -86,14 +86,14 @@ void source_ask_search(struct source_view *view);
 
 /* source_draw.c and source_rows.c */
 
-void source_draw(struct source_view *view, struct canvas canvas);
+void source_draw(struct source_view *view, struct canvas whole);
 void source_draw_rows(struct source_view *view, struct canvas canvas);
 /* A line across the rest of the row, with a title in it. */
 void source_draw_rule(struct pen *pen, const char *title);
 /* What a row says, without its figures. */
-void source_row_text(const struct source_view *view, size_t row, struct text *text);
+void source_row_text(const struct source_view *view, size_t index, struct text *text);
 /* Is this row of the assembly where a probe on its line goes? */
-bool source_instruction_is_site(const struct source_view *view, size_t row);
+bool source_instruction_is_site(const struct source_view *view, size_t index);
 void source_show_details(struct source_view *view);
 
 /* source_pane.c: the selected line's variables and sites. */
