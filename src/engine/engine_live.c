@@ -7,6 +7,18 @@
 #define BATCH_NS (50 * NS_PER_MS)
 enum { RECORDS_PER_CLOCK_READ = 64 };
 
+/* By the time that their records have their turn, they may be gone from /proc. */
+static void engine_meet_running_tasks(struct engine *engine)
+{
+	AUTO_VECTOR task_list tasks = {0};
+	sampler_list_tasks(engine->sampler, &tasks);
+	vector_for_each (task, &tasks) {
+		struct record record = {.type = RECORD_RUNNING, .pid = task->pid, .tid = task->tid};
+		if (task->pid != engine->target.launched_pid)
+			pipeline_take(engine->pipeline, &record);
+	}
+}
+
 struct error *engine_start_sampling(struct engine *engine)
 {
 	const struct engine_options *options = engine->options;
@@ -28,6 +40,7 @@ struct error *engine_start_sampling(struct engine *engine)
 	for (uint32_t event = 0; event < sampler_event_count(engine->sampler); event++)
 		pipeline_add_event(engine->pipeline, sampler_event(engine->sampler, event),
 				   options->sampling.call_graph);
+	engine_meet_running_tasks(engine);
 	if (options->duration_ns)
 		engine->deadline_ns = engine->pipeline->start_ns + options->duration_ns;
 	engine->status = (struct engine_status){

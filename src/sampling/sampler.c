@@ -164,6 +164,12 @@ const char *sampler_target_name(const struct sampler *sampler)
 	return sampler->collector.scope.name;
 }
 
+void sampler_list_tasks(struct sampler *sampler, task_list *tasks)
+{
+	LOCK_SCOPE(&sampler->lock);
+	followed_list(&sampler->collector.followed, tasks);
+}
+
 int sampler_fd(const struct sampler *sampler)
 {
 	return sampler->news_bell;

@@ -11,6 +11,11 @@
 
 typedef VECTOR(pid_t) pid_list;
 
+struct task_id {
+	pid_t pid, tid;
+};
+typedef VECTOR(struct task_id) task_list;
+
 /*
  * With nothing set: the whole box, or the user's own processes where that is all they may see.
  * A pid brings its threads and descendants, present and future; a tid, only those it starts later.
@@ -76,6 +81,9 @@ const struct sampled_event *sampler_event(const struct sampler *sampler, uint32_
 uint32_t sampler_cpu_count(const struct sampler *sampler);
 /* The user's words for what is sampled: "whole box", "pid 12". */
 const char *sampler_target_name(const struct sampler *sampler);
+
+/* Appends the threads that it follows now. None for whole CPUs. */
+void sampler_list_tasks(struct sampler *sampler, task_list *tasks);
 
 /* Polls readable when sampler_next has something new, or the target has gone. */
 int sampler_fd(const struct sampler *sampler);

@@ -21,11 +21,6 @@ struct scope {
 	uid_t uid;
 };
 
-struct task_id {
-	pid_t pid, tid;
-};
-typedef VECTOR(struct task_id) task_list;
-
 /* The scope needs scope_deinit even after a failure. */
 MUST_USE struct error *scope_init(struct scope *scope, const struct target *target,
 				  const struct perf_access *access, struct notes *notes);

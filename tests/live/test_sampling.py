@@ -11,7 +11,8 @@ import pytest
 from support.product import Stacks, record, run, wait_until
 from support.workloads import build, need, running
 
-EVERY_FAULT = ("-e", "page-faults", "-c", "1", "--call-graph", "fp")
+# Without stacks, samples are so small that the rings hold all of a run.
+EVERY_FAULT = ("-e", "page-faults", "-c", "1", "--call-graph", "none")
 FOLDED = ("record", "--format", "folded", "-o", "-")
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
