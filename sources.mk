@@ -225,6 +225,8 @@ product_sources = \
 	src/probe/fetch_value.h \
 	src/probe/function_lookup.c \
 	src/probe/function_names.c \
+	src/probe/global_slot.c \
+	src/probe/global_slot.h \
 	src/probe/hit_layout.c \
 	src/probe/hit_layout.h \
 	src/probe/instruction_set.h \
@@ -634,6 +636,7 @@ test_files = \
 	tests/workloads/plugin.c \
 	tests/workloads/plugin_host.c \
 	tests/workloads/probe_calls.cc \
+	tests/workloads/probe_library.c \
 	tests/workloads/probe_values.c \
 	tests/workloads/probe_values.go \
 	tests/workloads/small_jit.c \

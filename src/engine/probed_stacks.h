@@ -29,5 +29,5 @@ struct probed_stacks {
 
 /* Like unwinder_unwind, and with no instructions just that. */
 struct user_stack probed_stacks_unwind(struct probed_stacks *stacks, struct process *process,
-				       const struct record *sample);
+				       const struct record *record);
 void probed_stacks_deinit(struct probed_stacks *stacks);

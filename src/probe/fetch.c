@@ -1,11 +1,11 @@
 /* Finds what each kind of argument starts from: a variable, the result or a register. */
 #include "probe/fetch.h"
 
-#include <dwarf.h>
 #include <inttypes.h>
 
 #include "base/memory.h"
 #include "dwarf/bodies.h"
+#include "dwarf/dies.h"
 #include "dwarf/types.h"
 #include "objects/go_table.h"
 #include "probe/fetch_value.h"
@@ -82,22 +82,14 @@ static bool may_have_dropped_result(const struct probe_site *site)
 {
 	if (site->symbol.name && strstr(site->symbol.name, ".isra"))
 		return true;
-	Dwarf_Attribute attribute;
-	Dwarf_Word convention = DW_CC_normal;
 	Dwarf_Die function = site->body ? site->body->die : (Dwarf_Die){0};
-	if (function.addr)
-		dwarf_formudata(
-			dwarf_attr_integrate(&function, DW_AT_calling_convention, &attribute),
-			&convention);
-	return convention == DW_CC_nocall;
+	return function.addr && die_number(&function, DW_AT_calling_convention) == DW_CC_nocall;
 }
 
 static bool is_floating(Dwarf_Die type)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word encoding = 0;
 	type = type_peel(type);
-	dwarf_formudata(dwarf_attr_integrate(&type, DW_AT_encoding, &attribute), &encoding);
+	uint64_t encoding = die_number(&type, DW_AT_encoding);
 	return encoding == DW_ATE_float || encoding == DW_ATE_complex_float;
 }
 

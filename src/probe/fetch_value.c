@@ -1,9 +1,8 @@
 /* Chooses the kernel's type for a value, and the load that reads exactly its bytes. */
 #include "probe/fetch_value.h"
 
-#include <dwarf.h>
-
 #include "base/memory.h"
+#include "dwarf/dies.h"
 #include "dwarf/types.h"
 #include "probe/operand_text.h"
 
@@ -14,14 +13,10 @@ static const char format_letters[] = {
 
 static uint64_t encoding_of(Dwarf_Die type)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word encoding = 0;
+	if (type_tag(type) == DW_TAG_enumeration_type && type_of(type_peel(type)).addr)
+		type = type_of(type_peel(type));
 	type = type_peel(type);
-	if (type_tag(type) == DW_TAG_enumeration_type && type_of(type).addr)
-		type = type_peel(type_of(type));
-	if (type.addr)
-		dwarf_formudata(dwarf_attr_integrate(&type, DW_AT_encoding, &attribute), &encoding);
-	return encoding;
+	return type.addr ? die_number(&type, DW_AT_encoding) : 0;
 }
 
 static enum value_format natural_format(Dwarf_Die type)

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "objects/kernel.h"
+#include "probe/global_slot.h"
 
 enum { KERNEL_MAX_ARGUMENT_BYTES = 63, LONGEST_TYPE_BYTES = sizeof(":b63@63/64") - 1 };
 
@@ -14,8 +15,18 @@ static struct error *no_address(void)
 	return error_create(_("at an address that a probe cannot name"));
 }
 
+/* A 64-bit kernel loads 8 bytes for every pointer, whatever the program. */
+static struct error *check_pointers_can_be_loaded(const struct variable_part *part)
+{
+	const struct arch *kernel = arch_of_running_kernel();
+	if (kernel && kernel->compat == part->arch)
+		return error_create(_(
+			"behind a 32-bit pointer in memory, which a 64-bit kernel cannot follow"));
+	return NULL;
+}
+
 /* The kernel adds the number to the address at which it sees offset 0 of the probed segment. */
-static struct error *format_user_global(const struct probe_site *site, uint64_t address,
+static struct error *format_file_offset(const struct probe_site *site, uint64_t address,
 					struct text *text)
 {
 	uint64_t site_offset;
@@ -24,6 +35,19 @@ static struct error *format_user_global(const struct probe_site *site, uint64_t 
 	int64_t distance = (int64_t)(address - site->reading_address + site_offset);
 	text_printf(text, "@+%s0x%" PRIx64, distance < 0 ? "-" : "",
 		    distance < 0 ? -(uint64_t)distance : (uint64_t)distance);
+	return NULL;
+}
+
+static struct error *format_user_global(const struct variable_part *part, uint64_t address,
+					uint64_t offset, struct text *text)
+{
+	uint64_t slot;
+	if (!global_slot_find(part->site->object, address, &slot))
+		return format_file_offset(part->site, address + offset, text);
+	TRY(check_pointers_can_be_loaded(part));
+	text_printf(text, "%+" PRId64 "(", (int64_t)offset);
+	TRY(format_file_offset(part->site, slot, text));
+	text_append(text, ")");
 	return NULL;
 }
 
@@ -74,7 +98,7 @@ static struct error *format_global(const struct variable_part *part, uint64_t in
 		return no_address();
 	enum object_kind kind = object_identity(site->object)->kind;
 	if (kind == OBJECT_FILE)
-		return address ? format_user_global(site, address + offset, text) : no_address();
+		return address ? format_user_global(part, address, offset, text) : no_address();
 	if (is_per_cpu(site->object, address))
 		return error_create(_("per-CPU, which probes cannot read"));
 	if (kind == OBJECT_MODULE)
@@ -104,13 +128,6 @@ static struct error *format_base(const struct variable_part *part, const struct 
 	return NULL;
 }
 
-/* A 64-bit kernel loads 8 bytes for every pointer, whatever the program. */
-static bool has_narrow_pointers(const struct variable_part *part)
-{
-	const struct arch *kernel = arch_of_running_kernel();
-	return kernel && kernel->compat == part->arch;
-}
-
 struct error *operand_format(const struct variable_part *part, const struct operand *operand,
 			     char **expression)
 {
@@ -118,9 +135,8 @@ struct error *operand_format(const struct variable_part *part, const struct oper
 	if ((operand->addend && !is_constant) ||
 	    (operand->base == OPERAND_GLOBAL && !operand->load_count))
 		return error_create(_("computed in a way that a probe cannot express"));
-	if (operand->load_count > 1 && has_narrow_pointers(part))
-		return error_create(_("behind a 32-bit pointer in memory, which a 64-bit kernel "
-				      "cannot follow"));
+	if (operand->load_count > 1)
+		TRY(check_pointers_can_be_loaded(part));
 
 	AUTO_TEXT struct text text = {0};
 	size_t first = operand->base == OPERAND_GLOBAL ? 1 : 0;

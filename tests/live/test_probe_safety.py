@@ -119,6 +119,17 @@ def test_after_sigkill_probes_stop_at_once_and_only_they_are_swept(tmp_path, eve
         assert len(uprobes(event)) == 1
 
 
+def test_the_sites_that_the_kernel_takes_are_set(workload, event):
+    # The kernel refuses a site whose semaphore differs from that of another probe there.
+    place = probe("-x", workload.program, "-D", '"_Z10overloadedv"').stdout.split()[1]
+    subprocess.run([*WITH_TRACEFS, "sh", "-c", f'echo "$0" >> {TRACEFS}/uprobe_events',
+                    f"p:tests/{event} {place}(0x10)"], check=True)
+    with tracing("-p", workload.pid, "--trace", "overloaded") as tracer:
+        assert "only 1 of the 2 sites of overloaded are set" in tracer.said
+        workload.order("overload")
+        assert hits(finish(tracer)) == ["overloaded"]
+
+
 def test_lost_hits_are_counted(tmp_path):
     # Unoptimized code starts with a push, which costs a probe least.
     with obedient(tmp_path, "-O0") as workload, \

@@ -84,6 +84,13 @@ def test_go_arguments_and_results(toolchain, tmp_path):
         assert sorted(recorded[name]) == sorted(expected[name])
 
 
+def test_a_librarys_variable_is_read_from_the_programs_copy():
+    library = build("probe_library.c", "-DLIBRARY", "-shared", "-fPIC", name="liblevel.so")
+    result = run("probe", "-x", library, "--trace", "read_level exported_level", "--",
+                 build("probe_library.c", library), prefix=WITH_TRACEFS)
+    assert hits(result.stdout) == [f"read_level exported_level={n}" for n in (1, 2, 3)]
+
+
 def test_given_types_and_registers(tmp_path):
     probes = {"typed": "scalars a=negative:x32 b=tiny:u8 c=negative:s64 d=%dx:s32",
               "arrays": "members record->title:u8[3] middle:s32[2]",

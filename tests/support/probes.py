@@ -46,14 +46,14 @@ def hits(output):
 
 @contextmanager
 def tracing(*args, prefix=(), **options):
-    """A running `tui-top probe ARGS` whose probes are set."""
+    """A running `tui-top probe ARGS` whose probes are set. `said` is its stderr so far."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
     with running(*WITH_TRACEFS, *prefix, TUI_TOP, "probe", *args, env=environment(),
                  **options) as process:
-        said = ""
-        while " set at " not in said:
-            said += (line := process.stderr.readline())
-            assert line, said
+        process.said = ""
+        while " set at " not in process.said:
+            process.said += (line := process.stderr.readline())
+            assert line, process.said
         yield process
 
 

@@ -12,6 +12,16 @@
 
 volatile int sink;
 
+FRAME void overloaded(void)
+{
+	sink = 0;
+}
+
+FRAME void overloaded(int number)
+{
+	sink = number;
+}
+
 extern "C" {
 
 FRAME int answer(int kind)
@@ -126,6 +136,8 @@ FRAME void obey(const char *word, int count)
 		leave_by_jump(count);
 	else if (!strcmp(word, "nap"))
 		nap(count);
+	else if (!strcmp(word, "overload"))
+		overloaded(count);
 	else if (!strcmp(word, "copies"))
 		many_copies();
 	for (double end = cpu_seconds() + count / 1e3;
