@@ -488,6 +488,7 @@ unit_test_sources = \
 	tests/unit/test_kernel_map.c \
 	tests/unit/test_machine.c \
 	tests/unit/test_module_history.c \
+	tests/unit/test_object_rest.c \
 	tests/unit/test_objects.c \
 	tests/unit/test_probe_figures.c \
 	tests/unit/test_probe_syntax.c \

@@ -10,6 +10,8 @@
 /* An open debug file is large. One that no new frame has needed for this long is closed. */
 #define DWARF_IDLE_NS (60 * NS_PER_SECOND)
 enum { MAX_OPEN_DEBUG_FILES = 32 };
+/* A box that builds or deploys has new programs without end. Past so many, the stalest rests. */
+enum { MAX_AWAKE_OBJECTS = 512 };
 
 struct named_object {
 	struct job job;
@@ -17,6 +19,8 @@ struct named_object {
 	struct frame_names names;
 	uint32_t generation;
 	uint64_t heat, requested_heat;
+	uint64_t last_frame; /* the namer's count of frames when it last had one */
+	bool is_awake;
 	address_list unread; /* of frames that are named by symbol alone */
 	uint64_t last_read_ns;
 	struct dwarf_lookup lookup; /* the worker's while this is the namer's `reading` */
@@ -28,7 +32,8 @@ struct namer {
 	struct namer_options options;
 	struct worker *worker;
 	VECTOR(struct named_object *) by_number; /* with gaps */
-	VECTOR(struct named_object *) objects;
+	VECTOR(struct named_object *) awake;
+	uint64_t frame_count;
 	struct named_object *reading;
 	uint64_t version;
 };
@@ -54,12 +59,14 @@ void namer_destroy(struct namer *namer)
 {
 	if (!namer || !worker_destroy_or_leave(namer->worker))
 		return;
-	vector_for_each (named, &namer->objects) {
+	vector_for_each (named, &namer->by_number) {
+		if (!*named)
+			continue;
 		named_object_close_dwarf(*named);
 		vector_deinit(&(*named)->unread);
 		free(*named);
 	}
-	vector_deinit(&namer->objects);
+	vector_deinit(&namer->awake);
 	vector_deinit(&namer->by_number);
 	free(namer);
 }
@@ -101,7 +108,6 @@ static struct named_object *namer_add_object(struct namer *namer, struct object 
 	named->lookup.object = object;
 	named->generation = object_generation(object);
 	frame_names_init(&named->names, namer->profile, object, namer->options.demangles);
-	vector_push(&namer->objects, named);
 	return named;
 }
 
@@ -125,6 +131,10 @@ frame_id namer_frame(struct namer *namer, struct code_location location, bool is
 	struct named_object **named = &namer->by_number.items[number];
 	if (!*named)
 		*named = namer_add_object(namer, location.object);
+	if (!(*named)->is_awake)
+		vector_push(&namer->awake, *named);
+	(*named)->is_awake = true;
+	(*named)->last_frame = ++namer->frame_count;
 	(*named)->heat += is_leaf ? LEAF_HEAT : 1;
 
 	bool is_new;
@@ -139,7 +149,7 @@ static void namer_close_spare_dwarf(struct namer *namer)
 {
 	struct named_object *stalest = NULL;
 	size_t open_count = 0;
-	vector_for_each (named, &namer->objects) {
+	vector_for_each (named, &namer->awake) {
 		if (*named == namer->reading || !(*named)->lookup.file)
 			continue;
 		open_count++;
@@ -157,7 +167,7 @@ void namer_collect(struct namer *namer)
 	if (namer->reading)
 		return;
 	struct named_object *hottest = NULL;
-	vector_for_each (named, &namer->objects)
+	vector_for_each (named, &namer->awake)
 		if ((*named)->unread.count && (!hottest || (*named)->heat > hottest->heat))
 			hottest = *named;
 	if (hottest) {
@@ -185,11 +195,34 @@ static void named_object_rename(struct named_object *named)
 	named->namer->version++;
 }
 
+/* Returns the object that it put to rest, or NULL. */
+static struct object *namer_rest_stalest(struct namer *namer)
+{
+	struct named_object **stalest = NULL;
+	if (namer->awake.count <= MAX_AWAKE_OBJECTS)
+		return NULL;
+	vector_for_each (named, &namer->awake)
+		if (*named != namer->reading && !(*named)->unread.count &&
+		    (!stalest || (*named)->last_frame < (*stalest)->last_frame))
+			stalest = named;
+	if (!stalest)
+		return NULL;
+	struct named_object *named = *stalest;
+	*stalest = namer->awake.items[--namer->awake.count];
+	named->is_awake = false;
+	named_object_close_dwarf(named);
+	vector_deinit(&named->unread);
+	object_rest(named->names.object);
+	return named->names.object;
+}
+
 void namer_refresh(struct namer *namer, void (*changed)(void *context, struct object *object),
 		   void *context)
 {
 	bool downloads = object_store_can_download(namer->store);
-	vector_for_each (entry, &namer->objects) {
+	/* An object at rest would miss its download. */
+	bool may_rest = !object_store_download_progress(namer->store).waiting;
+	vector_for_each (entry, &namer->awake) {
 		struct named_object *named = *entry;
 		if (downloads && named->heat != named->requested_heat)
 			object_store_request_download(namer->store, named->names.object,
@@ -203,18 +236,20 @@ void namer_refresh(struct namer *namer, void (*changed)(void *context, struct ob
 		named_object_rename(named);
 		changed(context, named->names.object);
 	}
+	for (struct object *rested; may_rest && (rested = namer_rest_stalest(namer));)
+		changed(context, rested);
 	namer_collect(namer);
 }
 
 void namer_forget_ids(struct namer *namer)
 {
-	vector_for_each (named, &namer->objects)
+	vector_for_each (named, &namer->awake)
 		frame_names_reset(&(*named)->names);
 }
 
 bool namer_is_busy(const struct namer *namer)
 {
-	vector_for_each (named, &namer->objects)
+	vector_for_each (named, &namer->awake)
 		if ((*named)->unread.count)
 			return true;
 	return namer->reading != NULL;

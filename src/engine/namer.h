@@ -22,7 +22,10 @@ void namer_destroy(struct namer *namer);
 frame_id namer_frame(struct namer *namer, struct code_location location, bool is_leaf);
 /* Takes in what the worker has read, and gives it more. */
 void namer_collect(struct namer *namer);
-/* Asks for downloads, and names anew each object that has changed, which it passes to `changed`. */
+/*
+ * Asks for downloads, names anew each object that has changed, and frees the tables of stale ones.
+ * Both kinds are passed to `changed`.
+ */
 void namer_refresh(struct namer *namer, void (*changed)(void *context, struct object *object),
 		   void *context);
 /* Call after profile_sweep. */

@@ -302,7 +302,7 @@ static void debug_arrived(struct object *base)
 	file_names_complete(object);
 }
 
-static void deinit(struct object *base)
+static void rest(struct object *base)
 {
 	struct file_object *object = file_object_of(base);
 	dwarf_cfi_end(object->unwind[CFI_EH_FRAME].cfi);
@@ -313,12 +313,24 @@ static void deinit(struct object *base)
 		go_table_close(object->go_table);
 	elf_end(object->go_elf);
 	file_names_deinit(&object->names);
+	memset(object->unwind, 0, sizeof(object->unwind));
+	object->names = (struct file_names){0};
+	object->go_table_read = false;
+	object->go_table = NULL;
+	object->go_elf = NULL;
+}
+
+static void deinit(struct object *base)
+{
+	struct file_object *object = file_object_of(base);
+	rest(base);
 	elf_file_close(object->file);
 	error_destroy(object->problem);
 }
 
 static const struct object_ops file_ops = {
 	.deinit = deinit,
+	.rest = rest,
 	.report = file_object_report,
 	.find_symbol = find_symbol,
 	.list_symbols = list_symbols,

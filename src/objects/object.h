@@ -116,6 +116,12 @@ uint64_t object_entry_point(struct object *object);
 /* Go's own function table (objects/go_table.h), or NULL. */
 const struct go_table *object_go_table(struct object *object);
 
+/*
+ * Frees the tables that can be read again, unless another thread has ever looked into them. The
+ * names and unwind data that the calling thread was given are void afterwards.
+ */
+void object_rest(struct object *object);
+
 enum cfi_section { CFI_EH_FRAME, CFI_DEBUG_FRAME };
 /* Loaded on first use, from the file or a local debug file. NULL if absent. One thread only. */
 Dwarf_CFI *object_cfi(struct object *object, enum cfi_section section);

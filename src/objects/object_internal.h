@@ -15,6 +15,8 @@
 struct object_ops {
 	/* Frees what the kind added, but not the object itself. */
 	void (*deinit)(struct object *object);
+	/* Frees what can be read again. May be NULL. */
+	void (*rest)(struct object *object);
 	void (*report)(struct object *object, struct object_report *report);
 	bool (*find_symbol)(struct object *object, uint64_t address, struct symbol *symbol);
 	/* Called before the generation is read, to raise it if need be. */
@@ -49,6 +51,9 @@ struct object {
 	struct object_store *store;
 	pthread_mutex_t lock; /* recursive */
 	_Atomic uint32_t generation;
+	/* The threads that may hold pointers into its tables. */
+	enum { BORROWERS_NONE, BORROWERS_ONE, BORROWERS_SEVERAL } borrowers;
+	pthread_t borrower;
 	struct error *debug_problem; /* from the last time that DWARF was found and read */
 };
 
