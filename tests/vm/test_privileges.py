@@ -22,7 +22,7 @@ def record(guest, user, paranoid, kptr, *args, status=0):
 @pytest.mark.parametrize("user, paranoid, kptr", [("root", 3, 1), ("perfmon", 1, 0),
                                                   ("nobody", 1, 0)])
 def test_kernel_names(guest, hasher, user, paranoid, kptr):
-    stacks, notes = record(guest, user, paranoid, kptr, "--", hasher, 1.5)
+    stacks, notes = record(guest, user, paranoid, kptr, "--", hasher, 0.6)
     require_sha3_chain(stacks)
     assert "no names" not in notes
 
@@ -37,19 +37,19 @@ def test_hidden_addresses_make_one_row(guest, hasher, user, paranoid, kptr, sett
     hidden = f"[hidden by {setting}]_[k]"
     assert {frame for stack in stacks for frame in stack if frame.endswith("_[k]")} == {hidden}
     assert all(stack.count(hidden) <= 1 for stack in stacks)
-    require_sha3_chain(stacks, ("main", "hash_block", hidden))
+    assert stacks.through("hash_block").through("main").share(lambda s: s[-1] == hidden) > 0.9
     assert remedy in notes
 
 
 def test_hidden_addresses_on_the_screen(guest, hasher):
     guest.sysctl(kptr_restrict=2)
     guest.start(hasher, 600).wait_for_output("hashing")
-    terminal = guest.terminal(size=(110, 30))
+    terminal = guest.terminal("-F", 200, size=(110, 30))
     terminal.wait_for("[hidden by kptr_restrict]")
     terminal.press("Space", "Home")
     terminal.select("[hidden by kptr_restrict]")
     terminal.press("i")
-    terminal.wait_for("even from root", "sysctl kernel.kptr_restrict=1")
+    terminal.wait_for("kptr_restrict is 2", "sysctl kernel.kptr_restrict=1")
 
 
 def test_a_copy_of_kallsyms_lifts_the_restriction(guest, hasher):

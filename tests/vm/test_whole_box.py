@@ -64,7 +64,7 @@ def test_an_offline_cpu_is_skipped(guest, hasher):
     guest.write(switch, 0)
     guest.later(guest.write, switch, 1)
     require_sha3_chain(guest.record("-a", "--", hasher, 0.3))
-    assert "not online" in guest.tui_top("record", "-C", 1, "-o", "/tmp/none", status=1).stderr
+    assert "offline" in guest.tui_top("record", "-C", 1, "-o", "/tmp/none", status=1).stderr
 
 
 @pytest.mark.parametrize("call_graph", ["dwarf", "none"])
