@@ -112,8 +112,8 @@ static void add_site(struct placer *placer, uint64_t address, uint32_t line, pro
 	})
 
 #define for_each_on_line(item, vector, wanted)                                                     \
-	for (__auto_type item = (vector)->count ? (vector)->items + first_on_line(vector, wanted)  \
-						: NULL;                                            \
+	for (const __typeof__(*(vector)->items) *(item) =                                          \
+		     (vector)->count ? (vector)->items + first_on_line(vector, wanted) : NULL;     \
 	     (item) && (item) < (vector)->items + (vector)->count && (item)->line == (wanted);     \
 	     (item)++)
 

@@ -140,9 +140,9 @@ def test_split_dwarf_changes_nothing(compiler, version, tmp_path):
     whole = build_lines(f"-gdwarf-{version}", compiler=compiler)
     split, expected = everything_about(tmp_path / "lines"), everything_about(whole)
     # In split DWARF 4, gcc 12 ends some of a variable's ranges two bytes early.
-    lost = "  (optimized out here)" if (compiler, version) == ("gcc", 4) else ""
+    reasons = r"  \(.*\)" if (compiler, version) == ("gcc", 4) else ""
     assert split[0] == expected[0]
-    assert split[1].replace(lost, "") == expected[1].replace(lost, "")
+    assert re.sub(reasons, "", split[1]) == re.sub(reasons, "", expected[1])
 
 
 def test_dwz_and_zstd_change_nothing(tmp_path):

@@ -37,6 +37,16 @@ void console_print_error(const struct error *err)
 		console_print_lines("", err->remedy);
 }
 
+void console_print_result(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	AUTO_FREE char *line = xvasprintf(format, args);
+	va_end(args);
+	AUTO_FREE char *shown = string_printable(line);
+	puts(shown);
+}
+
 void console_print_notes(struct notes *notes, size_t *printed)
 {
 	for (const struct error *note; (note = notes_get(notes, *printed)); ++*printed)

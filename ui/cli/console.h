@@ -1,4 +1,4 @@
-/* What a command says on stderr, and how it learns that the user wants it to end. */
+/* What a command says, and how it learns that the user wants it to end. */
 #pragma once
 
 #include "base/notes.h"
@@ -6,6 +6,8 @@
 
 /* Prints "tui-top: message", then the remedy, with control bytes shown as text. */
 void console_print_error(const struct error *err);
+/* Prints a line on stdout. Its names may come from files, so control bytes are shown as text. */
+PRINTF_LIKE(1) void console_print_result(const char *format, ...);
 /* Prints the notes from *printed on, and advances it. */
 void console_print_notes(struct notes *notes, size_t *printed);
 /* Shows one line that the next replaces, on a terminal; elsewhere, a line every few seconds. */

@@ -28,16 +28,6 @@ struct error *probe_check_access(const struct options *options)
 	return error_advise(err, _("-L, -V, -F and -D work without this."));
 }
 
-PRINTF_LIKE(1) static void print_line(const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO_FREE char *line = xvasprintf(format, arguments);
-	va_end(arguments);
-	AUTO_FREE char *shown = string_printable(line);
-	puts(shown);
-}
-
 static bool is_same_event(const struct probe_definition *a, const struct probe_definition *b)
 {
 	return string_equal(a->group, b->group) && string_equal(a->event, b->event);
@@ -68,7 +58,7 @@ static struct error *add_event(const probe_definition_list *definitions,
 	}
 	if (!set)
 		return error_wrap(TAKE(refusal), _("cannot add %s:%s"), event->group, event->event);
-	print_line("%s:%s", event->group, event->event);
+	console_print_result("%s:%s", event->group, event->event);
 	if (refusal)
 		console_print_error(error_wrap(refusal,
 					       _("only %zu of the %zu sites of %s are set"), set,
@@ -102,7 +92,7 @@ struct error *probe_add(const struct options *options, struct probe_scope *scope
 	}
 	if (options->probe.dry_run) {
 		vector_for_each (definition, &definitions)
-			print_line("%s", definition->line);
+			console_print_result("%s", definition->line);
 		return NULL;
 	}
 	vector_for_each (definition, &definitions)
@@ -150,7 +140,8 @@ static struct error *delete_matching(const char *glob, bool dry_run)
 			dry_run ? NULL
 				: probe_events_remove(event->kind, event->group, event->name);
 		if (!err)
-			print_line(dry_run ? "-:%s/%s" : "%s:%s", event->group, event->name);
+			console_print_result(dry_run ? "-:%s/%s" : "%s:%s", event->group,
+					     event->name);
 		else if (failure)
 			console_print_error(err);
 		else
@@ -202,10 +193,11 @@ struct error *probe_list(struct object_store *store)
 		const struct probe_event *event = &events.items[i];
 		AUTO_TEXT struct text fields = {0};
 		append_field_names(&fields, event->arguments);
-		print_line("%s:%s (on %s%s)%s%s", event->group, event->name, origins.items[i],
-			   text_string(&fields),
-			   is_module_unloaded(event, &loaded) ? " [module not loaded]" : "",
-			   probe_group_is_temporary(event->group) ? " [temporary]" : "");
+		console_print_result("%s:%s (on %s%s)%s%s", event->group, event->name,
+				     origins.items[i], text_string(&fields),
+				     is_module_unloaded(event, &loaded) ? " [module not loaded]"
+									: "",
+				     probe_group_is_temporary(event->group) ? " [temporary]" : "");
 	}
 	return NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/console.h"
 #include "dwarf/types.h"
 #include "objects/demangle.h"
 #include "objects/kernel.h"
@@ -13,17 +14,6 @@
 #include "probe/definition.h"
 #include "probe/fetch.h"
 #include "probe/listing.h"
-
-/* Names come from files, and may hold escape sequences. */
-PRINTF_LIKE(1) static void print_line(const char *format, ...)
-{
-	va_list args;
-	va_start(args, format);
-	AUTO_FREE char *line = xvasprintf(format, args);
-	va_end(args);
-	AUTO_FREE char *shown = string_printable(line);
-	puts(shown);
-}
 
 /* A path inside a compilation directory that is itself relative means nothing more with it. */
 static const char *shown_path(const struct listing *listing)
@@ -127,10 +117,10 @@ static bool print_listing(const struct listing *listing, const struct probe_rang
 	if (needs_gap)
 		putchar('\n');
 	if (listing->function)
-		print_line("<%s@%s:%u>", listing->function->name, shown_path(listing),
-			   first - base);
+		console_print_result("<%s@%s:%u>", listing->function->name, shown_path(listing),
+				     first - base);
 	else
-		print_line("<%s:%u>", shown_path(listing), first);
+		console_print_result("<%s:%u>", shown_path(listing), first);
 	for (uint32_t number = first; number <= last; number++) {
 		const struct listing_line *line = listing_find_line(listing, number);
 		const char *text = source ? source_file_line(source, number) : NULL;
@@ -177,7 +167,7 @@ static void print_site(const struct probe_site *site, bool demangles)
 		text_printf(&line, " inlined in %s", site->caller);
 	if (site->caller && site->call_file)
 		text_printf(&line, " at %s:%u", path_basename(site->call_file), site->call_line);
-	print_line("%s", text_string(&line));
+	console_print_result("%s", text_string(&line));
 }
 
 static void print_variables(const struct probe_site *site, const variable_list *variables,
@@ -192,12 +182,13 @@ static void print_variables(const struct probe_site *site, const variable_list *
 		AUTO_FREE char *type = type_name(variable->type);
 		AUTO_FREE char *refusal = fetch_refusal(site, variable, NULL, 0);
 		if (refusal)
-			print_line("%16s%-24s %s  (%s)", "", type, variable->name, refusal);
+			console_print_result("%16s%-24s %s  (%s)", "", type, variable->name,
+					     refusal);
 		else
-			print_line("%16s%-24s %s", "", type, variable->name);
+			console_print_result("%16s%-24s %s", "", type, variable->name);
 	}
 	if (!variables->count)
-		print_line("%16s(no variables)", "");
+		console_print_result("%16s(no variables)", "");
 	uselocale(usual);
 	if (plain)
 		freelocale(plain);
@@ -217,7 +208,7 @@ static struct error *show_variables(struct probe_scope *scope, const struct prob
 			failure = TAKE(err);
 		else if (!err) {
 			if (!has_printed)
-				print_line("Available variables at %s", text);
+				console_print_result("Available variables at %s", text);
 			has_printed = true;
 			print_variables(site, &variables, demangles);
 		}
@@ -275,7 +266,7 @@ struct error *probe_show_functions(struct probe_scope *scope, const char *glob, 
 		if (string_equal(each->name, last) ||
 		    (glob && fnmatch(glob, each->name, 0) != 0 && strcmp(glob, each->name) != 0))
 			continue;
-		print_line("%s", each->name);
+		console_print_result("%s", each->name);
 		last = each->name;
 	}
 	if (last)
@@ -302,7 +293,7 @@ struct error *probe_show_definitions(struct probe_scope *scope, const string_lis
 		if (err)
 			failure = error_wrap(err, _("cannot define %s"), *text);
 		for (; !err && printed < definitions.count; printed++)
-			print_line("%s", definitions.items[printed].line);
+			console_print_result("%s", definitions.items[printed].line);
 	}
 	return TAKE(failure);
 }
