@@ -25,6 +25,7 @@ struct engine_options {
 	enum unwinder_kind unwinder;
 	struct search_options search;
 	bool no_demangle;
+	bool no_times, no_cpus; /* nothing will ask when, or where, a sample was taken */
 	bool finds_saved_files; /* look for the binaries of a pprof file, so that source can be
 				   shown */
 	bool no_dwarf;		/* inlined frames and source lines are not wanted */

@@ -24,6 +24,9 @@ struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 	pipeline->profile = setup->profile;
 	pipeline->max_frames = options->sampling.max_stack;
 	pipeline->leaves_out_idle = live;
+	pipeline->keeps_cpus = !options->no_cpus;
+	if (options->no_times)
+		profile_ignore_time(setup->profile);
 	pipeline->machine = machine_create(setup->store, setup->arch, live);
 	pipeline->kernel_map = kernel_map_create(setup->store, live, setup->notes);
 	struct unwinder_options unwinding = {
@@ -149,7 +152,7 @@ static void pipeline_count_sample(struct pipeline *pipeline, const struct record
 		.time_ns = pipeline_time(pipeline, record->time_ns),
 		.thread = profile_intern_thread(pipeline->profile, &described),
 		.event = event->id,
-		.cpu = record->cpu,
+		.cpu = pipeline->keeps_cpus ? record->cpu : -1,
 		.count = 1,
 		.weight = MAX(record->sample.period, 1),
 	};

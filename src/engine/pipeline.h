@@ -19,6 +19,7 @@ struct pipeline {
 	struct probed_stacks probed_stacks;
 	struct namer *namer;
 	uint32_t max_frames;
+	bool keeps_cpus;
 	bool leaves_out_idle; /* a recording keeps every sample, so that its counts match perf's */
 	VECTOR(struct pipeline_event) events; /* by the source's numbers */
 	uint64_t start_ns;  /* the records' time at the profile's 0; 0 until known */

@@ -145,6 +145,8 @@ struct profile_summary {
 struct profile_summary profile_summarize(const struct profile *profile);
 
 void profile_set_ceiling(struct profile *profile, size_t bytes);
+/* From now on samples share one slice of time, so that memory follows stacks and threads alone. */
+void profile_ignore_time(struct profile *profile);
 /* The date at which the profile began, for saved files. */
 void profile_set_date(struct profile *profile, uint64_t start_unix_ns);
 

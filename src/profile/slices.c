@@ -162,6 +162,10 @@ static struct slice *slices_find(struct profile *profile, uint64_t time_ns)
 {
 	time_ns = CLAMP(time_ns, profile->first_ns, PROFILE_MAX_TIME_NS);
 	profile->now_ns = MAX(profile->now_ns, time_ns);
+	if (profile->ignores_time)
+		return profile->slices.count ? &vector_last(&profile->slices)
+					     : slices_insert(profile, 0, profile->first_ns,
+							     PROFILE_MAX_TIME_NS + 1);
 	size_t at = slices_search(profile, time_ns);
 	struct slice *slices = profile->slices.items;
 	bool has_next = at < profile->slices.count;
@@ -171,6 +175,11 @@ static struct slice *slices_find(struct profile *profile, uint64_t time_ns)
 	uint64_t earliest_ns = at ? slices[at - 1].to_ns : profile->first_ns;
 	return slices_insert(profile, at, MAX(from_ns, earliest_ns),
 			     has_next ? MIN(to_ns, slices[at].from_ns) : to_ns);
+}
+
+void profile_ignore_time(struct profile *profile)
+{
+	profile->ignores_time = true;
 }
 
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample)

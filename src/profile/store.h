@@ -93,6 +93,7 @@ struct profile {
 	size_t ceiling_bytes;
 	size_t swept_name_bytes; /* what the last sweep left */
 	bool has_folded;
+	bool ignores_time;
 };
 
 static inline bool stack_is_root(stack_id stack)

@@ -115,10 +115,24 @@ static struct error *session_check_output(struct session *session)
 	return profile_check_output(options->output_path, session->output_format);
 }
 
-static bool session_needs_lines(const struct session *session, enum session_use use)
+static bool session_sorts_by(const struct session *session, const char *key)
 {
-	const char *sort_keys = session->display.sort_keys;
-	return use == SESSION_SHOWS_SCREEN || (sort_keys && strstr(sort_keys, "srcline"));
+	return session->display.sort_keys && strstr(session->display.sort_keys, key);
+}
+
+/* The screen and pprof can use everything. Text and folded stacks need less, and so cost less. */
+static void session_choose_detail(struct session *session, enum session_use use)
+{
+	const struct options *options = session->options;
+	struct engine_options *engine = &session->engine_options;
+	bool shows_screen = use == SESSION_SHOWS_SCREEN;
+	bool wants_all =
+		shows_screen || (options->output_path && session->output_format == FORMAT_PPROF);
+	engine->no_dwarf =
+		options->no_inline && !shows_screen && !session_sorts_by(session, "srcline");
+	engine->no_times = !wants_all && !session->display.query.window_ns;
+	engine->no_cpus = !wants_all && !session_sorts_by(session, "cpu");
+	engine->finds_saved_files = shows_screen;
 }
 
 struct error *session_start(struct session *session, const struct options *options,
@@ -127,8 +141,6 @@ struct error *session_start(struct session *session, const struct options *optio
 	*session = (struct session){
 		.options = options, .engine_options = options->engine, .display = options->display};
 	struct engine_options *engine = &session->engine_options;
-	engine->no_dwarf = options->no_inline && !session_needs_lines(session, use);
-	engine->finds_saved_files = use == SESSION_SHOWS_SCREEN;
 	if (use == SESSION_SHOWS_SCREEN)
 		engine->command_streams = COMMAND_CAPTURED;
 	else if (string_equal(options->output_path, "-"))
@@ -136,6 +148,7 @@ struct error *session_start(struct session *session, const struct options *optio
 
 	if (options->output_path)
 		TRY(session_check_output(session));
+	session_choose_detail(session, use);
 	if (options->baseline_path)
 		TRY(session_load_baseline(session));
 	return session_start_engine(session);
