@@ -552,6 +552,7 @@ test_files = \
 	tests/live/test_debug_files.py \
 	tests/live/test_debuginfod.py \
 	tests/live/test_doctor.py \
+	tests/live/test_endings.py \
 	tests/live/test_go_stacks.py \
 	tests/live/test_hostile_objects.py \
 	tests/live/test_inlined_frames.py \
@@ -642,6 +643,7 @@ test_files = \
 	tests/workloads/probe_values.go \
 	tests/workloads/small_jit.c \
 	tests/workloads/split.c \
+	tests/workloads/stalled_dwarf.c \
 	tests/workloads/stub_calls.c \
 	tests/workloads/synthetic.S \
 	tests/workloads/system_calls.c \

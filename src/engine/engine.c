@@ -7,7 +7,8 @@ struct error *engine_create(const struct engine_options *options, struct notes *
 			    struct engine **result)
 {
 	CLEANUP(engine_destroy_at_exit) struct engine *engine = xcalloc(1, sizeof(*engine));
-	engine->options = options;
+	engine->options_copy = *options;
+	engine->options = &engine->options_copy;
 	engine->notes = notes;
 	engine->target = options->target;
 	engine->input_fd = -1;
@@ -19,7 +20,7 @@ struct error *engine_create(const struct engine_options *options, struct notes *
 	engine->profile = profile_create();
 	if (options->input_path)
 		profile_set_ceiling(engine->profile, PROFILE_FILE_CEILING_BYTES);
-	engine->store = object_store_create(&options->search, notes);
+	engine->store = object_store_create(&engine->options->search, notes);
 
 	TRY(options->input_path ? engine_open_input(engine) : engine_start_sampling(engine));
 	engine_publish(engine);
@@ -74,6 +75,9 @@ void engine_destroy(struct engine *engine)
 	pipeline_destroy(engine->pipeline);
 	profile_destroy(engine->profile);
 	object_store_destroy(engine->store);
+	/* It still reads the options, and will ring a bell whose number must not be used again. */
+	if (worker_any_left_running())
+		return;
 	error_destroy(engine->failure);
 	vector_deinit(&engine->calls);
 	cleanup_close(&engine->input_fd);

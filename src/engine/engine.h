@@ -14,14 +14,15 @@
 #include "sampling/sampler.h"
 #include "unwind/unwinder.h"
 
-/* Must outlive the engine. */
+/* The engine copies it. What it points to must outlive the engine. */
 struct engine_options {
 	const char *input_path; /* a saved profile ("-" is stdin), or NULL to sample */
 	struct target target;
 	char *const *command; /* to launch, or NULL */
 	enum command_streams command_streams;
 	struct sampling_options sampling;
-	uint64_t duration_ns; /* 0 for no limit */
+	uint64_t duration_ns;	  /* 0 for no limit */
+	uint32_t max_saved_stack; /* frames kept of a stack in pprof or folded stacks; 0 for all */
 	enum unwinder_kind unwinder;
 	struct search_options search;
 	bool no_demangle;

@@ -13,7 +13,9 @@ struct engine_call {
 
 struct engine {
 	/* Fixed before the thread starts. */
-	const struct engine_options *options;
+	const struct engine_options
+		*options; /* the copy, which a worker left running can still use */
+	struct engine_options options_copy;
 	struct notes *notes;
 	struct object_store *store;
 	struct target target;

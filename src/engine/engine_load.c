@@ -140,6 +140,8 @@ struct error *engine_load(struct engine *engine)
 		.name = engine->status.target_name,
 		.head = head.bytes,
 		.head_size = head.size,
+		.max_stack = engine->options->max_saved_stack,
+		.no_demangle = engine->options->no_demangle,
 		.progress = engine_on_load_progress,
 		.context = &watch,
 		.notes = engine->notes,

@@ -97,7 +97,9 @@ static void named_object_take_answers(struct job *job, bool abandoned)
 		frame_names_apply(&named->names, frame, address, &lookup->frames.items[first],
 				  lookup->counts.items[i]);
 	}
-	named->namer->version += lookup->frames.count > 0;
+	/* A file that arrived during the read is news too: its frames have yet to be renamed. */
+	named->namer->version += lookup->frames.count > 0 ||
+				 object_generation(named->names.object) != named->generation;
 }
 
 static struct named_object *namer_add_object(struct namer *namer, struct object *object)

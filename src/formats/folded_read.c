@@ -97,6 +97,20 @@ static const char *word_end(const char *word, const char *end)
 	return memchr(word, ';', (size_t)(end - word)) ?: end;
 }
 
+/* The place of the outermost frame that max_stack keeps. */
+static size_t first_kept_frame(const struct folded_reader *reader)
+{
+	const struct profile *profile = reader->profile;
+	uint32_t left = reader->source->max_stack;
+	for (size_t place = reader->frames.count; left && place-- > 0;) {
+		uint32_t line = profile->frames.items[reader->frames.items[place]].first_line;
+		function_id function = profile->lines.items[line].function;
+		if (!profile->functions.items[function].about.is_inlined && --left == 0)
+			return place;
+	}
+	return 0;
+}
+
 /* These return why the line cannot be read, or NULL. */
 static const char *add_stack(struct folded_reader *reader, const char *line, const char *end,
 			     uint64_t count)
@@ -116,9 +130,10 @@ static const char *add_stack(struct folded_reader *reader, const char *line, con
 		else if (next > word)
 			vector_push(&reader->frames, word_frame(reader, word, next, &kind));
 	}
-	stack_id stack = stack_end;
-	vector_for_each (frame, &reader->frames)
-		stack = stacks_child(reader->profile, stack, *frame);
+	size_t first = first_kept_frame(reader);
+	stack_id stack = first ? STACK_TOO_DEEP : stack_end;
+	for (size_t i = first; i < reader->frames.count; i++)
+		stack = stacks_child(reader->profile, stack, reader->frames.items[i]);
 	struct profile_sample sample = {
 		.stack = stack,
 		.thread = word_thread(reader, line, comm_end),

@@ -9,6 +9,8 @@ struct load_source {
 	const char *name; /* for messages */
 	const void *head; /* the bytes already read from fd */
 	size_t head_size;
+	uint32_t max_stack; /* the innermost frames to keep, inlined ones aside; 0 for all */
+	bool no_demangle;   /* name a function as the linker does, where the file has that name */
 	/*
 	 * May be NULL. Called as bytes are read, and ten times a second while waiting for them.
 	 * False ends the load with ERROR_CANCELLED. It must leave the profile alone.

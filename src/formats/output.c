@@ -27,7 +27,7 @@ struct output {
 	char *name;		       /* for messages */
 	char *destination, *temporary; /* NULL when writing in place */
 	struct text buffer;
-	bool is_gzip, lacks_reader;
+	bool is_gzip, is_stdout, lacks_reader;
 	z_stream zlib;
 };
 
@@ -39,11 +39,17 @@ static struct error *output_error(const struct output *output, int errnum)
 	struct error *err = error_from_errno(errnum, _("cannot write %s"), output->name);
 	if (errnum == ENOSPC || errnum == EDQUOT)
 		return error_advise(err, _("Free some space, or name another file with -o."));
-	return errnum == EPIPE ? err : error_advise(err, _("Name another file with -o."));
+	if (errnum == EPIPE && output->is_stdout)
+		return err;
+	/* Only the reader of stdout may leave early without it being a failure. */
+	if (errnum == EPIPE)
+		err->errnum = 0;
+	return error_advise(err, _("Name another file with -o."));
 }
 
 static int open_stdout(struct output *output)
 {
+	output->is_stdout = true;
 	output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	if (output->fd < 0)
 		return errno;

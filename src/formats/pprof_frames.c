@@ -95,6 +95,8 @@ static struct error *visit_function(struct pprof_reader *reader, const void *mes
 		.interned = NO_INDEX,
 	};
 	function.about.name = optional_string(reader, stored->name) ?: function.about.linkage_name;
+	if (reader->input->source->no_demangle && function.about.linkage_name)
+		function.about.name = function.about.linkage_name;
 	function.about.file = function.file;
 	if (reader->is_own) {
 		function.about.file = optional_string(reader, stored->declared_file);

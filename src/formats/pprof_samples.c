@@ -79,6 +79,11 @@ static struct error *read_stack(struct pprof_reader *reader, struct sample_reade
 	if (depth > LOAD_MAX_STACK_DEPTH)
 		return error_create(_("it has a stack deeper than the limit of %d frames"),
 				    LOAD_MAX_STACK_DEPTH);
+	uint32_t max_stack = reader->input->source->max_stack;
+	if (max_stack && samples->frames.count > max_stack) {
+		samples->frames.count = max_stack;
+		end = STACK_TOO_DEEP;
+	}
 	*stack = profile_intern_stack(reader->profile, samples->frames.items, samples->frames.count,
 				      end);
 	return NULL;

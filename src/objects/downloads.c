@@ -50,7 +50,7 @@ struct downloads *downloads_create(const struct search_options *options, struct 
 	return downloads;
 }
 
-void downloads_destroy(struct downloads *downloads)
+void downloads_stop(struct downloads *downloads)
 {
 	pthread_mutex_lock(&downloads->lock);
 	downloads->is_stopping = true;
@@ -58,14 +58,18 @@ void downloads_destroy(struct downloads *downloads)
 	pthread_mutex_unlock(&downloads->lock);
 	if (downloads->has_thread)
 		pthread_join(downloads->thread, NULL);
+	fetcher_destroy(TAKE(downloads->fetcher));
+}
 
+void downloads_destroy(struct downloads *downloads)
+{
+	downloads_stop(downloads);
 	vector_for_each (entry, &downloads->by_object) {
 		struct download *download = entry->pointer;
 		error_destroy(download->failure);
 		free(download);
 	}
 	u64_map_deinit(&downloads->by_object);
-	fetcher_destroy(downloads->fetcher);
 	error_destroy(downloads->hold);
 	pthread_cond_destroy(&downloads->changed);
 	pthread_mutex_destroy(&downloads->lock);

@@ -8,6 +8,8 @@ struct downloads;
 /* --debuginfod-urls goes into the environment, so call this before other threads start. */
 struct downloads *downloads_create(const struct search_options *options, struct notes *notes);
 /* Cancels, and never waits for a server. */
+/* Ends the download in progress and tidies the cache. For a store that is left to the exit. */
+void downloads_stop(struct downloads *downloads);
 void downloads_destroy(struct downloads *downloads);
 
 /* Adds to the remedy what came of the object's download, or how to make one possible. */

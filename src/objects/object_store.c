@@ -75,7 +75,7 @@ void object_store_destroy(struct object_store *store)
 	if (!store)
 		return;
 	if (worker_any_left_running()) {
-		object_store_cancel_downloads(store);
+		downloads_stop(store->downloads);
 		return;
 	}
 	downloads_destroy(store->downloads);

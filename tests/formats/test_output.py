@@ -56,6 +56,15 @@ def test_a_fifo_is_written_in_place(tmp_path):
     assert (tmp_path / "fifo").is_fifo()
 
 
+def test_a_fifo_whose_reader_leaves_is_a_failure(tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    more_than_a_pipe_holds = "".join(f"app;f{number} 1\n" for number in range(20000))
+    with running("head", "-c", 1, tmp_path / "fifo", stdout=subprocess.DEVNULL):
+        result = run("report", "-", "--format", "folded", "-o", tmp_path / "fifo",
+                     input=more_than_a_pipe_holds, status=1)
+    assert "Broken pipe" in result.stderr
+
+
 def test_a_name_for_stdout_appends_as_stdout_does(tmp_path):
     with open(tmp_path / "log", "a", encoding="ascii") as log:
         print("older", file=log, flush=True)

@@ -29,6 +29,8 @@ SUMMARY = re.compile(r"tui-top: (\d+) samples, (\d+) lost, \d+\.\d% complete sta
     ("--sort colour", "colour"),
     ("--source-map here", "OLD=NEW"),
     ("record ls", "put -- before it"),
+    ("recrod -- ls", "record, report, probe or doctor must be the first word"),
+    ("report - --baseline -", "cannot both come from stdin"),
     ("record --", "no command follows"),
     ("record --format svg -- true", "svg"),
     ("report", "needs a file"),
@@ -107,3 +109,28 @@ def test_a_duration_prints_one_table_and_top_saves_on_exit(tmp_path):
 @pytest.mark.parametrize("name, cause", [("missing", "No such file"), (".", "Is a directory")])
 def test_report_names_what_it_cannot_open(name, cause, tmp_path):
     assert f"cannot open {name}: {cause}" in run("report", name, status=1, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("flag", ["--symfs", "--debug-dir"])
+def test_a_folder_that_is_not_there_is_noted(flag):
+    result = run("report", "-", flag, "/no/such/folder", input="app;main 1\n")
+    assert f"cannot search {flag} /no/such/folder: No such file" in result.stderr
+
+
+@pytest.mark.parametrize("stored", ["folded", "pprof"])
+def test_max_stack_cuts_saved_stacks_too(stored, tmp_path):
+    run("report", "-", "--format", stored, "-o", tmp_path / "saved", input="app;a;b;c 1\napp;x;y 2\n")
+    result = run("report", tmp_path / "saved", "--max-stack", 2, "--format", "folded", "-o", "-")
+    assert result.stdout == "app;[truncated];b;c 1\napp;x;y 2\n"
+
+
+def test_max_stack_does_not_count_inlined_frames():
+    result = run("report", "-", "--max-stack", 2, "--format", "folded", "-o", "-", input="app;a;b;c_[i];d;e_[i] 1\n")
+    assert result.stdout == "app;[truncated];b;c_[i];d;e_[i] 1\n"
+
+
+def test_no_demangle_works_on_a_saved_profile(tmp_path):
+    run("record", "-o", tmp_path / "saved", "--", build("mangled.cc"), 0.1)
+    assert "shapes::Box<int>::run" in run("report", tmp_path / "saved").stdout
+    table = run("report", tmp_path / "saved", "--no-demangle").stdout
+    assert "_ZN6shapes3BoxIiE3runEPKci" in table and "shapes::" not in table

@@ -16,7 +16,7 @@ from support.objects import (DWARF_CHAIN, FAST, build_id, debug_file_of, other_b
                              require_unnamed, stripped, tool)
 from support.product import TUI_TOP, Stacks, environment, record, run, wait_until
 from support.terminal import tui_top
-from support.workloads import WORKLOADS, build, need, running
+from support.workloads import WORKLOADS, build, need, running, stalling_dwarf
 
 
 def client(folder, url):
@@ -222,9 +222,11 @@ def test_the_screen_moves_during_a_download_that_is_cancelled_and_retried(tmp_pa
             screen.quit()
 
 
-def test_q_does_not_wait_for_the_server(tmp_path, program):
+@pytest.mark.parametrize("is_reading_dwarf", [False, True])
+def test_q_does_not_wait_for_the_server(is_reading_dwarf, tmp_path, program):
     with MockServer(right_files(), hangs="at once") as server:
         env = client(tmp_path, server.url) | {"DEBUGINFOD_TIMEOUT": 3600}
+        env |= stalling_dwarf() if is_reading_dwarf else {}
         with tui_top("-e", "cpu-clock:u", "--", program, 60, env=env) as screen:
             wait_until(lambda: server.asked, "the request")
             screen.quit()

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from support.product import CACHE, PLAIN_BUILD, SOURCE
+from support.product import CACHE, PLAIN_BUILD, SANITIZER_STATUS, SOURCE
 
 WORKLOADS = SOURCE / "tests" / "workloads"
 COMPILERS = {".c": "gcc", ".cc": "g++", ".S": "gcc", ".rs": "rustc"}
@@ -51,6 +51,12 @@ def build_go(source, *flags, toolchain="debian", name=None, **env):
     command = [need(GO_TOOLCHAINS[toolchain]), "build", *flags, "-o", "OUTPUT", WORKLOADS / source]
     env = {"GOCACHE": str(CACHE / "go-build"), "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"} | env
     return _build_once(source, command, name, env)
+
+
+def stalling_dwarf():
+    """Variables under which tui-top never finishes reading a line table."""
+    return {"LD_PRELOAD": build("stalled_dwarf.c", "-shared", "-fPIC"),
+            "ASAN_OPTIONS": f"verify_asan_link_order=0:exitcode={SANITIZER_STATUS}"}
 
 
 @contextmanager

@@ -81,7 +81,11 @@ static struct error *parser_take_operand(struct parser *parser, const char *word
 		return NULL;
 	}
 	struct error *err = error_usage(_("unexpected argument \"%s\""), word);
-	if (options->subcommand == SUBCOMMAND_TOP || options->subcommand == SUBCOMMAND_RECORD)
+	if (!options->subcommand_given)
+		error_advise(
+			err,
+			_("top, record, report, probe or doctor must be the first word. To profile a command, put -- before it."));
+	else if (options->subcommand == SUBCOMMAND_TOP || options->subcommand == SUBCOMMAND_RECORD)
 		error_advise(err, _("To profile a command, put -- before it."));
 	return err;
 }
@@ -119,6 +123,14 @@ static struct error *options_check(const struct options *options)
 	const struct engine_options *engine = &options->engine;
 	if (options->subcommand == SUBCOMMAND_REPORT && !engine->input_path)
 		return error_usage(_("report needs a file to read, or - for stdin"));
+	int stdin_readers =
+		string_equal(engine->input_path, "-") + string_equal(options->baseline_path, "-");
+	if (stdin_readers > 1)
+		return error_usage(_("the profile and the baseline cannot both come from stdin"));
+	if (stdin_readers && isatty(STDIN_FILENO))
+		return error_advise(
+			error_usage(_("cannot read a profile from stdin: it is a terminal")),
+			_("Name a file, or pipe one in."));
 	if (engine->sampling.frequency_hz && engine->sampling.period)
 		return error_usage(_("-F and -c cannot be used together"));
 	if (options->output_format && !options->output_path &&
@@ -130,8 +142,7 @@ static struct error *options_check(const struct options *options)
 struct error *options_parse(int argc, char **argv, struct options *options)
 {
 	*options = (struct options){
-		.engine.sampling = {.stack_bytes = DEFAULT_STACK_BYTES,
-				    .max_stack = DEFAULT_MAX_STACK},
+		.engine.sampling = {.stack_bytes = DEFAULT_STACK_BYTES},
 		.display = {.refresh_ns = NS_PER_SECOND, .children = true},
 	};
 	struct parser parser = {options, argv + (argc > 0)};
@@ -148,7 +159,9 @@ struct error *options_parse(int argc, char **argv, struct options *options)
 
 	options->stdio |= !isatty(STDOUT_FILENO);
 	options->display.query.no_inline = options->no_inline;
-	const struct engine_options *engine = &options->engine;
+	struct engine_options *engine = &options->engine;
+	engine->max_saved_stack = engine->sampling.max_stack;
+	engine->sampling.max_stack = engine->sampling.max_stack ?: DEFAULT_MAX_STACK;
 	bool prints_once = options->stdio && engine->duration_ns;
 	if (!options->window_given && !engine->command && !engine->input_path && !prints_once)
 		options->display.query.window_ns = DEFAULT_WINDOW_SECONDS * NS_PER_SECOND;

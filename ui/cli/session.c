@@ -1,6 +1,8 @@
 /* What top, record and report share. */
 #include "cli/session.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 
 #include "base/clock.h"
@@ -10,6 +12,8 @@
 
 /* A load that ends sooner shows no progress. */
 #define QUIET_NS NS_PER_SECOND
+/* After SIGTERM a supervisor soon sends SIGKILL, and the profile must be saved before that. */
+#define TERMINATED_WAIT_NS (4 * NS_PER_SECOND)
 
 static void session_show_progress(const struct session *session)
 {
@@ -27,6 +31,12 @@ static void session_show_progress(const struct session *session)
 	}
 }
 
+static bool session_waits_only_for_dwarf(const struct session *session)
+{
+	const struct engine_status *status = &session->status;
+	return status->phase == ENGINE_ENDED && status->reading_dwarf && !status->download.waiting;
+}
+
 void session_wait(struct session *session, uint64_t deadline_ns)
 {
 	struct pollfd sources[] = {{engine_fd(session->engine), POLLIN, 0},
@@ -38,6 +48,8 @@ void session_wait(struct session *session, uint64_t deadline_ns)
 		session->skips_downloads |= session->interrupted ||
 					    session->status.phase == ENGINE_ENDED ||
 					    console_was_terminated();
+		session->skips_dwarf |=
+			session_waits_only_for_dwarf(session) && !console_was_terminated();
 		session->interrupted = true;
 		engine_stop(session->engine);
 	}
@@ -49,17 +61,44 @@ void session_wait(struct session *session, uint64_t deadline_ns)
 		session_show_progress(session);
 }
 
+static void session_wait_for_names(struct session *session)
+{
+	uint64_t started_ns = clock_now_ns(), give_up_ns = UINT64_MAX;
+	while (!session->status.is_settled) {
+		uint64_t now_ns = clock_now_ns();
+		if (console_was_terminated())
+			give_up_ns = MIN(give_up_ns, now_ns + TERMINATED_WAIT_NS);
+		if (session_waits_only_for_dwarf(session)) {
+			if (session->skips_dwarf || now_ns >= give_up_ns) {
+				notes_add(
+					session->notes,
+					error_create(_(
+						"stopped reading debug data: some inlined frames and lines are missing")));
+				return;
+			}
+			if (now_ns - started_ns >= QUIET_NS && isatty(STDERR_FILENO))
+				console_show_progress(
+					_("reading inlined frames and lines (Ctrl-C skips them)"));
+		}
+		session_wait(session, now_ns + QUIET_NS);
+	}
+}
+
 struct error *session_finish(struct session *session)
 {
-	while (!session->status.is_settled && session->status.phase != ENGINE_FAILED)
+	/* The screen may have taken the engine's last news, and no more would come. */
+	session_wait(session, 0);
+	while (session->status.phase == ENGINE_LOADING || session->status.phase == ENGINE_SAMPLING)
 		session_wait(session, UINT64_MAX);
+	if (session->status.phase == ENGINE_ENDED)
+		session_wait_for_names(session);
 	console_clear_progress();
 	if (session->status.phase == ENGINE_FAILED)
 		return engine_take_failure(session->engine);
 	if (!session->status.is_live && session->status.ending == ENDED_STOPPED)
 		return error_with_kind(error_create(_("interrupted before %s was read whole"),
 						    session->status.target_name),
-				       ERROR_CANCELLED);
+				       console_was_terminated() ? ERROR_FAILED : ERROR_CANCELLED);
 	return NULL;
 }
 
@@ -82,9 +121,28 @@ static struct snapshot *session_snapshot(struct session *session,
 	return order.snapshot;
 }
 
+/* A mistyped folder would otherwise pass for one that lacks the files. */
+static void session_check_folder(struct session *session, const char *flag, const char *path)
+{
+	AUTO_CLOSE int folder = path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	if (path && folder < 0)
+		notes_add(session->notes,
+			  error_from_errno(errno, _("cannot search %s %s"), flag, path));
+}
+
+static void session_check_folders(struct session *session)
+{
+	const struct search_options *search = &session->engine_options.search;
+	session_check_folder(session, "--symfs", search->symfs);
+	vector_for_each (path, &search->debug_dirs)
+		session_check_folder(session, "--debug-dir", *path);
+}
+
 static struct error *session_start_engine(struct session *session)
 {
 	session->notes = notes_create();
+	if (session->options)
+		session_check_folders(session);
 	session->started_ns = clock_now_ns();
 	console_interrupt_bell();
 	TRY(engine_create(&session->engine_options, session->notes, &session->engine));

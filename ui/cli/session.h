@@ -14,7 +14,7 @@ struct session {
 	struct engine *engine;
 	struct engine_status status; /* as last seen */
 	uint64_t started_ns;
-	bool interrupted, skips_downloads;
+	bool interrupted, skips_downloads, skips_dwarf;
 };
 
 enum session_use { SESSION_SAVES, SESSION_PRINTS, SESSION_SHOWS_SCREEN };
@@ -27,7 +27,7 @@ void session_end(struct session *session);
 
 /* Waits for news or the deadline, printing notes and progress. An interrupt stops the engine. */
 void session_wait(struct session *session, uint64_t deadline_ns);
-/* Waits until sampling or loading has ended and every name is in. */
+/* Waits until sampling or loading has ended, and every name is in or was skipped. */
 MUST_USE struct error *session_finish(struct session *session);
 /* Prints a table of the profile as it is now. */
 MUST_USE struct error *session_print(struct session *session);
