@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/string_pool.h"
 #include "base/thread.h"
 
 struct object_scope {
@@ -13,13 +14,25 @@ struct object_scope {
 	struct probe_scope *scope;
 };
 
+/* Copies, so that the debug file they came from need not stay in memory. */
+struct known_names {
+	struct object *object;
+	uint32_t generation;
+	bool only_inlined;
+	function_name_list names;
+};
+
 struct browser {
 	struct object_store *store;
 	struct notes *notes;
 	int bell;
-	struct worker *worker;
+	struct worker *worker, *lister;
 	bool has_target;
 	VECTOR(pid_t) processes;
+
+	/* Only the lister uses these. */
+	VECTOR(struct known_names) known_names;
+	struct string_pool strings;
 
 	/* Only the reader uses the rest. */
 	struct probe_scope_options target;
@@ -49,6 +62,7 @@ struct browser *browser_create(struct object_store *store, struct notes *notes,
 	browser->notes = notes;
 	browser->bell = bell_create();
 	browser->worker = worker_create("browser", browser->bell);
+	browser->lister = worker_create("finder", browser->bell);
 	if (probe_target) {
 		browser->has_target = true;
 		browser->target = *probe_target;
@@ -60,8 +74,13 @@ struct browser *browser_create(struct object_store *store, struct notes *notes,
 
 void browser_destroy(struct browser *browser)
 {
-	if (!browser || !worker_destroy_or_leave(browser->worker))
+	if (!browser || !worker_destroy_or_leave(browser->worker) ||
+	    !worker_destroy_or_leave(browser->lister))
 		return;
+	vector_for_each (known, &browser->known_names)
+		vector_deinit(&known->names);
+	vector_deinit(&browser->known_names);
+	string_pool_deinit(&browser->strings);
 	vector_for_each (entry, &browser->scopes)
 		probe_scope_destroy(entry->scope);
 	vector_deinit(&browser->scopes);
@@ -85,12 +104,8 @@ int browser_fd(const struct browser *browser)
 bool browser_collect(struct browser *browser)
 {
 	bell_silence(browser->bell);
-	return worker_collect(browser->worker);
-}
-
-bool browser_is_busy(const struct browser *browser)
-{
-	return worker_is_busy(browser->worker);
+	bool any_listed = worker_collect(browser->lister);
+	return worker_collect(browser->worker) || any_listed;
 }
 
 static void task_unreference(struct browser_task *task)
@@ -114,9 +129,15 @@ void browser_release(void *task)
 static void task_run(struct job *job)
 {
 	struct browser_task *task = (struct browser_task *)job;
-	task->browser->running = task;
 	if (!atomic_load(&task->is_unwanted))
 		task->load(task);
+}
+
+static void task_run_on_reader(struct job *job)
+{
+	struct browser_task *task = (struct browser_task *)job;
+	task->browser->running = task;
+	task_run(job);
 }
 
 static void task_finish(struct job *job, UNUSED bool abandoned)
@@ -126,18 +147,33 @@ static void task_finish(struct job *job, UNUSED bool abandoned)
 	task_unreference(task);
 }
 
-void browser_submit(struct browser *browser, struct browser_task *task, struct browser_task *parent,
-		    void (*load)(struct browser_task *), void (*deinit)(struct browser_task *))
+static void task_init(struct browser *browser, struct browser_task *task,
+		      void (*load)(struct browser_task *), void (*deinit)(struct browser_task *))
 {
 	task->job = (struct job){.run = task_run, .finish = task_finish};
 	task->browser = browser;
-	task->parent = parent;
 	task->references = 2; /* the caller's and the worker's */
 	task->load = load;
 	task->deinit = deinit;
+}
+
+void browser_submit(struct browser *browser, struct browser_task *task, struct browser_task *parent,
+		    void (*load)(struct browser_task *), void (*deinit)(struct browser_task *))
+{
+	task_init(browser, task, load, deinit);
+	task->job.run = task_run_on_reader;
+	task->parent = parent;
 	if (parent)
 		parent->references++;
 	worker_submit(browser->worker, &task->job);
+}
+
+void browser_submit_aside(struct browser *browser, struct browser_task *task,
+			  void (*load)(struct browser_task *),
+			  void (*deinit)(struct browser_task *))
+{
+	task_init(browser, task, load, deinit);
+	worker_submit(browser->lister, &task->job);
 }
 
 struct object_store *browser_store(const struct browser *browser)
@@ -186,4 +222,35 @@ void browser_list_objects(struct browser *browser, object_list *objects)
 	size_t count = object_store_list(browser->store, &stored);
 	for (size_t i = 0; i < count; i++)
 		add_once(objects, &seen, stored[i]);
+}
+
+static const struct known_names *find_names(struct browser *browser, struct object *object,
+					    bool only_inlined)
+{
+	struct known_names wanted = {object, object_generation(object), only_inlined, {0}};
+	vector_for_each (known, &browser->known_names)
+		if (known->object == object && known->generation == wanted.generation &&
+		    known->only_inlined == only_inlined)
+			return known;
+
+	CLEANUP(probe_scope_destroy_at_exit)
+	struct probe_scope *scope = probe_scope_of_objects(&object, 1, NULL);
+	AUTO_VECTOR function_name_list listed = {0};
+	probe_scope_list_functions(scope, only_inlined, &listed);
+	vector_for_each (name, &listed) {
+		if (name->only_inlined != only_inlined)
+			continue;
+		name->name = string_pool_intern(&browser->strings, name->name);
+		vector_push(&wanted.names, *name);
+	}
+	vector_push(&browser->known_names, wanted);
+	return &vector_last(&browser->known_names);
+}
+
+void browser_function_names(struct browser *browser, struct object *object, bool only_inlined,
+			    function_name_list *names)
+{
+	const struct known_names *known = find_names(browser, object, only_inlined);
+	vector_for_each (name, &known->names)
+		vector_push(names, *name);
 }

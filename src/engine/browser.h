@@ -44,17 +44,26 @@ void browser_add_process(struct browser *browser, pid_t pid);
 int browser_fd(const struct browser *browser);
 /* Marks finished tasks as done. Returns whether there were any. */
 bool browser_collect(struct browser *browser);
-bool browser_is_busy(const struct browser *browser);
 /* Gives up a task, done or not, and the structure that begins with it. NULL is ignored. */
 void browser_release(void *task);
 
 /* The rest is for the tasks' own code. `task` begins a zeroed block from malloc. */
 void browser_submit(struct browser *browser, struct browser_task *task, struct browser_task *parent,
 		    void (*load)(struct browser_task *), void (*deinit)(struct browser_task *));
+/*
+ * The same on a second thread, so that listing a kernel's names never holds up a page. Of what
+ * follows, such a task may call only browser_list_objects and browser_function_names.
+ */
+void browser_submit_aside(struct browser *browser, struct browser_task *task,
+			  void (*load)(struct browser_task *),
+			  void (*deinit)(struct browser_task *));
 struct object_store *browser_store(const struct browser *browser);
 /* On the reader. The scope of the probe target, which is NULL beside a profile. */
 MUST_USE struct error *browser_target_scope(struct browser_task *task, struct probe_scope **scope);
 /* On the reader. A scope of just that object, which lives as long as the browser. */
 struct probe_scope *browser_scope_of(struct browser *browser, struct object *object);
-/* On the reader. Appends every object at hand, those of the processes first. */
+/* On either thread. Appends every object at hand, those of the processes first. */
 void browser_list_objects(struct browser *browser, object_list *objects);
+/* On the second thread. The names live as long as the browser. */
+void browser_function_names(struct browser *browser, struct object *object, bool only_inlined,
+			    function_name_list *names);

@@ -153,8 +153,7 @@ static void batch_load(struct browser_task *task)
 		list_objects(batch);
 		return;
 	}
-	probe_scope_list_functions(browser_scope_of(task->browser, batch->object),
-				   batch->with_inlined, &batch->names);
+	browser_function_names(task->browser, batch->object, batch->with_inlined, &batch->names);
 }
 
 static void batch_deinit(struct browser_task *task)
@@ -164,13 +163,13 @@ static void batch_deinit(struct browser_task *task)
 	vector_deinit(&batch->names);
 }
 
-/* One at a time, so that a page never waits behind more than one. */
+/* One at a time, so that closing the finder ends the work. */
 static void request_batch(struct function_index *index, struct object *object, bool with_inlined)
 {
 	index->batch = xcalloc(1, sizeof(*index->batch));
 	index->batch->object = object;
 	index->batch->with_inlined = with_inlined;
-	browser_submit(index->browser, &index->batch->task, NULL, batch_load, batch_deinit);
+	browser_submit_aside(index->browser, &index->batch->task, batch_load, batch_deinit);
 }
 
 static void add_sampled(struct function_index *index, const struct snapshot *snapshot)
@@ -240,7 +239,7 @@ bool function_index_update(struct function_index *index)
 	vector_for_each (object, &batch->objects)
 		add_object(&index->objects, *object);
 	vector_for_each (name, &batch->names) {
-		if (name->only_inlined != batch->with_inlined || is_sampled(index, name))
+		if (is_sampled(index, name))
 			continue;
 		struct function_match match = {
 			.name = name->name,

@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+from support import kernel
 from support.browser import LEDGER, browsing, go_to, line_number, open_function, row_with
 from support.product import TUI_TOP, run
 from support.terminal import Terminal, tui_top
@@ -181,6 +182,19 @@ def test_assembly_of_other_architectures(tmp_path, compiler, call):
         terminal.wait_for_match(rf"{call} +callee$|{call} +callee ")
         terminal.press("A", "Enter")
         terminal.wait_for("return 7;")
+
+
+def test_a_kernel_by_its_vmlinux():
+    with tui_top("probe", "-k", kernel.vmlinux(), "-s", kernel.source_dir(), "-L", "vfs_read",
+                 size=(180, 50)) as terminal:
+        terminal.wait_for("fs/read_write.c", "FMODE_CAN_READ", "struct file *")
+        go_to(terminal, "rw_verify_area")
+        terminal.press("Enter")
+        terminal.wait_for("int rw_verify_area(")
+        terminal.press("o")
+        terminal.type("kmalloc")
+        terminal.wait_for_selected(" kmalloc  inlined")
+        terminal.quit()
 
 
 KEYS = [*"jkjknNHmMAvvpPTy%>siox/ I1?", "Enter", "Enter", "Escape", "Up", "Down", "Left", "Right",
