@@ -69,7 +69,7 @@ def check_names(stacks):
 
 def soak(guest, seconds):
     hasher, saved = build("kernel_hash.c"), guest.shared / "soak.pb.gz"
-    recorder = guest.start(PLAIN_TUI_TOP, "record", "-a", "-F", 250, "-e", "cpu-clock", "-e",
+    recorder = guest.start(PLAIN_TUI_TOP, "record", "-a", "-e", "cpu-clock", "-e",
                            COUNTED_EVENT, "-o", saved, "--", "sh", "-c", "echo begun; exec sleep inf")
     recorder.wait_for_output("begun")
     began, readings = time.monotonic(), []
