@@ -515,9 +515,9 @@ test_files = \
 	tests/bench/soak.py \
 	tests/bench/synthetic_records.py \
 	tests/conftest.py \
-	tests/formats/.tui-top.8xiAPm \
 	tests/formats/format-1.pb.gz \
 	tests/formats/test_folded.py \
+	tests/formats/test_locale.py \
 	tests/formats/test_output.py \
 	tests/formats/test_pprof.py \
 	tests/formats/test_stdio.py \
@@ -546,6 +546,7 @@ test_files = \
 	tests/fuzz/test_fuzz.py \
 	tests/lint/test_lint.py \
 	tests/lint/test_manual.py \
+	tests/lint/test_translations.py \
 	tests/live/test_changing_files.py \
 	tests/live/test_commands.py \
 	tests/live/test_corrupt_dwarf.py \
@@ -570,6 +571,7 @@ test_files = \
 	tests/pytest.ini \
 	tests/screen/conftest.py \
 	tests/screen/test_flame.py \
+	tests/screen/test_german.py \
 	tests/screen/test_live_screen.py \
 	tests/screen/test_random_keys.py \
 	tests/screen/test_source.py \
@@ -580,6 +582,7 @@ test_files = \
 	tests/screen/test_terminal.py \
 	tests/support/__init__.py \
 	tests/support/browser.py \
+	tests/support/german.py \
 	tests/support/guest.py \
 	tests/support/kernel.py \
 	tests/support/kernel_stacks.py \
@@ -607,6 +610,7 @@ test_files = \
 	tests/vm/test_objects_view.py \
 	tests/vm/test_privileges.py \
 	tests/vm/test_probe_lines.py \
+	tests/vm/test_probes.py \
 	tests/vm/test_whole_box.py \
 	tests/vm/time_to_text.py \
 	tests/workloads/awkward_names.c \
@@ -658,10 +662,12 @@ documents = \
 	doc/formats.md \
 	doc/from-perf.md \
 	doc/kernel.md \
+	doc/limits.md \
 	doc/lines.md \
 	doc/names.md \
 	doc/privileges.md \
 	doc/probes.md \
 	doc/sampling.md \
 	doc/screen.md \
-	doc/stacks.md
+	doc/stacks.md \
+	doc/translating.md

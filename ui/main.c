@@ -1,6 +1,7 @@
 /* Starts the command that the command line names, and turns its result into an exit status. */
 #include <errno.h>
 #include <fcntl.h>
+#include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
 
@@ -27,6 +28,23 @@ static void on_failed_write(UNUSED int signal_number)
 {
 }
 
+static void locale_prepare(void)
+{
+	setlocale(LC_ALL, "");
+	/* Scripts rely on decimal points, and on what a range such as [a-z] in a glob matches. */
+	setlocale(LC_NUMERIC, "C");
+	setlocale(LC_COLLATE, "C");
+	/* For running from a build tree, as gettext's own programs allow. */
+	const char *catalogues = secure_getenv("TEXTDOMAINDIR");
+	bindtextdomain(PACKAGE, catalogues ? catalogues : LOCALEDIR);
+	textdomain(PACKAGE);
+	/* All text is taken as UTF-8, so Latin-1 would be escaped. ASCII is transliterated. */
+	if (strcmp(nl_langinfo(CODESET), "UTF-8") != 0) {
+		bind_textdomain_codeset(PACKAGE, "ASCII");
+		bind_textdomain_codeset("libc", "ASCII");
+	}
+}
+
 static void process_prepare(void)
 {
 	/* A ring or a profile must never land on the descriptor of a closed standard stream. */
@@ -34,12 +52,7 @@ static void process_prepare(void)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
 			exit(EXIT_FAILURE);
 
-	setlocale(LC_ALL, "");
-	setlocale(LC_NUMERIC, "C");
-	/* For running from a build tree, as gettext's own programs allow. */
-	const char *catalogues = secure_getenv("TEXTDOMAINDIR");
-	bindtextdomain(PACKAGE, catalogues ? catalogues : LOCALEDIR);
-	textdomain(PACKAGE);
+	locale_prepare();
 
 	/*
 	 * These become write errors, so that probes are removed and profiles saved. A handler,

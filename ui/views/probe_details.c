@@ -40,9 +40,12 @@ static void write_histogram(struct document *document, const struct timing_repor
 		AUTO_TEXT struct text bar = {0};
 		for (uint64_t drawn = 0; drawn < eighths; drawn += 8)
 			text_append(&bar, theme_bar_glyph(MIN(eighths - drawn, 8)));
-		document_add(document, STYLE_PLAIN, "%9s - %7s %11s %s",
+		/* printf pads by bytes, and a separator of thousands may have several. */
+		struct figure calls = figure_count(count);
+		document_add(document, STYLE_PLAIN, "%9s - %7s %*s%s %s",
 			     figure_latency(UINT64_C(1) << octave).text,
-			     figure_latency(UINT64_C(2) << octave).text, figure_count(count).text,
+			     figure_latency(UINT64_C(2) << octave).text,
+			     MAX(11 - text_width(calls.text), 0), "", calls.text,
 			     text_string(&bar));
 	}
 }

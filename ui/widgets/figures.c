@@ -2,7 +2,6 @@
 #include "widgets/figures.h"
 
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -25,9 +24,12 @@ struct figure figure_count(uint64_t count)
 {
 	if (count < 1000)
 		return figure_printf("%" PRIu64, count);
-	const char *separator = localeconv()->thousands_sep;
-	return figure_printf("%s%s%03" PRIu64, figure_count(count / 1000).text,
-			     *separator ? separator : ",", count % 1000);
+	/*
+	 * TRANSLATORS: Joins the thousands to the last three digits, as in 19,874. Fractions have
+	 * a decimal point in every language, so use a space where a comma would read as decimal.
+	 */
+	return figure_printf(_("%s,%03u"), figure_count(count / 1000).text,
+			     (unsigned)(count % 1000));
 }
 
 struct figure figure_bytes(uint64_t bytes)

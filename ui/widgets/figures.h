@@ -9,7 +9,7 @@ struct figure {
 	char text[48];
 };
 
-/* "19,874", with the locale's separator if it has one. */
+/* "19,874", with the translation's separator. */
 struct figure figure_count(uint64_t count);
 /* "1.5 MiB" */
 struct figure figure_bytes(uint64_t bytes);
