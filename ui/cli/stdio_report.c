@@ -110,8 +110,10 @@ static void choose_rows(struct report *report, const struct snapshot *from, unsi
 		if (from == report->snapshot)
 			vector_push(&report->rows, printed);
 		else if (!baseline_of_row(report->snapshot, row).found)
-			vector_push(&report->rows,
-				    {row, true, .before = {true, printed.self, printed.total}});
+			vector_push(&report->rows, {row, true,
+						    .before = {.found = true,
+							       .self = printed.self,
+							       .total = printed.total}});
 	}
 }
 

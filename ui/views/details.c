@@ -37,11 +37,12 @@ static const struct {
 	[STACK_BAD_FRAME] =
 		{N_("A return address led to no code."),
 		 N_("Assembly with wrong unwind data does this, and so does --call-graph fp on code without frame pointers.")},
-	[STACK_SWITCHED] = {N_("The callers are on another stack, which was not copied.")},
-	[STACK_NOT_SAMPLED] = {N_("No user stack was asked for, or the kernel could not copy it.")},
+	[STACK_SWITCHED] = {N_("The callers are on another stack, which was not copied."), NULL},
+	[STACK_NOT_SAMPLED] = {N_("No user stack was asked for, or the kernel could not copy it."),
+			       NULL},
 	[STACK_DROPPED] = {N_("The unwinder was behind, and kept only the sampled function."),
 			   N_("Sample less often with -F, or use --call-graph fp.")},
-	[STACK_TRUNCATED] = {N_("The file says that the stack stops short, but not why.")},
+	[STACK_TRUNCATED] = {N_("The file says that the stack stops short, but not why."), NULL},
 };
 
 static PRINTF_LIKE(3) void add_fact(struct document *document, const char *label,
