@@ -103,8 +103,11 @@ bool string_to_u64(const char *string, int base, uint64_t *value)
 		base = strncasecmp(string, "0x", 2) == 0 ? 16 : 10;
 	char *end;
 	errno = 0;
-	*value = strtoull(string, &end, base);
-	return errno == 0 && *end == '\0';
+	uint64_t number = strtoull(string, &end, base);
+	if (errno || *end)
+		return false;
+	*value = number;
+	return true;
 }
 
 const char *path_basename(const char *path)

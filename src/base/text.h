@@ -32,7 +32,7 @@ bool string_starts_with(const char *string, const char *prefix);
 bool string_ends_with(const char *string, const char *suffix);
 /* Either may be NULL, which equals only NULL. */
 bool string_equal(const char *a, const char *b);
-/* True only if the whole string is a number without a sign. Base 0 also takes 0x. */
+/* Sets `value` only if the whole string is a number without a sign. Base 0 also takes 0x. */
 bool string_to_u64(const char *string, int base, uint64_t *value);
 /* What follows the last slash. */
 const char *path_basename(const char *path);

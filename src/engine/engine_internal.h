@@ -52,7 +52,7 @@ void engine_call_and_wait(struct engine *engine, void (*run)(struct engine *, vo
 			  void *context);
 
 /* The rest are for the engine's thread, or for before it starts. */
-void *engine_run(void *engine);
+void *engine_run(void *argument);
 /* Runs the calls that wait, and answers a request for a snapshot. */
 void engine_serve(struct engine *engine);
 /* Shows `status` to the front end, and wakes it if there is news. */

@@ -55,11 +55,14 @@ static struct error *attach_supplement(struct debug_file *file, const struct elf
 
 static struct error *load_parts(struct debug_file *file, const struct elf_file *source)
 {
-	/* libdw looks for what DW_FORM_ref_sup4 refers to in the wrong file, and finds wrong names. */
+	/* libdw looks for what DW_FORM_ref_sup4 refers to in the wrong file, and finds wrong names.
+	 */
 	if (elf_file_section(source, ".debug_sup"))
-		return error_advise(error_create(_("cannot read the DWARF in %s: it has a supplement in the "
-						   "form of DWARF 5"), source->path),
-				    _("Run dwz without --dwarf-5."));
+		return error_advise(
+			error_create(_("cannot read the DWARF in %s: it has a supplement in the "
+				       "form of DWARF 5"),
+				     source->path),
+			_("Run dwz without --dwarf-5."));
 	TRY(open_dwarf(file, source, &file->parts->image, &file->dwarf));
 	file->problem = attach_supplement(file, source);
 	return split_units_attach(file, file->parts->image, sections_wanted(file));

@@ -71,10 +71,11 @@ def test_two_functions_of_one_name_are_two_rows(awkward):
     "-m32 -fuse-ld=mold",
 ])
 def test_stubs_and_the_vdso(flags):
-    stacks = profile(build("stub_calls.c", "-fno-builtin", *flags.split()))
-    frames = frames_of(stacks)
-    assert "labs@plt" in frames, stacks.show()
-    assert any(frame.startswith("__vdso_clock_gettime") for frame in frames), stacks.show()
+    program = build("stub_calls.c", "-fno-builtin", *flags.split())
+    faults = record("-e", "page-faults", "-c", 1, "--", program, 0)
+    assert faults.through("labs@plt").total() >= 90, faults.show()
+    stacks = profile(program)
+    assert any(frame.startswith("__vdso_clock_gettime") for frame in frames_of(stacks)), stacks.show()
 
 
 def test_unnamed_code_is_one_row_for_each_function(tmp_path):

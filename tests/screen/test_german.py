@@ -12,7 +12,7 @@ from support.workloads import build
 def wait_for_view(terminal, *texts):
     """The texts show whole, and no heading or bar is cut short."""
     screen = terminal.wait_for(*texts, "? Hilfe  q Ende")
-    lines = screen.splitlines()
+    lines = [line for line in screen.splitlines() if not line.startswith(" /")]  # a path may be cut
     assert "…" not in "".join(lines[:3] + lines[-2:]), screen
     return screen
 

@@ -194,6 +194,8 @@ def test_a_kernel_by_its_vmlinux():
         terminal.press("o")
         terminal.type("kmalloc")
         terminal.wait_for_selected(" kmalloc  inlined")
+        terminal.press("Enter")
+        terminal.wait_for("include/linux/slab.h")
         terminal.quit()
 
 

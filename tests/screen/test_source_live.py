@@ -198,5 +198,5 @@ def test_a_saved_profile_gets_code_and_source_from_debuginfod_and_keys_never_wai
             terminal.press("a")
             terminal.wait_for_match(r"\d% .*○ .* the hot line")
             terminal.press("A")
-            assert re.search(r"call\w* +audit", terminal.wait_for("Offset"))
+            terminal.wait_for_match(r"call\w* +audit")
             terminal.quit()

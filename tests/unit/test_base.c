@@ -52,4 +52,5 @@ TEST(numbers_are_whole_unsigned_and_never_octal)
 	assert_false(string_to_u64("-1", 10, &value));
 	assert_false(string_to_u64("12x", 10, &value));
 	assert_false(string_to_u64("18446744073709551616", 10, &value));
+	assert_int_equal(value, 10);
 }
