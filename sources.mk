@@ -670,4 +670,5 @@ documents = \
 	doc/sampling.md \
 	doc/screen.md \
 	doc/stacks.md \
+	doc/testing.md \
 	doc/translating.md
