@@ -25,12 +25,11 @@ struct arch_register {
 struct arch_signal_trampoline {
 	const uint8_t *code;
 	uint8_t code_bytes;
-	/* Where the interrupted context is saved, from the stack pointer at the first byte of code.
-	 */
+	/* Where the interrupted context is saved, from the stack pointer at the code's start. */
 	uint16_t pc_offset;
-	const uint16_t
-		*register_offsets; /* by DWARF number, for the first `saved_count` registers */
+	const uint16_t *register_offsets; /* by DWARF number, `saved_count` of them */
 	uint8_t saved_count;
+	uint16_t marker_offset; /* of the copy of the code that the kernel leaves there, or 0 */
 };
 
 /*

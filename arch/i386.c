@@ -16,8 +16,8 @@ static const uint8_t rt_sigreturn[] = {0xb8, 0xad, 0x00, 0x00, 0x00, 0xcd, 0x80}
 static const uint16_t rt_sigframe_offsets[] = {204, 200, 196, 192, 188, 184, 180, 176};
 
 static const struct arch_signal_trampoline trampolines[] = {
-	{sigreturn, sizeof(sigreturn), 60, sigframe_offsets, 8},
-	{rt_sigreturn, sizeof(rt_sigreturn), 216, rt_sigframe_offsets, 8},
+	{sigreturn, sizeof(sigreturn), 60, sigframe_offsets, 8, 720},
+	{rt_sigreturn, sizeof(rt_sigreturn), 216, rt_sigframe_offsets, 8, 256},
 };
 
 static size_t i386_decode_plt_stub(const uint8_t *code, size_t length,

@@ -15,7 +15,7 @@ static const uint16_t ucontext_offsets[] = {144, 136, 152, 128, 112, 104, 120, 1
 					    40,	 48,  56,  64,	72,  80,  88,  96};
 
 static const struct arch_signal_trampoline trampolines[] = {
-	{rt_sigreturn, sizeof(rt_sigreturn), 168, ucontext_offsets, 16},
+	{rt_sigreturn, sizeof(rt_sigreturn), 168, ucontext_offsets, 16, 0},
 };
 
 static size_t x86_64_decode_plt_stub(const uint8_t *code, size_t length, uint64_t address,

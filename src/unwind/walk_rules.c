@@ -120,10 +120,30 @@ static bool step_out_of_gate(const struct walk *walk, struct frame_state *state)
 	return false;
 }
 
-static enum step_result step_out_of_trampoline(const struct walk *walk, struct frame_state *state)
+/* Without the vDSO's bytes, a return into its trampoline is known by the frame's marker. */
+static const struct arch_signal_trampoline *find_marked_trampoline(const struct walk *walk,
+								   const struct frame_state *state)
 {
-	const struct arch_signal_trampoline *trampoline =
-		&walk->arch->signal_trampolines[walk->rule.trampoline];
+	const struct arch *arch = walk->arch;
+	if (!state->pc_is_return_address ||
+	    object_identity(walk->code.mapping.object)->kind != OBJECT_VDSO)
+		return NULL;
+	uint64_t frame = state->registers[arch->stack_pointer] - walk->stack.start;
+	for (uint8_t i = 0; i < arch->signal_trampoline_count; i++) {
+		const struct arch_signal_trampoline *trampoline = &arch->signal_trampolines[i];
+		struct cursor marker =
+			cursor_at(walk->stack.bytes, frame + trampoline->marker_offset);
+		if (trampoline->marker_offset && marker.left >= trampoline->code_bytes &&
+		    memcmp(marker.next, trampoline->code, trampoline->code_bytes) == 0)
+			return trampoline;
+	}
+	return NULL;
+}
+
+static enum step_result step_out_of_trampoline(const struct walk *walk,
+					       const struct arch_signal_trampoline *trampoline,
+					       struct frame_state *state)
+{
 	uint64_t frame = state->registers[walk->arch->stack_pointer], value;
 	struct frame_state interrupted = {0};
 	if (!stack_copy_read(&walk->stack, frame + trampoline->pc_offset, &interrupted.pc))
@@ -136,6 +156,14 @@ static enum step_result step_out_of_trampoline(const struct walk *walk, struct f
 	}
 	*state = interrupted;
 	return STEP_DONE;
+}
+
+static enum step_result step_without_data(const struct walk *walk, struct frame_state *state)
+{
+	const struct arch_signal_trampoline *trampoline = find_marked_trampoline(walk, state);
+	if (trampoline)
+		return step_out_of_trampoline(walk, trampoline, state);
+	return step_out_of_gate(walk, state) ? STEP_DONE : step_by_frame_pointer(walk, state);
 }
 
 static enum step_result step_by_row(struct walk *walk, struct frame_state *state)
@@ -157,12 +185,12 @@ static enum step_result step(struct walk *walk, bool all_registers, struct frame
 	case RULE_CFI_ROW:
 		return step_by_row(walk, state);
 	case RULE_FRAME_POINTER:
-		return step_out_of_gate(walk, state) ? STEP_DONE
-						     : step_by_frame_pointer(walk, state);
+		return step_without_data(walk, state);
 	case RULE_STUB:
 		return step_out_of_stub(walk, state);
 	case RULE_TRAMPOLINE:
-		return step_out_of_trampoline(walk, state);
+		return step_out_of_trampoline(
+			walk, &walk->arch->signal_trampolines[walk->rule.trampoline], state);
 	default:
 		return STEP_FAILED;
 	}
@@ -213,8 +241,9 @@ static bool walk_once(struct walk *walk, bool all_registers, enum unwind_end *en
 			return true;
 		}
 		state.pc &= ~walk->arch->return_address_tag_bits;
-		evidence = kind == RULE_FRAME_POINTER || kind == RULE_STUB ? FRAME_LIKELY
-									   : FRAME_PROVEN;
+		bool is_without_data = kind == RULE_FRAME_POINTER || kind == RULE_STUB;
+		evidence =
+			is_without_data && state.pc_is_return_address ? FRAME_LIKELY : FRAME_PROVEN;
 	}
 	if (*end == UNWIND_BAD_FRAME && evidence == FRAME_LIKELY)
 		*end = UNWIND_NO_DATA;

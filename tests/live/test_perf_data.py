@@ -112,6 +112,15 @@ def test_32_bit_system_calls_unwind_through_the_vdso(cached, tmp_path):
     assert stacks.share(lambda stack: "getppid" in stack) > 0.7, stacks.show()
 
 
+@pytest.mark.parametrize("shape", ["signal", "siginfo"])
+def test_32_bit_signal_frames_unwind_without_the_vdso(shape, tmp_path):
+    command = (build("chains.c", "-m32"), 0.15, shape)
+    hot = Recording(tmp_path, "--call-graph", "dwarf,32768", command=command).stacks().through("hot")
+    wanted = re.compile(r"chains;_start;.*;middle;interrupted;\[vdso\+0x\w+];handler;hot")
+    assert hot.total() > 100
+    assert hot.share(lambda stack: wanted.match(";".join(stack))) >= 0.99, hot.show()
+
+
 def test_a_go_program_comes_out_complete(tmp_path):
     stacks = Recording(tmp_path, *DWARF, command=(build_go("go_chains.go"), 0.3, "hash")).stacks()
     in_main = stacks.through("main.main")

@@ -46,7 +46,7 @@ def test_kernel_frames_stand_on_the_user_chain(width):
 def test_chain_goes_through_a_signal_frame(flags, shape):
     hot = chains(shape, *flags).through("hot")
     assert hot.total() > 100
-    # The 32-bit vDSO's symbol table may leave out its trampolines.
+    # The 32-bit vDSO has no names if its process is gone before it is read.
     trampoline = "bare_trampoline" if shape == "bare_signal" else r"(__restore|__kernel_|\[vdso)[^;]*"
     wanted = re.compile(f"chains;_start;.*;main;outer;middle;interrupted;{trampoline};handler;hot")
     assert hot.share(lambda stack: wanted.match(";".join(stack))) >= 0.99, hot.show()
