@@ -49,6 +49,11 @@ NEED_MODULE([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
 NEED_MODULE([ZLIB], [zlib], [zlib1g-dev])
 NEED_MODULE([LZMA], [liblzma], [liblzma-dev])
 NEED_MODULE([ZSTD], [libzstd], [libzstd-dev])
+PKG_CHECK_MODULES([DEFLATE], [libdeflate],
+	[DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $DEFLATE_CFLAGS"
+	 DEPENDENCY_LIBS="$DEPENDENCY_LIBS $DEFLATE_LIBS"
+	 AC_DEFINE([HAVE_LIBDEFLATE], [1], [Define to inflate debug sections with libdeflate.])],
+	[AC_MSG_NOTICE([without libdeflate (Debian package libdeflate-dev), compressed DWARF loads more slowly])])
 
 AC_CHECK_LIB([iberty], [cplus_demangle], [DEPENDENCY_LIBS="$DEPENDENCY_LIBS -liberty"],
 	[NOTE_MISSING([libiberty], [libiberty-dev])])

@@ -78,11 +78,6 @@ char *string_printable(const char *untrusted)
 	return text_take(&text);
 }
 
-bool string_starts_with(const char *string, const char *prefix)
-{
-	return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
 bool string_ends_with(const char *string, const char *suffix)
 {
 	size_t length = strlen(string), suffix_length = strlen(suffix);

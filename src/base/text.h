@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/cleanup.h"
 #include "base/macros.h"
@@ -28,7 +29,11 @@ void text_deinit(struct text *text);
 
 /* A copy made by text_append_printable; the caller frees it. */
 NEVER_NULL char *string_printable(const char *untrusted);
-bool string_starts_with(const char *string, const char *prefix);
+static inline bool string_starts_with(const char *string, const char *prefix)
+{
+	return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
 bool string_ends_with(const char *string, const char *suffix);
 /* Either may be NULL, which equals only NULL. */
 bool string_equal(const char *a, const char *b);

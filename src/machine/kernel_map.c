@@ -154,6 +154,7 @@ static void place_recorded_kernel(struct kernel_map *map)
 		map->unknown_kind = KERNEL_HIDDEN_IN_RECORDING;
 		return;
 	}
+	kernel_prefer_saved_names(map->store);
 	map->modules.is_this_boot = is_of_this_boot(map);
 	map->kernel = map->modules.is_this_boot
 			      ? kernel_get_running(map->store)

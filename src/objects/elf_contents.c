@@ -2,6 +2,9 @@
 #include <endian.h>
 #include <errno.h>
 #include <limits.h>
+#ifdef HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#endif
 
 #include "base/cursor.h"
 #include "base/memory.h"
@@ -136,10 +139,32 @@ struct error *elf_file_section_size(const struct elf_file *file, const struct el
 	return NULL;
 }
 
+#ifdef HAVE_LIBDEFLATE
+/* Several times faster than zlib's stream, but all of the input must be in memory. */
+static bool inflate_at_once(int fd, const struct storage *storage, void *buffer)
+{
+	enum { MAX_STORED_BYTES = 64 << 20 };
+	if (storage->compression != COMPRESSION_ZLIB || storage->stored_bytes > MAX_STORED_BYTES)
+		return false;
+	AUTO_FREE void *stored = xmalloc(storage->stored_bytes);
+	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
+	bool is_done =
+		state && read_exactly(fd, stored, storage->stored_bytes, storage->offset) &&
+		libdeflate_zlib_decompress(state, stored, storage->stored_bytes, buffer,
+					   storage->inflated_bytes, NULL) == LIBDEFLATE_SUCCESS;
+	libdeflate_free_decompressor(state);
+	return is_done;
+}
+#endif
+
 static bool read_storage(int fd, const struct storage *storage, void *buffer)
 {
 	if (storage->compression == COMPRESSION_NONE)
 		return read_exactly(fd, buffer, storage->stored_bytes, storage->offset);
+#ifdef HAVE_LIBDEFLATE
+	if (inflate_at_once(fd, storage, buffer))
+		return true;
+#endif
 	CLEANUP(inflater_destroy_at_exit)
 	struct inflater *inflater =
 		inflater_create(storage->compression, fd, storage->offset, storage->stored_bytes);

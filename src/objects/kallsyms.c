@@ -31,10 +31,9 @@ struct kallsyms {
 
 static int hex_digit(char c)
 {
-	if (c >= '0' && c <= '9')
-		return c - '0';
-	c |= 0x20;
-	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+	/* No branches: which kind of digit comes next cannot be predicted. */
+	unsigned decimal = (unsigned char)c - '0', letter = ((unsigned char)c | 0x20) - 'a';
+	return (int)((decimal < 10) * (decimal + 1) + (letter < 6) * (letter + 11)) - 1;
 }
 
 bool kallsyms_parse_line(char *text, struct kallsyms_line *line)
@@ -166,22 +165,26 @@ const struct error *kallsyms_problem(struct kallsyms *kallsyms)
 struct text_visit {
 	kallsyms_visitor *visit;
 	void *context;
+	bool has_reached_end;
 };
 
 static bool take_kernel_text(const struct kallsyms_line *line, void *context)
 {
-	const struct text_visit *text = context;
+	struct text_visit *text = context;
 	if (line->module)
 		return true;
 	text->visit(line, text->context);
-	return line->name[0] != '_' || strcmp(line->name, "_etext") != 0;
+	text->has_reached_end =
+		string_starts_with(line->name, "_e") && strcmp(line->name, "_etext") == 0;
+	return !text->has_reached_end;
 }
 
-void kallsyms_visit_kernel_text(struct kallsyms *kallsyms, kallsyms_visitor *visit, void *context)
+bool kallsyms_visit_kernel_text(struct kallsyms *kallsyms, kallsyms_visitor *visit, void *context)
 {
-	struct text_visit text = {visit, context};
+	struct text_visit text = {visit, context, false};
 	/* What was read before a failure is still right. */
 	AUTO_ERROR struct error *ignored = scan(kallsyms->path, take_kernel_text, &text);
+	return text.has_reached_end;
 }
 
 static bool take_late_line(const struct kallsyms_line *line, void *context)

@@ -32,7 +32,8 @@ const struct error *kallsyms_problem(struct kallsyms *kallsyms);
 
 /* Every line of the kernel itself up to _etext. A line lasts for its call only. */
 typedef void kallsyms_visitor(const struct kallsyms_line *line, void *context);
-void kallsyms_visit_kernel_text(struct kallsyms *kallsyms, kallsyms_visitor *visit, void *context);
+/* Returns whether it came to _etext. */
+bool kallsyms_visit_kernel_text(struct kallsyms *kallsyms, kallsyms_visitor *visit, void *context);
 /*
  * Every line of a module, a BPF program or a trampoline. These come last, so they are kept, and
  * read again only if they date from before `not_before_ns`.

@@ -22,6 +22,9 @@ struct kallsyms *kernel_kallsyms_of_boot(struct object *object, uint64_t text_ru
 /* Says which setting hides addresses, and the remedy. */
 struct error *kernel_explain_hidden_addresses(void);
 
+/* For recordings. A live run takes no names from a home directory while the kernel gives its own.
+ */
+void kernel_prefer_saved_names(struct object_store *store);
 struct object *kernel_get_running(struct object_store *store);
 /* Without a build ID it has names only from -k or --kallsyms. */
 struct object *kernel_get_build(struct object_store *store, const struct build_id *build_id);

@@ -56,7 +56,10 @@ static void take_text_line(const struct kallsyms_line *line, void *context)
 	kernel_labels_add_line(&reading->labels, line, address);
 }
 
-static void read_kernel_kallsyms(struct kernel_object *kernel, struct kallsyms *kallsyms)
+enum text_wanted { ANY_TEXT, WHOLE_TEXT };
+
+static void read_kernel_kallsyms(struct kernel_object *kernel, struct kallsyms *kallsyms,
+				 enum text_wanted wanted)
 {
 	uint64_t text = kallsyms ? kallsyms_text_address(kallsyms) : 0;
 	if (!text || kernel->names_from)
@@ -67,8 +70,13 @@ static void read_kernel_kallsyms(struct kernel_object *kernel, struct kallsyms *
 		.bias = KERNEL_TEXT_ADDRESS - text,
 	};
 	kernel->text_start = KERNEL_TEXT_ADDRESS;
-	kallsyms_visit_kernel_text(kallsyms, take_text_line, &reading);
+	bool is_whole = kallsyms_visit_kernel_text(kallsyms, take_text_line, &reading);
 	kernel_labels_finish(&reading.labels);
+	if (!is_whole && wanted == WHOLE_TEXT) {
+		symbol_table_deinit(&kernel->names);
+		kernel->text_start = kernel->text_end = 0;
+		return;
+	}
 	kernel->names_from = xstrdup(kallsyms_path(kallsyms));
 	kernel->unread_init_text = kallsyms;
 }
@@ -119,17 +127,25 @@ struct kallsyms *kernel_kallsyms_of_boot(struct object *object, uint64_t text_ru
 	return NULL;
 }
 
+void kernel_prefer_saved_names(struct object_store *store)
+{
+	object_store_kernel_objects(store)->prefers_saved_names = true;
+}
+
 /* Any boot's kallsyms serves, since KASLR moves all of the text together. */
 static void read_kernel_names(struct kernel_object *kernel)
 {
 	struct object_store *store = kernel->object.store;
 	if (kernel->file || object_store_options(store)->vmlinux)
 		read_file_names(kernel);
-	read_kernel_kallsyms(kernel, kernel_objects_given_kallsyms(store));
+	read_kernel_kallsyms(kernel, kernel_objects_given_kallsyms(store), ANY_TEXT);
+	/* A copy is read in a third of the time that the kernel takes to write the list anew. */
+	if (!kernel->names_from && object_store_kernel_objects(store)->prefers_saved_names)
+		read_kernel_kallsyms(kernel, saved_kallsyms(kernel), WHOLE_TEXT);
 	if (kernel_object_is_running(&kernel->object))
-		read_kernel_kallsyms(kernel, kernel_running_kallsyms(store));
+		read_kernel_kallsyms(kernel, kernel_running_kallsyms(store), ANY_TEXT);
 	if (!kernel->names_from)
-		read_kernel_kallsyms(kernel, saved_kallsyms(kernel));
+		read_kernel_kallsyms(kernel, saved_kallsyms(kernel), ANY_TEXT);
 	if (!kernel->names_from)
 		read_file_names(kernel);
 }

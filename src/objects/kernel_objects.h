@@ -43,6 +43,7 @@ struct kernel_objects {
 	struct kallsyms *proc_kallsyms, *given_kallsyms;
 	struct object *_Atomic given_kernel; /* that of -k, once it is open */
 	char *_Atomic given_release;
+	_Atomic bool prefers_saved_names;
 	bool has_running_id;
 	struct build_id running_id;
 	bool has_sought_core;

@@ -18,12 +18,14 @@ static bool is_mark(const char *name)
 	};
 	if (name[0] != '_')
 		return name[0] == '$' || string_starts_with(name, ".L");
+	/* Half of all the labels are these. */
+	if (string_starts_with(name, "__pfx_") || string_starts_with(name, "__cfi_"))
+		return true;
 	for (size_t i = 0; i < ARRAY_COUNT(marks); i++)
 		if (strcmp(name, marks[i]) == 0)
 			return true;
 	return name[1] == '_' &&
-	       (string_starts_with(name, "__pfx_") || string_starts_with(name, "__cfi_") ||
-		string_ends_with(name, "_text_start") || string_ends_with(name, "_text_end"));
+	       (string_ends_with(name, "_text_start") || string_ends_with(name, "_text_end"));
 }
 
 void kernel_labels_add(struct kernel_labels *labels, struct kernel_label label)
@@ -104,6 +106,7 @@ void kernel_labels_finish(struct kernel_labels *labels)
 	if (ordered < count)
 		vector_sort(&labels->list, compare_labels);
 
+	vector_reserve(&labels->table->entries, labels->table->entries.count + count);
 	for (size_t first = 0, next; first < count; first = next) {
 		for (next = first; next < count && list[next].address == list[first].address;)
 			next++;

@@ -1,6 +1,7 @@
 /*
  * Walks the records of perf.data. Most of a DWARF recording is stack copies, and most of those are
- * unused room, so a copy is stepped over at first, and its used part read when its turn comes.
+ * unused room. Only a copy's end says how much is used, so its start is read by a guess. Where that
+ * falls short, or many records wait, the used part is read when its turn comes.
  */
 #include "sampling/perf_data.h"
 
@@ -16,6 +17,7 @@ enum {
 	SAMPLE_HEAD_BYTES = 1536,
 	MIN_SKIPPED_STACK_BYTES = 4096,
 	MAX_RECORD_BYTES = UINT16_MAX + 1,
+	MAX_HELD_STACK_BYTES = 8 << 20,
 };
 
 struct perf_data {
@@ -27,10 +29,17 @@ struct perf_data {
 	uint64_t offset;		/* of the next record */
 	bool has_ended, has_samples;
 	uint64_t unreadable_count;
+	size_t usual_stack_bytes; /* above most of the recent ones */
 
 	struct held_record *current;
 	_Alignas(uint64_t) uint8_t record[MAX_RECORD_BYTES];
 	_Alignas(uint64_t) uint8_t stack[MAX_RECORD_BYTES];
+};
+
+/* A stack copy that was not read whole. */
+struct skipped_stack {
+	uint64_t offset; /* in the file; 0 if there is none */
+	size_t bytes_read;
 };
 
 enum ending { ENDING_CLEAN, ENDING_CUT_SHORT, ENDING_DAMAGED };
@@ -61,9 +70,18 @@ static void end_input(struct perf_data *data, enum ending ending)
 				       name, (unsigned long long)data->unreadable_count));
 }
 
-/* stack_offset is where the stack copy was left in the file, or 0. */
+/* Settles where one stack in sixteen is larger: a second read costs as much as many bytes. */
+static void learn_stack_size(struct perf_data *data, size_t bytes)
+{
+	enum { STEP_BYTES = 32 };
+	if (bytes > data->usual_stack_bytes)
+		data->usual_stack_bytes += 15 * (size_t)STEP_BYTES;
+	else
+		data->usual_stack_bytes -= MIN(data->usual_stack_bytes, STEP_BYTES);
+}
+
 static void take_kernel_record(struct perf_data *data, const struct perf_event_header *bytes,
-			       uint64_t stack_offset)
+			       struct skipped_stack skipped)
 {
 	const struct record_layout *layout = perf_header_layout(&data->header, bytes);
 	struct record record;
@@ -74,12 +92,16 @@ static void take_kernel_record(struct perf_data *data, const struct perf_event_h
 	data->has_samples |= record.type == RECORD_SAMPLE;
 	if (record.time_ns == UINT64_MAX)
 		record.time_ns = 0;
-	uint32_t stack_bytes = stack_offset ? record.sample.stack_bytes : 0;
-	if (stack_offset)
+	uint32_t unread_bytes = 0;
+	if (skipped.offset)
+		learn_stack_size(data, record.sample.stack_bytes);
+	if (skipped.offset && record.sample.stack_bytes > skipped.bytes_read) {
+		unread_bytes = record.sample.stack_bytes;
 		record.sample.stack_bytes = 0;
+	}
 	struct held_record *held = record_sorter_add(&data->sorter, &record);
-	held->stack_offset = stack_offset;
-	held->stack_bytes = stack_bytes;
+	held->stack_offset = skipped.offset;
+	held->stack_bytes = unread_bytes;
 }
 
 /* Steps over what follows a record without counting in its size. */
@@ -127,8 +149,8 @@ static bool read_part(struct perf_data *data, size_t from, size_t to)
 	return perf_input_read(&data->input, data->offset + from, data->record + from, to - from);
 }
 
-/* Reads what follows the record's header, but for a large stack copy, whose offset it gives. */
-static bool read_body(struct perf_data *data, uint64_t *stack_offset)
+/* Reads what follows the record's header, but for the end of a large stack copy. */
+static bool read_body(struct perf_data *data, struct skipped_stack *skipped)
 {
 	const struct perf_event_header *record = (const void *)data->record;
 	size_t head_bytes = MIN(record->size, SAMPLE_HEAD_BYTES);
@@ -146,16 +168,21 @@ static bool read_body(struct perf_data *data, uint64_t *stack_offset)
 					     PERF_INPUT_WINDOW_BYTES);
 		return is_read;
 	}
-	*stack_offset = data->offset + start;
-	/* The one read that gets this record's tail gets the next one's head too. */
-	data->input.read_ahead = SAMPLE_HEAD_BYTES + sizeof(*record);
-	return read_part(data, start + size, record->size);
+	size_t at_hand = perf_input_bytes_at_hand(&data->input, data->offset + start);
+	bool has_room = data->sorter.held_bytes < MAX_HELD_STACK_BYTES;
+	*skipped = (struct skipped_stack){data->offset + start, has_room ? MIN(at_hand, size) : 0};
+	/* The one read that gets this record's tail gets the next one's start too. */
+	data->input.read_ahead =
+		MAX(SAMPLE_HEAD_BYTES, has_room ? start + data->usual_stack_bytes : 0);
+	return read_part(data, start, start + skipped->bytes_read) &&
+	       read_part(data, start + size, record->size);
 }
 
 static void read_record(struct perf_data *data)
 {
 	const struct perf_event_header *record = (const void *)data->record;
-	uint64_t end = data->header.data_end, stack_offset = 0;
+	uint64_t end = data->header.data_end;
+	struct skipped_stack skipped = {0};
 	if (data->offset >= end || !read_part(data, 0, 1)) {
 		end_input(data, data->offset >= end || end == UINT64_MAX ? ENDING_CLEAN
 									 : ENDING_CUT_SHORT);
@@ -166,7 +193,7 @@ static void read_record(struct perf_data *data)
 		end_input(data, ENDING_DAMAGED);
 		return;
 	}
-	if (!has_header || !read_body(data, &stack_offset)) {
+	if (!has_header || !read_body(data, &skipped)) {
 		end_input(data, ENDING_CUT_SHORT);
 		return;
 	}
@@ -174,7 +201,7 @@ static void read_record(struct perf_data *data)
 	if (record->type >= PERF_USER_FIRST)
 		take_perf_record(data, record);
 	else
-		take_kernel_record(data, record, stack_offset);
+		take_kernel_record(data, record, skipped);
 }
 
 static void advance(struct perf_data *data)
@@ -182,7 +209,7 @@ static void advance(struct perf_data *data)
 	const struct perf_event_header *inflated =
 		data->inflater ? perf_inflater_next(data->inflater) : NULL;
 	if (inflated && inflated->type < PERF_USER_FIRST)
-		take_kernel_record(data, inflated, 0);
+		take_kernel_record(data, inflated, (struct skipped_stack){0});
 	else if (data->inflater && perf_inflater_is_damaged(data->inflater))
 		end_input(data, ENDING_DAMAGED);
 	else if (!inflated)

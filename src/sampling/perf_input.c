@@ -85,17 +85,24 @@ static bool move_window(struct perf_input *input, uint64_t offset, size_t wanted
 	return input->window_bytes;
 }
 
+size_t perf_input_bytes_at_hand(const struct perf_input *input, uint64_t offset)
+{
+	uint64_t skipped = offset - input->window_offset;
+	bool is_inside = offset >= input->window_offset && skipped < input->window_bytes;
+	return is_inside ? input->window_bytes - (size_t)skipped : 0;
+}
+
 bool perf_input_read(struct perf_input *input, uint64_t offset, void *destination, size_t size)
 {
 	while (size) {
-		uint64_t skipped = offset - input->window_offset;
-		if (offset < input->window_offset || skipped >= input->window_bytes) {
+		size_t part = MIN(size, perf_input_bytes_at_hand(input, offset));
+		if (!part) {
 			if (!move_window(input, offset, size))
 				return false;
 			continue;
 		}
-		size_t part = MIN(size, input->window_bytes - (size_t)skipped);
-		destination = mempcpy(destination, input->window + skipped, part);
+		destination =
+			mempcpy(destination, input->window + (offset - input->window_offset), part);
 		offset += part;
 		size -= part;
 	}

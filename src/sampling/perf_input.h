@@ -28,7 +28,9 @@ void perf_input_deinit(struct perf_input *input);
 
 /* False unless all the bytes are there. */
 bool perf_input_read(struct perf_input *input, uint64_t offset, void *destination, size_t size);
-/* The same for a file, straight to the destination, and leaving the window alone. */
+/* How much can be read there with no system call. */
+size_t perf_input_bytes_at_hand(const struct perf_input *input, uint64_t offset);
+/* Like perf_input_read for a file, straight to the destination, and leaving the window alone. */
 bool perf_input_read_aside(struct perf_input *input, uint64_t offset, void *destination,
 			   size_t size);
 /* Copies the rest of a pipe, behind the `head` that was read of it, to a file that has no name. */

@@ -121,6 +121,17 @@ def test_32_bit_signal_frames_unwind_without_the_vdso(shape, tmp_path):
     assert hot.share(lambda stack: wanted.match(";".join(stack))) >= 0.99, hot.show()
 
 
+def test_perfs_copy_of_kallsyms_is_used_only_if_it_is_whole(tmp_path):
+    recording = Recording(tmp_path, *DWARF, command=(build("system_calls.c"), 0.15), cached=True)
+    [copy] = tmp_path.glob(".debug/?kernel.kallsyms?/*/kallsyms")
+    marked = re.sub(r" ([tT]) ([a-z])", r" \1 saved_\2", copy.read_text())
+    for text, is_used in ((marked, True), (marked[:marked.index(" _etext")], False)):
+        copy.write_text(text)
+        frames = {frame for stack in recording.stacks() for frame in stack if frame.endswith("_[k]")}
+        assert any("syscall" in frame.lower() for frame in frames), frames
+        assert any(frame.startswith("saved_") for frame in frames) == is_used, frames
+
+
 def test_a_go_program_comes_out_complete(tmp_path):
     stacks = Recording(tmp_path, *DWARF, command=(build_go("go_chains.go"), 0.3, "hash")).stacks()
     in_main = stacks.through("main.main")
