@@ -17,6 +17,15 @@ Command = list[str | Path]
 TUI_TOP = PLAIN_TUI_TOP
 
 
+def compile_of(copies: int) -> Command:
+    return ["g++", "-O2", f"-DCOPIES={copies}", "-S", "-o", "/dev/null", WORKLOADS / "templates.cc"]
+
+
+def compile_lasting(seconds: float) -> Command:
+    one, five = (cost_of(compile_of(copies)).cpu_seconds for copies in (1, 5))
+    return compile_of(max(1, round(1 + 4 * (seconds - one) / (five - one))))
+
+
 def workload(name: str, seconds: float) -> Command:
     """A command that keeps one CPU busy for about that long, or for longer."""
     if name == "python":
@@ -25,8 +34,7 @@ def workload(name: str, seconds: float) -> Command:
         return [build_go("go_chains.go"), str(seconds), "hash"]
     if name == "storm":
         return ["sh", "-c", f"for i in $(seq {int(seconds * 1000)}); do /bin/true; done"]
-    return ["g++", "-O2", f"-DCOPIES={round(seconds * 2.5)}", "-S", "-o", "/dev/null",
-            WORKLOADS / "templates.cc"]
+    return compile_lasting(seconds)
 
 
 @dataclass
@@ -52,13 +60,13 @@ def cpu_so_far(pid: int) -> float:
     return seconds
 
 
-def cost_of(command: Command) -> Cost:
+def cost_of(command: Command, **variables: Path) -> Cost:
     """Runs a command to its end. The CPU of its children counts; the peak is of the largest."""
     with tempfile.NamedTemporaryFile("r") as peak:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         # A child of Python would start with Python's peak as its own.
         subprocess.run([shutil.which("time") or "time", "-f", "%M", "-o", peak.name, *command],
-                       env=environment(), check=True, stdin=subprocess.DEVNULL,
+                       env=environment(**variables), check=True, stdin=subprocess.DEVNULL,
                        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
