@@ -19,6 +19,8 @@ product_sources = \
 	src/base/hash.c \
 	src/base/hash.h \
 	src/base/i18n.h \
+	src/base/key_sort.c \
+	src/base/key_sort.h \
 	src/base/macros.h \
 	src/base/memory.c \
 	src/base/memory.h \

@@ -70,6 +70,8 @@ void engine_destroy(struct engine *engine)
 		worker_note_left_running();
 		return;
 	}
+	if (engine->has_kernel_reader)
+		pthread_join(engine->kernel_reader, NULL);
 	if (engine->snapshot)
 		snapshot_destroy(engine->snapshot);
 	pipeline_destroy(engine->pipeline);

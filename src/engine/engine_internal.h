@@ -24,8 +24,8 @@ struct engine {
 	int wake_bell; /* for the engine's thread */
 	int stop_bell; /* rung for good once sampling or loading is to end */
 	int news_bell; /* for the front end */
-	pthread_t thread;
-	bool thread_started;
+	pthread_t thread, kernel_reader;
+	bool thread_started, has_kernel_reader;
 
 	/* The engine thread's own. */
 	struct profile *profile;

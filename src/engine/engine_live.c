@@ -1,6 +1,7 @@
 /* Feeds the engine from a live target. */
 #include "base/clock.h"
 #include "engine/engine_internal.h"
+#include "objects/kernel_layout.h"
 #include "tracefs/probe_group.h"
 
 /* Under overload, requests are still answered this often. */
@@ -19,6 +20,25 @@ static void engine_meet_running_tasks(struct engine *engine)
 	}
 }
 
+static void *read_kernel_names(void *store)
+{
+	uint64_t start, end;
+	if (kallsyms_text_address(kernel_running_kallsyms(store)))
+		kernel_text_extent(kernel_get_running(store), &start, &end);
+	return NULL;
+}
+
+/* A whole box's first rows wait for kallsyms, which takes as long as all the rest of the start. */
+static void engine_read_kernel_names_ahead(struct engine *engine)
+{
+	const struct target *target = &engine->target;
+	engine->has_kernel_reader = target->whole_box || (!target->pids.count &&
+							  !target->tids.count && !engine->command);
+	if (engine->has_kernel_reader)
+		engine->kernel_reader =
+			thread_start("tui-top-names", read_kernel_names, engine->store);
+}
+
 struct error *engine_start_sampling(struct engine *engine)
 {
 	const struct engine_options *options = engine->options;
@@ -32,6 +52,7 @@ struct error *engine_start_sampling(struct engine *engine)
 		TRY(command_prepare(options->command, options->command_streams, &engine->command));
 		engine->target.launched_pid = command_pid(engine->command);
 	}
+	engine_read_kernel_names_ahead(engine);
 	probe_groups_sweep();
 	engine_create_pipeline(engine, arch);
 	TRY(sampler_create(&engine->target, &options->sampling, engine->notes, &engine->sampler));

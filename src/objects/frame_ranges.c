@@ -5,6 +5,8 @@
 
 #include "base/cursor.h"
 #include "base/hash.h"
+#include "base/key_sort.h"
+#include "base/memory.h"
 
 struct frame_section {
 	struct elf_file format; /* only the class and byte order are set */
@@ -67,10 +69,15 @@ static void add_range(frame_ranges *ranges, const struct frame_section *section,
 		vector_push(ranges, range);
 }
 
-static int compare_ranges(const void *a, const void *b)
+static void sort_ranges(frame_ranges *ranges)
 {
-	return COMPARE(((const struct frame_range *)a)->start,
-		       ((const struct frame_range *)b)->start);
+	if (!ranges->count)
+		return;
+	AUTO_FREE struct keyed *order = xcalloc(ranges->count, sizeof(*order));
+	for (size_t i = 0; i < ranges->count; i++)
+		order[i] = (struct keyed){ranges->items[i].start, i};
+	keyed_sort(order, ranges->count);
+	keyed_reorder(order, ranges->count, ranges->items, sizeof(*ranges->items));
 }
 
 void frame_ranges_add(frame_ranges *ranges, const struct elf_image *image)
@@ -99,7 +106,7 @@ void frame_ranges_add(frame_ranges *ranges, const struct elf_image *image)
 			add_range(ranges, &section, &entry.fde);
 	}
 	u64_map_deinit(&section.encoding_of_cie);
-	vector_sort(ranges, compare_ranges);
+	sort_ranges(ranges);
 }
 
 static int compare_address_to_range(const void *key, const void *item)

@@ -1,6 +1,7 @@
 /* Sorts functions by address, chooses among their names, and finds them again. */
 #include "objects/symbol_table.h"
 
+#include "base/key_sort.h"
 #include "base/memory.h"
 
 enum {
@@ -34,8 +35,9 @@ const char *symbol_table_copy_string(struct symbol_table *table, const char *tex
 }
 
 /* The name that a programmer would have written: malloc, not __libc_malloc or __GI___malloc. */
-static int compare_aliases(const struct symbol_entry *a, const struct symbol_entry *b)
+static int compare_aliases(const void *left, const void *right)
 {
+	const struct symbol_entry *a = left, *b = right;
 	const int preferences[] = {
 		COMPARE(a->size_is_limit, b->size_is_limit),
 		COMPARE(a->binding == SYMBOL_LOCAL, b->binding == SYMBOL_LOCAL),
@@ -49,28 +51,30 @@ static int compare_aliases(const struct symbol_entry *a, const struct symbol_ent
 	return strcmp(a->name, b->name);
 }
 
-static int compare_entries(const void *left, const void *right)
+static void sort_by_address(struct symbol_entry *entries, size_t count)
 {
-	const struct symbol_entry *a = left, *b = right;
-	return a->start != b->start ? COMPARE(a->start, b->start) : compare_aliases(a, b);
+	size_t ordered = 1;
+	while (ordered < count && entries[ordered - 1].start <= entries[ordered].start)
+		ordered++;
+	if (ordered >= count)
+		return;
+	AUTO_FREE struct keyed *order = xcalloc(count, sizeof(*order));
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct keyed){entries[i].start, i};
+	keyed_sort(order, count);
+	keyed_reorder(order, count, entries, sizeof(*entries));
 }
 
-/* kallsyms comes in order of address, which leaves only each address's aliases to be ranked. */
 static void sort_entries(struct symbol_table *table)
 {
 	struct symbol_entry *entries = table->entries.items;
 	size_t count = table->entries.count;
-	for (size_t i = 1; i < count; i++) {
-		if (entries[i - 1].start > entries[i].start) {
-			vector_sort(&table->entries, compare_entries);
-			return;
-		}
-	}
+	sort_by_address(entries, count);
 	for (size_t first = 0, end; first < count; first = end) {
 		for (end = first + 1; end < count && entries[end].start == entries[first].start;)
 			end++;
 		if (end - first > 1)
-			qsort(entries + first, end - first, sizeof(*entries), compare_entries);
+			qsort(entries + first, end - first, sizeof(*entries), compare_aliases);
 	}
 }
 

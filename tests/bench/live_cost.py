@@ -57,7 +57,7 @@ def time_to_rows(profiler: Profiler, pid: int) -> tuple[float]:
 def cpu() -> None:
     python = workload("python", 100)
     ours, theirs = alternate(3, lambda: live_cpu(tui_top, python, "_start"),
-                             lambda: live_cpu(perf_top, python, "Py_BytesMain"))
+                             lambda: live_cpu(perf_top, python, "_PyPegen_run_parser"))
     show_ratio(f"live CPU in the first {LIVE_SECONDS} s, python", ours[0], theirs[0], "s", 20)
     share = ours[0] / LIVE_SECONDS
     show("  as a share of a core", f"{share:.2%}", f"{theirs[0] / LIVE_SECONDS:.1%}", "under 3%", share < 0.03)

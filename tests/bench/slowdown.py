@@ -26,6 +26,7 @@ def seconds_under(profiler: Command) -> tuple[float]:
 def main() -> None:
     (alone,), (ours,), (theirs,) = alternate(
         ROUNDS, lambda: seconds_under([]), lambda: seconds_under([TUI_TOP, "record", "--"]),
-        lambda: seconds_under(["perf", "record", "-N", "--call-graph", "dwarf,32768", "--"]))
+        lambda: seconds_under(["perf", "record", "-N", "-o", "perf.data", "--call-graph",
+                               "dwarf,32768", "--"]))
     show("slowdown of the program, each at its defaults", f"{ours / alone - 1:+.1%}",
          f"{theirs / alone - 1:+.1%}", "no more than perf's", ours <= theirs)

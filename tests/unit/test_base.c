@@ -1,5 +1,7 @@
 /* The containers, the cursor and text. */
 #include "base/cursor.h"
+#include "base/key_sort.h"
+#include "base/memory.h"
 #include "base/string_pool.h"
 #include "base/text.h"
 #include "tests/unit/unit.h"
@@ -53,4 +55,43 @@ TEST(numbers_are_whole_unsigned_and_never_octal)
 	assert_false(string_to_u64("12x", 10, &value));
 	assert_false(string_to_u64("18446744073709551616", 10, &value));
 	assert_int_equal(value, 10);
+}
+
+TEST(keys_sort_stably)
+{
+	enum { COUNT = 3000 };
+	struct keyed items[COUNT];
+	for (size_t count = 0; count <= COUNT; count = count * 3 + 1) {
+		for (size_t i = 0; i < count; i++)
+			items[i] = (struct keyed){hash_u64(i % 700) << (count % 2 * 8), i};
+		keyed_sort(items, count);
+		size_t index_sum = 0;
+		for (size_t i = 0; i < count; i++) {
+			index_sum += items[i].index;
+			assert_true(i == 0 ||
+				    (COMPARE(items[i - 1].key, items[i].key)
+					     ?: COMPARE(items[i - 1].index, items[i].index)) < 0);
+		}
+		assert_int_equal(index_sum * 2 + count, count * count);
+	}
+}
+
+TEST(texts_sort_stably_however_long_their_common_start)
+{
+	enum { COUNT = 2000 };
+	struct keyed items[COUNT];
+	char *texts[COUNT];
+	for (size_t i = 0; i < COUNT; i++) {
+		texts[i] = xasprintf("%*s%.*s", (int)(i % 90), "", (int)(hash_u64(i) % 5),
+				     "a\xff"
+				     "bc");
+		items[i].index = i;
+	}
+	keyed_sort_by_text(items, COUNT, (const char *const *)texts);
+	keyed_reorder(items, COUNT, texts, sizeof(*texts));
+	for (size_t i = 1; i < COUNT; i++)
+		assert_true((strcmp(texts[i - 1], texts[i])
+				     ?: COMPARE(items[i - 1].index, items[i].index)) < 0);
+	for (size_t i = 0; i < COUNT; i++)
+		free(texts[i]);
 }

@@ -1,6 +1,7 @@
 /* Lists, filters and orders the rows of a table. */
 #include <math.h>
 
+#include "base/key_sort.h"
 #include "base/memory.h"
 #include "profile/baseline.h"
 #include "views/app_state.h"
@@ -159,26 +160,6 @@ void table_add_gone(struct table *table)
 	}
 }
 
-struct ranked {
-	union {
-		double rank;
-		const char *name;
-	};
-	size_t index;
-};
-
-static int compare_ranks(const void *left, const void *right)
-{
-	const struct ranked *a = left, *b = right;
-	return COMPARE(b->rank, a->rank) ?: COMPARE(a->index, b->index);
-}
-
-static int compare_names(const void *left, const void *right)
-{
-	const struct ranked *a = left, *b = right;
-	return strcmp(a->name, b->name) ?: COMPARE(a->index, b->index);
-}
-
 /* Items come ordered by the table's measure. Is another order wanted? */
 static bool needs_sorting(const struct table *table)
 {
@@ -218,6 +199,14 @@ static double rank_by_change(const struct table *table, const struct outline_ite
 	return fabs(table_change(table, item, &is_new));
 }
 
+/* The bits of doubles that are not negative are in the order of their values. */
+static uint64_t largest_first(double rank)
+{
+	uint64_t bits;
+	memcpy(&bits, &rank, sizeof(bits));
+	return ~bits;
+}
+
 static void sort_items(const struct table *table, struct outline_item *items, size_t count)
 {
 	if (count < 2)
@@ -226,22 +215,25 @@ static void sort_items(const struct table *table, struct outline_item *items, si
 	if (table->order == ORDER_CHANGE && items[0].kind == ITEM_ROW)
 		find_formerly_hot(table, &formerly_hot);
 
-	AUTO_FREE struct ranked *ranked = xcalloc(count, sizeof(*ranked));
+	AUTO_FREE struct keyed *ranked = xcalloc(count, sizeof(*ranked));
+	AUTO_FREE const char **names = xcalloc(count, sizeof(*names));
 	for (size_t i = 0; i < count; i++) {
 		struct selection described = table_describe(table, &items[i]);
 		ranked[i].index = i;
 		if (table->order == ORDER_NAME)
-			ranked[i].name = name_of(&described);
+			names[i] = name_of(&described);
 		else if (table->order == ORDER_CHANGE)
-			ranked[i].rank = rank_by_change(table, &items[i], &formerly_hot);
+			ranked[i].key =
+				largest_first(rank_by_change(table, &items[i], &formerly_hot));
 		else
-			ranked[i].rank = (double)described.self.weight;
+			ranked[i].key = largest_first(
+				snapshot_share(app_snapshot(table->view.app), described.self));
 	}
-	qsort(ranked, count, sizeof(*ranked),
-	      table->order == ORDER_NAME ? compare_names : compare_ranks);
-	AUTO_FREE struct outline_item *unsorted = xmemdup(items, count * sizeof(*items));
-	for (size_t i = 0; i < count; i++)
-		items[i] = unsorted[ranked[i].index];
+	if (table->order == ORDER_NAME)
+		keyed_sort_by_text(ranked, count, names);
+	else
+		keyed_sort(ranked, count);
+	keyed_reorder(ranked, count, items, sizeof(*items));
 }
 
 /* NULL if it has no tree, or one that is slow to build: the engine is then asked for that. */
