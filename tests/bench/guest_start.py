@@ -6,7 +6,7 @@ from bench.measure import TUI_TOP, Command, alternate, show, show_ratio
 from support.guest import Guest, why_no_guest
 from support.workloads import build
 
-ROUNDS = 3
+ROUNDS = 7
 
 
 def compare(guest: Guest, measure: str) -> None:

@@ -11,6 +11,7 @@ from support.workloads import build, running
 
 SIZE = (160, 50)
 LIVE_SECONDS = 20
+OPENING_SECONDS = 2  # in which symbols and DWARF are read, once
 PYTHON_ROW = "_PyEval_EvalFrameDefault"
 Profiler = Callable[[int], Command]
 
@@ -29,20 +30,23 @@ def profiler_pid(terminal: Terminal) -> int:
     return list(family(int(terminal.variable("pane_pid"))))[1]
 
 
-def live_cpu(profiler: Profiler, command: Command, caller: str) -> tuple[float]:
+def live_cpu(profiler: Profiler, command: Command, unwound: str) -> tuple[float, float]:
+    """CPU seconds in all, and after the opening. `unwound` matches what the screen shows only
+    if stacks were unwound."""
     gate = ["busybox", "sh", "-c", 'read -r _; exec "$@"', "gate", *command]
     with running(*gate, stdin=subprocess.PIPE) as target, \
          Terminal(*profiler(target.pid), size=SIZE) as terminal:
         terminal.wait(str.strip, "the profiler to start")
         time.sleep(3 if profiler is perf_top else 0.5)
         target.stdin.close()
-        time.sleep(LIVE_SECONDS)
+        time.sleep(OPENING_SECONDS)
+        opening = cpu_so_far(profiler_pid(terminal))
+        time.sleep(LIVE_SECONDS - OPENING_SECONDS)
         seconds = cpu_so_far(profiler_pid(terminal))
-        # A function with no time of its own has a row only if stacks were unwound.
         if profiler is tui_top:
             terminal.press("2")
-        terminal.wait_for(caller, timeout=20)
-        return (seconds,)
+        terminal.wait_for_match(unwound, timeout=20)
+        return seconds, seconds - opening
 
 
 def time_to_rows(profiler: Profiler, pid: int) -> tuple[float]:
@@ -57,10 +61,12 @@ def time_to_rows(profiler: Profiler, pid: int) -> tuple[float]:
 def cpu() -> None:
     python = workload("python", 100)
     ours, theirs = alternate(3, lambda: live_cpu(tui_top, python, "_start"),
-                             lambda: live_cpu(perf_top, python, "_PyPegen_run_parser"))
+                             lambda: live_cpu(perf_top, python, r"\d\d\.\d\d% +0\.\d\d% .* PyObject_Vectorcall"))
     show_ratio(f"live CPU in the first {LIVE_SECONDS} s, python", ours[0], theirs[0], "s", 20)
-    share = ours[0] / LIVE_SECONDS
-    show("  as a share of a core", f"{share:.2%}", f"{theirs[0] / LIVE_SECONDS:.1%}", "under 3%", share < 0.03)
+    spans = (("all of it", LIVE_SECONDS), (f"after {OPENING_SECONDS} s", LIVE_SECONDS - OPENING_SECONDS))
+    for (span, seconds), our_cpu, their_cpu in zip(spans, ours, theirs):
+        show(f"  share of a core, {span}", f"{our_cpu / seconds:.2%}", f"{their_cpu / seconds:.1%}",
+             "under 3%", our_cpu / seconds < 0.03)
 
 
 def start() -> None:

@@ -5,12 +5,12 @@ import tempfile
 
 from bench.measure import TUI_TOP, Command, alternate, show
 
-ROUNDS = 9
+ROUNDS = 21
 # A fixed amount of work, timed from inside, so that the profiler's start and end do not count.
 WORK = """
 import json, time
 start = time.monotonic()
-for _ in range(1500):
+for _ in range(2000):
     json.loads(json.dumps([{"n": i, "text": str(i)} for i in range(1000)]))
 print(time.monotonic() - start)
 """
