@@ -492,6 +492,7 @@ unit_test_sources = \
 	tests/unit/test_module_history.c \
 	tests/unit/test_object_rest.c \
 	tests/unit/test_objects.c \
+	tests/unit/test_pipeline.c \
 	tests/unit/test_probe_figures.c \
 	tests/unit/test_probe_syntax.c \
 	tests/unit/test_profile_time.c \

@@ -95,13 +95,16 @@ void engine_serve(struct engine *engine)
 	pthread_mutex_lock(&engine->lock);
 	engine->is_making_snapshot = true;
 	pthread_mutex_unlock(&engine->lock);
+	uint64_t began_ns = clock_now_ns();
 	struct snapshot *fresh = snapshot_create(engine->profile, &query);
+	engine->status.snapshot_cost_ns = clock_now_ns() - began_ns;
 	CLEANUP(snapshot_destroy_at_exit) struct snapshot *unclaimed = NULL;
 	LOCK_SCOPE(&engine->lock);
 	engine->is_making_snapshot = false;
 	unclaimed = engine->snapshot;
 	engine->snapshot = fresh;
 	engine->answered = request;
+	engine->published.snapshot_cost_ns = engine->status.snapshot_cost_ns;
 	bell_ring(engine->news_bell);
 }
 

@@ -80,7 +80,11 @@ void pipeline_add_event(struct pipeline *pipeline, const struct sampled_event *e
 
 static uint64_t pipeline_time(struct pipeline *pipeline, uint64_t record_time_ns)
 {
-	if (!pipeline->start_ns)
+	/* Counters run before the sampler is ready. Their samples need their own time to count in.
+	 */
+	bool is_early =
+		!pipeline->latest_ns && record_time_ns && record_time_ns < pipeline->start_ns;
+	if (!pipeline->start_ns || is_early)
 		pipeline->start_ns = record_time_ns;
 	uint64_t time_ns =
 		record_time_ns > pipeline->start_ns ? record_time_ns - pipeline->start_ns : 0;

@@ -1,19 +1,32 @@
 """The time until plain tui-top and plain perf top first name a hot module's function, in the guest."""
 
+import json
 import tempfile
+
+import pyte
 
 from bench.measure import TUI_TOP, Command, alternate, show, show_ratio
 from support.guest import Guest, why_no_guest
 from support.workloads import build
 
 ROUNDS = 7
+HOT_FUNCTION = "crypto_sha3_update"
+
+
+def first_shown(pieces: list[tuple[float, str]]) -> float:
+    screen = pyte.Screen(120, 30)
+    stream = pyte.ByteStream(screen)
+    for seconds, piece in pieces:
+        stream.feed(bytes.fromhex(piece))
+        if any(HOT_FUNCTION in line for line in screen.display):
+            return seconds
+    return pieces[-1][0]
 
 
 def compare(guest: Guest, measure: str) -> None:
     def seconds(command: Command) -> tuple[float]:
-        timed = guest.run("/usr/bin/python3", "-IS", "tests/vm/time_to_text.py", "crypto_sha3_update",
-                          *command)
-        return (float(timed.stdout),)
+        timed = guest.run("/usr/bin/python3", "-IS", "tests/vm/time_to_text.py", HOT_FUNCTION, *command)
+        return (first_shown(json.loads(timed.stdout)),)
 
     runs = (lambda: seconds([TUI_TOP]), lambda: seconds(["perf", "top"]))
     alternate(1, *runs)  # fills the guest's page cache

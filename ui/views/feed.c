@@ -43,9 +43,8 @@ void feed_request(struct feed *feed)
 static void schedule_refresh(struct feed *feed)
 {
 	uint64_t now_ns = clock_now_ns();
-	/* The engine's thread also unwinds: leave it most of its time, however large the profile.
-	 */
-	uint64_t rest_ns = 2 * (now_ns - feed->requested_ns);
+	/* The engine also unwinds: leave it most of its time, however large the profile. */
+	uint64_t rest_ns = 2 * feed->status.snapshot_cost_ns;
 	feed->interval_ns = MIN(feed->interval_ns * 3 / 2, feed->refresh_ns);
 	if (feed->status.phase == ENGINE_SAMPLING)
 		feed->due_ns = MIN(feed->due_ns,
