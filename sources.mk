@@ -668,10 +668,14 @@ documents = \
 	doc/limits.md \
 	doc/lines.md \
 	doc/names.md \
+	doc/performance.md \
 	doc/privileges.md \
 	doc/probes.md \
 	doc/sampling.md \
 	doc/screen.md \
 	doc/stacks.md \
 	doc/testing.md \
-	doc/translating.md
+	doc/translating.md \
+	doc/walk-hot-box.md \
+	doc/walk-module.md \
+	doc/walk-probe.md

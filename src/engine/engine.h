@@ -53,6 +53,7 @@ struct engine_status {
 	bool has_samples;
 	uint64_t names_version; /* grows whenever frames got better names */
 	bool reading_dwarf;
+	uint64_t dwarf_since_ns;   /* when that last became true */
 	uint64_t snapshot_cost_ns; /* how long the latest took to make */
 	struct download_progress download;
 	bool is_settled; /* ended, and no name can improve any more */

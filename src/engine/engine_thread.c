@@ -40,6 +40,8 @@ void engine_publish(struct engine *engine)
 	if (engine->pipeline) {
 		engine->status.has_samples = engine->pipeline->sample_count > 0;
 		engine->status.names_version = namer_version(engine->pipeline->namer);
+		if (!engine->status.reading_dwarf)
+			engine->status.dwarf_since_ns = clock_now_ns();
 		engine->status.reading_dwarf = namer_is_busy(engine->pipeline->namer);
 	}
 	size_t notes_before = engine->notes_announced;

@@ -6,6 +6,14 @@
 
 #define PROGRESS_TICK_NS (200 * NS_PER_MS)
 #define SLOW_SNAPSHOT_NS (300 * NS_PER_MS)
+#define SLOW_DWARF_NS (500 * NS_PER_MS)
+
+/* While sampling, each tick brings a few new addresses, which are not worth a word. */
+static bool is_slow_to_read_dwarf(const struct engine_status *status)
+{
+	return status->reading_dwarf && (status->phase != ENGINE_SAMPLING ||
+					 clock_now_ns() - status->dwarf_since_ns > SLOW_DWARF_NS);
+}
 
 static char *describe_ending(const struct engine_status *status)
 {
@@ -77,7 +85,7 @@ static void draw_activity(struct app *app, const struct download_progress *downl
 	} else if (feed_has_ended(feed)) {
 		AUTO_FREE char *ending = describe_ending(&feed->status);
 		pen_write(pen, STYLE_PLAIN, ending);
-	} else if (feed->status.reading_dwarf) {
+	} else if (is_slow_to_read_dwarf(&feed->status)) {
 		pen_write(pen, STYLE_FAINT, _("Reading debug data..."));
 	} else if (feed->status.target_name) {
 		pen_write(pen, STYLE_FAINT, feed->status.target_name);
