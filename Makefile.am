@@ -46,6 +46,8 @@ EXTRA_DIST = README.md bootstrap .clang-format .clang-tidy doc/tui-top.bash $(te
 if HAVE_CMOCKA
 check_PROGRAMS = unit-tests
 unit_tests_SOURCES = $(unit_test_sources)
+# Some of them read their own DWARF.
+unit_tests_CFLAGS = $(AM_CFLAGS) -g
 unit_tests_LDADD = $(LDADD) $(CMOCKA_LIBS)
 endif
 

@@ -646,6 +646,7 @@ test_files = \
 	tests/workloads/plugin_host.c \
 	tests/workloads/probe_calls.cc \
 	tests/workloads/probe_library.c \
+	tests/workloads/probe_scopes.c \
 	tests/workloads/probe_values.c \
 	tests/workloads/probe_values.go \
 	tests/workloads/small_jit.c \

@@ -18,10 +18,8 @@ static struct error *(*const commands[SUBCOMMAND_COUNT])(struct options *, int *
 };
 
 static const int exit_statuses[] = {
-	[ERROR_FAILED] = 1,
-	[ERROR_USAGE] = 2,
-	[ERROR_NOT_STARTED] = 127,
-	[ERROR_CANCELLED] = 0,
+	[ERROR_FAILED] = 1,    [ERROR_USAGE] = 2,	 [ERROR_NOT_STARTED] = 127,
+	[ERROR_CANCELLED] = 0, [ERROR_NO_SUCH_NAME] = 1,
 };
 
 static void on_failed_write(UNUSED int signal_number)

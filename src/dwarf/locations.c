@@ -89,6 +89,15 @@ static void read_frame(struct variable *variable, const struct variable_scope *s
 		read_cfa(debug_file_eh_frame(file), scope->address, variable);
 }
 
+bool variable_has_one_local_place(const struct variable *variable)
+{
+	Dwarf_Attribute attribute = variable->attribute;
+	if (variable->state != VARIABLE_LOCATED || is_list(&attribute))
+		return false;
+	uint8_t atom = variable->location.ops->atom;
+	return atom >= DW_OP_reg0 && atom <= DW_OP_bregx;
+}
+
 bool variable_is_in_own_frame(const struct variable *variable)
 {
 	Dwarf_Attribute attribute = variable->attribute;

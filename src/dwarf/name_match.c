@@ -96,12 +96,12 @@ char *name_stem(const char *name)
 {
 	const char *last = name;
 	for (const char *rest = next_component(name); rest; rest = next_component(rest))
-		if (rest[-1] == ':')
+		if (rest[-1] == ':' && *rest != '<') /* Rust writes type arguments as f::<T> */
 			last = rest;
 	if (last == name && last[strcspn(last, ".<")] == '.')
 		return xstrdup(name);
 	size_t length = operator_length(last, last);
-	return xstrndup(last, length ? length : strcspn(last, "<(["));
+	return xstrndup(last, length ? length : strcspn(last, "<([:"));
 }
 
 static const char *find_suffix(const char *symbol, const char *const *suffixes)

@@ -63,6 +63,7 @@ static bool enter_block(Dwarf_Die *block, uint64_t address)
 	return false;
 }
 
+/* The line says which names are in scope, wherever the compiler has put its statement. */
 static void find_locals(const struct variable_scope *scope, die_list *locals)
 {
 	Dwarf_Die block = scope->body->die;
@@ -74,7 +75,23 @@ static void find_locals(const struct variable_scope *scope, die_list *locals)
 		    !dwarf_hasattr(&origin, DW_AT_ranges))
 			add_locals(&origin, locals);
 		add_locals(&block, locals);
-	} while (++depth < DIE_MAX_DEPTH && enter_block(&block, scope->address));
+	} while (++depth < DIE_MAX_DEPTH &&
+		 enter_block(&block, scope->line_address ?: scope->address));
+}
+
+/* Outside its block, a variable's one register or slot may be another's. */
+static bool is_outside_its_block(const struct variable *variable,
+				 const struct variable_scope *scope)
+{
+	if (!scope->line_address || !variable_has_one_local_place(variable))
+		return false;
+	struct variable_scope here = {.body = scope->body, .address = scope->address};
+	AUTO_VECTOR die_list locals = {0};
+	find_locals(&here, &locals);
+	vector_for_each (die, &locals)
+		if (die->addr == variable->die.addr)
+			return false;
+	return true;
 }
 
 static struct variable describe_local(Dwarf_Die die, const struct variable_scope *scope)
@@ -82,7 +99,8 @@ static struct variable describe_local(Dwarf_Die die, const struct variable_scope
 	struct variable variable = describe(die, scope);
 	const struct body *own = scope->body->routine->tree->bodies.items[0];
 	bool is_before_prologue = own->ranges.count && scope->address == own->ranges.items[0].start;
-	if (is_before_prologue && variable_is_in_own_frame(&variable))
+	if ((is_before_prologue && variable_is_in_own_frame(&variable)) ||
+	    is_outside_its_block(&variable, scope))
 		variable.state = VARIABLE_NOT_HERE;
 	return variable;
 }

@@ -44,8 +44,9 @@ struct body;
 
 struct variable_scope {
 	const struct body *body;
-	uint64_t address; /* in the DWARF */
-	bool at_entry;	  /* parameters are wanted as they were passed */
+	uint64_t address;      /* in the DWARF */
+	uint64_t line_address; /* of the line's own code if `address` is another's; else 0 */
+	bool at_entry;	       /* parameters are wanted as they were passed */
 };
 
 /* Appends the parameters, in order, then the locals. A name that an inner block hides is left out.

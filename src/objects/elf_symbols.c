@@ -141,7 +141,8 @@ static void add_if_function(const GElf_Sym *symbol, const char *name, void *cont
 	/* Assembly often leaves the type out, but nobody gives a mere label a size. */
 	bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC ||
 			   (type == STT_NOTYPE && symbol->st_size);
-	struct symbol_entry entry = {.name = name, .binding = binding_of(symbol)};
+	struct symbol_entry entry = {
+		.name = name, .binding = binding_of(symbol), .is_indirect = type == STT_GNU_IFUNC};
 	/* mold's own names for stubs give way to the usual ones. */
 	if (!is_function || !*name || string_ends_with(name, "$plt") ||
 	    string_ends_with(name, "$pltgot") || !place_function(reader, symbol, &entry))

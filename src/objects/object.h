@@ -63,6 +63,7 @@ struct symbol {
 	const char *file; /* the source file of a local symbol, if the table says */
 	uint64_t start, size;
 	uint8_t local_entry_offset; /* ppc64 ELFv2: calls within the object enter this far in */
+	bool is_indirect; /* GNU IFUNC: this code only chooses the function, at load time */
 };
 
 /* What the details pane and doctor say. The strings are translated, and NULL where unknown. */

@@ -177,6 +177,7 @@ struct symbol symbol_of_entry(const struct symbol_entry *entry)
 		.start = entry->start,
 		.size = entry->size,
 		.local_entry_offset = entry->local_entry_offset,
+		.is_indirect = entry->is_indirect,
 	};
 }
 

@@ -16,9 +16,9 @@ struct symbol_table {
 		uint64_t start;
 		uint32_t size;
 		uint8_t binding, local_entry_offset;
-		bool size_is_limit; /* it has no size, and ends at the next symbol if that is sooner
-				     */
-		bool is_nested;	    /* it starts inside an earlier one */
+		bool size_is_limit : 1; /* it has no size, and ends by the next symbol */
+		bool is_nested : 1;	/* it starts inside an earlier one */
+		bool is_indirect : 1;
 	}) entries;
 	string_list blocks;
 	char *free_space;

@@ -118,7 +118,8 @@ static struct error *select_result(struct variable_part *part, enum fetch_moment
 		return error_create(_("the function returns nothing"));
 	if (variable_part_is_aggregate(part) || is_floating(part->type) ||
 	    variable_part_size(part) > part->arch->word_bytes)
-		return error_create(_("it is not returned in one integer register"));
+		return error_create(_(
+			"only an integer or a pointer that fits a register can be read as a result"));
 	return NULL;
 }
 

@@ -81,22 +81,6 @@ static uint64_t skip_preamble(const struct placer *placer, uint64_t address)
 	return address;
 }
 
-static void add_site(struct placer *placer, uint64_t address, uint32_t line, probe_site_list *sites)
-{
-	struct body *copy = placer->copy;
-	struct probe_site site = site_create(placer->function, copy, in_object(placer, address));
-	site.line = line;
-	site.is_entry = line == placer->function->function.declared_line;
-	uint64_t entry = own_body(copy)->ranges.items[0].start;
-	if (!copy->caller && address == skip_preamble(placer, entry) &&
-	    variables_need_prologue(copy)) {
-		uint64_t end = body_prologue_end(copy, address, true);
-		if (!member_refusal(placer->function->member, in_object(placer, end)))
-			site.reading_address = in_object(placer, end);
-	}
-	vector_push(sites, site);
-}
-
 /* The first of the walk's items, which are sorted by line, that is on the line or after it. */
 #define first_on_line(vector, wanted)                                                              \
 	({                                                                                         \
@@ -126,6 +110,35 @@ static bool is_on_line(const struct placer *placer, uint32_t line, uint64_t addr
 		if (address >= piece->range.start && address < piece->range.end)
 			return true;
 	return false;
+}
+
+/* gcc may mark a statement on another line's instruction, even in another block. 0 if not. */
+static uint64_t find_own_code(const struct placer *placer, uint32_t line, uint64_t address)
+{
+	uint64_t nearest = 0;
+	if (is_on_line(placer, line, address))
+		return 0;
+	for_each_on_line (piece, &placer->walk.pieces, line)
+		if (nearest < address)
+			nearest = piece->range.start;
+	return nearest;
+}
+
+static void add_site(struct placer *placer, uint64_t address, uint32_t line, probe_site_list *sites)
+{
+	struct body *copy = placer->copy;
+	struct probe_site site = site_create(placer->function, copy, in_object(placer, address));
+	site.line = line;
+	site.is_entry = line == placer->function->function.declared_line;
+	site.line_address = site.is_entry ? 0 : find_own_code(placer, line, address);
+	uint64_t entry = own_body(copy)->ranges.items[0].start;
+	if (!copy->caller && address == skip_preamble(placer, entry) &&
+	    variables_need_prologue(copy)) {
+		uint64_t end = body_prologue_end(copy, address, true);
+		if (!member_refusal(placer->function->member, in_object(placer, end)))
+			site.reading_address = in_object(placer, end);
+	}
+	vector_push(sites, site);
 }
 
 /* Moves past refused instructions, along the line. Returns the first refusal if that fails. */
@@ -275,15 +288,34 @@ static void propose(struct placer *placer, uint32_t line, struct candidate candi
 		*refusal = reason;
 }
 
+/* Unoptimized gcc starts a `while` with a jump to its test, which is what others count. */
+static bool only_jumps_to_test(const struct placer *placer, const struct line_statement *statement)
+{
+	struct disassembler *disassembler = member_disassembler(placer->function->member);
+	struct instruction first;
+	if (placer->walk.marks_are_exact || !disassembler)
+		return false;
+	for_each_on_line (other, &placer->walk.statements, statement->line) {
+		if (other->address <= statement->address)
+			continue;
+		return disassembler_read_one(disassembler, in_object(placer, statement->address),
+					     &first) &&
+		       first.kind == INSTRUCTION_JUMP && !first.is_conditional &&
+		       first.has_target && first.target == in_object(placer, other->address);
+	}
+	return false;
+}
+
 const char *placer_place_line(struct placer *placer, uint32_t line, probe_site_list *sites)
 {
 	AUTO_VECTOR candidate_list candidates = {0};
 	const char *refusal = NULL;
 	for_each_on_line (statement, &placer->walk.statements, line)
-		propose(placer, line,
-			(struct candidate){statement->address, statement->column, statement->row,
-					   false},
-			&candidates, &refusal);
+		if (!only_jumps_to_test(placer, statement))
+			propose(placer, line,
+				(struct candidate){statement->address, statement->column,
+						   statement->row, false},
+				&candidates, &refusal);
 	/* Only exact marks cover a line that starts with an inlined call. */
 	bool has_marks = candidates.count;
 	for_each_on_line (piece, &placer->walk.pieces, line) {

@@ -98,6 +98,9 @@ static struct error *read_arguments(struct planner *planner, const struct probe_
 					  argument->text)
 				: fetch_translate(site, moment, argument, &fetches);
 		*(err ? &outcome->failed_count : &outcome->read_count) += 1;
+		if (err && err->kind != ERROR_NO_SUCH_NAME && outcome->first_failure &&
+		    outcome->first_failure->kind == ERROR_NO_SUCH_NAME)
+			error_destroy(TAKE(outcome->first_failure));
 		if (err && !outcome->first_failure)
 			outcome->first_failure = TAKE(err);
 		vector_for_each (fetch, &fetches)

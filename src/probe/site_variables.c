@@ -5,7 +5,8 @@
 static struct error *scope_at(const struct probe_site *site, struct variable_scope *scope)
 {
 	struct scope_member *member = scope_function_of(site->function)->member;
-	*scope = (struct variable_scope){.body = site->body, .at_entry = site->is_entry};
+	*scope = (struct variable_scope){
+		.body = site->body, .line_address = site->line_address, .at_entry = site->is_entry};
 	if (site->body &&
 	    debug_file_dwarf_address(site->debug_file, site->reading_address, &scope->address))
 		return NULL;
@@ -44,6 +45,6 @@ struct error *probe_site_find_variable(const struct probe_site *site, const char
 	}
 	struct error *err = error_create(_("no variable named %s is in scope at this point of %s"),
 					 name, site->function->name);
-	suggestions_advise(&suggestions, err);
+	suggestions_advise(&suggestions, error_with_kind(err, ERROR_NO_SUCH_NAME));
 	return known.count ? error_advise(err, _("In scope here: %s."), text_string(&names)) : err;
 }

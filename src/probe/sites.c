@@ -241,6 +241,24 @@ static struct error *resolve_bare_entries(struct scope_function *function, probe
 			      : _("no copy of the function has an entry that can take a probe"));
 }
 
+static void warn_if_indirect(struct probe_scope *scope, const struct probe_function *function)
+{
+	vector_for_each (symbol, &function->symbols) {
+		if (!symbol->is_indirect)
+			continue;
+		struct error *note = error_create(
+			_("%s is a GNU indirect function: this probe sees the choice of an implementation, not its calls"),
+			symbol->name);
+		notes_add(
+			scope->notes,
+			error_advise(
+				note,
+				_("Probe the implementation that a profile shows, or list them with -F '*%s*'."),
+				symbol->name));
+		return;
+	}
+}
+
 static struct error *resolve_function(struct probe_scope *scope,
 				      const struct probe_function *function,
 				      const struct probe_point *point, probe_site_list *sites)
@@ -248,6 +266,7 @@ static struct error *resolve_function(struct probe_scope *scope,
 	struct scope_function *own = scope_function_of(function);
 	if (point->kind == POINT_LINE && point->line)
 		return resolve_line(scope, function, point->line, sites);
+	warn_if_indirect(scope, function);
 	if (point->kind == POINT_OFFSET || point->kind == POINT_RETURN || !function->source ||
 	    (own->is_one_symbol && name_is_piece(function->name) && point->kind == POINT_ENTRY))
 		return resolve_symbols(own, point, sites);

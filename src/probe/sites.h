@@ -25,6 +25,7 @@ struct probe_site {
 
 	struct debug_file *debug_file; /* this and `body` are NULL without DWARF */
 	const struct body *body;
+	uint64_t line_address; /* as in struct variable_scope */
 };
 
 typedef VECTOR(struct probe_site) probe_site_list;

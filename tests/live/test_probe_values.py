@@ -133,3 +133,21 @@ def test_a_uretprobe_comes_with_a_warning_and_never_for_go():
     assert result.stdout.endswith(" retval=$retval:s32\n")
     assert "uretprobe" in result.stderr
     assert "crash this Go program" in refusal(build_go("probe_values.go"), "main.transfer%return")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_line_means_its_own_variable_and_a_while_counts_its_tests(compiler, level):
+    program = build("probe_scopes.c", level, "-Wno-shadow", "-fno-unroll-loops", compiler=compiler)
+    probes = {"inner": ("hidden", "x"), "outer": ("not hidden", "x"), "test": ("while", "")}
+    options = [word for name, (mark, value) in probes.items()
+               for word in ("--trace", f"{name}={marked_line('probe_scopes.c', mark)} {value}")]
+    seen = hits(run("probe", "-x", program, *options, "--", program, prefix=WITH_TRACEFS).stdout)
+    assert sorted(seen) == ["inner x=99", "outer x=1", *["test"] * 4]
+
+
+@pytest.mark.parametrize("debug", ["-g", "-g0"])
+def test_an_indirect_function_gets_a_warning(debug):
+    program = build("probe_scopes.c", debug, "-Wno-shadow")
+    assert "indirect is a GNU indirect function" in refusal(program, "indirect", status=0)
+    assert refusal(program, "count_down", status=0) == ""

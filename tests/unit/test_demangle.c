@@ -1,5 +1,6 @@
 /* Demangling, and its limits. */
 #include "base/text.h"
+#include "dwarf/name_match.h"
 #include "objects/demangle.h"
 #include "unit.h"
 
@@ -71,5 +72,16 @@ TEST(names_that_would_take_for_ever_are_copied)
 	for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
 		assert_demangles(names[i], DEMANGLE_SHORT, names[i]);
 		assert_demangles(names[i], DEMANGLE_FULL, names[i]);
+	}
+}
+
+TEST(a_demangled_name_has_the_stem_that_dwarf_uses)
+{
+	static const char *const names[] = {"std::sys::run::<i32>", "ns::Box<int>::run<long>",
+					    "<app::Meter>::run::<a::B>",
+					    "app::<impl a::T for u8>::run"};
+	for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
+		AUTO_FREE char *stem = name_stem(names[i]);
+		assert_string_equal(stem, "run");
 	}
 }
