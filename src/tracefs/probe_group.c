@@ -134,6 +134,7 @@ static void clean_up_after_crash(int number, siginfo_t *info, UNUSED void *conte
 	struct probe_group *group = group_to_clean;
 	if (!group)
 		return;
+	int interrupted_errno = errno;
 	/* Taking the rings away can make a second thread fail; the first ends the process. */
 	while (atomic_exchange(&is_crashing, true))
 		pause();
@@ -142,6 +143,7 @@ static void clean_up_after_crash(int number, siginfo_t *info, UNUSED void *conte
 		remove_all_events(group);
 	}
 	restore_signal_actions(group);
+	errno = interrupted_errno;
 	/* A fault happens again by itself, with its address. */
 	if (info->si_code <= 0)
 		raise(number);

@@ -1,6 +1,7 @@
 """Runs the live screen under process churn, and requires that it levels off.
 
-The length is SOAK_SECONDS, or 20 minutes.
+A profile keeps its history, so it grows until it meets its ceiling. The rate is high enough for that
+to happen early in the run, whose length is SOAK_SECONDS, or 20 minutes.
 """
 
 import os
@@ -17,6 +18,7 @@ from support.terminal import Terminal
 from support.workloads import build
 
 READINGS = 20
+HERTZ = 10_000
 
 
 def churn(folder: Path) -> str:
@@ -31,7 +33,8 @@ def main() -> None:
     seconds = float(os.environ.get("SOAK_SECONDS", 1200))
     mebibytes, descriptors = [], []
     with tempfile.TemporaryDirectory() as folder, \
-         Terminal(TUI_TOP, "--window", "10", "--", "sh", "-c", churn(Path(folder)), size=SIZE) as terminal:
+         Terminal(TUI_TOP, "-F", HERTZ, "--window", "10", "--", "sh", "-c", churn(Path(folder)),
+                  size=SIZE) as terminal:
         terminal.wait_for("samples")
         pid = profiler_pid(terminal)
         for reading in range(READINGS):

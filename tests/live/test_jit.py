@@ -28,9 +28,9 @@ def small_jit():
     return build("small_jit.c", "-fno-omit-frame-pointer")
 
 
-def node():
+def node(seconds=0.5):
     return (need("node"), "--perf-basic-prof", "--no-turbo-inlining", "--interpreted-frames-native-stack",
-            "--no-logfile-per-isolate", "--logfile=/dev/null", WORKLOADS / "hot_script.js", 0.5)
+            "--no-logfile-per-isolate", "--logfile=/dev/null", WORKLOADS / "hot_script.js", seconds)
 
 
 def require_node_chain(stacks):
@@ -47,10 +47,11 @@ def test_node(tmp_path):
 
 
 def test_node_in_a_container(tmp_path):
+    """Its map can be reached only while it lives, so it runs long enough for a loaded machine."""
     need_root()
     script = 'mount -t tmpfs none /tmp && cd /tmp && exec "$@"'
     require_node_chain(record(*FAST, "--", "unshare", "--mount", "--pid", "--fork", "--mount-proc",
-                              "sh", "-c", script, "sh", *node(), cwd=tmp_path))
+                              "sh", "-c", script, "sh", *node(3), cwd=tmp_path))
 
 
 @pytest.mark.parametrize("mode", ["early", "halfway", "at exit", "memfd"])
