@@ -85,6 +85,7 @@ bool worker_destroy_or_leave(struct worker *worker)
 	if (worker && worker->started && worker_is_busy(worker)) {
 		worker_stop(worker);
 		if (!thread_join_briefly(worker->thread)) {
+			pthread_detach(worker->thread);
 			worker_note_left_running();
 			return false;
 		}

@@ -67,6 +67,7 @@ void engine_destroy(struct engine *engine)
 	if (engine->command)
 		command_destroy(engine->command);
 	if (is_left) {
+		pthread_detach(engine->thread);
 		worker_note_left_running();
 		return;
 	}
