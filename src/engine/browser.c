@@ -74,8 +74,10 @@ struct browser *browser_create(struct object_store *store, struct notes *notes,
 
 void browser_destroy(struct browser *browser)
 {
-	if (!browser || !worker_destroy_or_leave(browser->worker) ||
-	    !worker_destroy_or_leave(browser->lister))
+	if (!browser)
+		return;
+	bool has_worker_ended = worker_destroy_or_leave(browser->worker);
+	if (!worker_destroy_or_leave(browser->lister) || !has_worker_ended)
 		return;
 	vector_for_each (known, &browser->known_names)
 		vector_deinit(&known->names);
