@@ -1,10 +1,16 @@
 """Schedules the tests, counts a skip as a failure in CI, and ends the run with one line of totals."""
 
 import os
+import signal
 
 import pytest
 
 pytest.register_assert_rewrite("support")
+
+# A shell starts a background job with these ignored, and the programs under test would inherit that.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -155,8 +155,12 @@ static void catch_crashes(struct probe_group *group)
 				   .sa_flags = SA_SIGINFO | SA_ONSTACK};
 	sigfillset(&action.sa_mask);
 	group_to_clean = group;
-	for (size_t i = 0; i < ARRAY_COUNT(fatal_signals); i++)
-		sigaction(fatal_signals[i], &action, &group->earlier_actions[i]);
+	for (size_t i = 0; i < ARRAY_COUNT(fatal_signals); i++) {
+		sigaction(fatal_signals[i], NULL, &group->earlier_actions[i]);
+		/* A background job ignores SIGQUIT, and would run on without its probes. */
+		if (fatal_signals[i] != SIGQUIT || group->earlier_actions[i].sa_handler != SIG_IGN)
+			sigaction(fatal_signals[i], &action, NULL);
+	}
 }
 
 static uint64_t choose_id(void)

@@ -62,6 +62,8 @@ def test_the_runtime_ends_each_stack_at_a_root_or_a_switch(toolchain):
                          ids=["cgo", "pie", "stripped-pie"])
 def test_cgo(toolchain, flags):
     stacks = profile(build_go("go_calls_c.go", *flags, toolchain=toolchain, CGO_ENABLED="1", CC="gcc"))
+    # Preemption's signal handler runs on another stack, so its callers are not there to find.
+    stacks = stacks.where(lambda stack: "__restore_rt" not in stack)
     stacks.require_chain(*ROOTS, "main.staysInGo", least=30)
     in_c = stacks.through("runtime.asmcgocall")
     if STRIPPED not in flags:
