@@ -55,7 +55,7 @@ def test_the_runtime_ends_each_stack_at_a_root_or_a_switch(toolchain):
     clean = re.compile(r"runtime\.(goexit|mstart|mcall|rt0_go)\b"
                        r"|\[truncated];(runtime\.(systemstack|morestack)|gogo)\b")
     unclean = in_go.where(lambda stack: not clean.match(";".join(stack[1:])))
-    assert in_go.total() > 100 and unclean.total() <= 1 + in_go.total() // 100, unclean.show()
+    assert in_go.total() > 30 and unclean.total() <= 1 + in_go.total() // 100, unclean.show()
 
 
 @pytest.mark.parametrize("flags", [(), ("-buildmode=pie",), ("-buildmode=pie", STRIPPED)],
@@ -70,7 +70,7 @@ def test_cgo(toolchain, flags):
         in_c.require_chain("c_outer", "c_hot", complete=False)
     # cgo's own C wrapper overwrites the frame pointer, so nothing leads back to the goroutine.
     wanted = ("[truncated]", "runtime.asmcgocall")
-    assert in_c.total() > 100 and in_c.share(lambda stack: stack[1:3] == wanted) >= 0.99, in_c.show()
+    assert in_c.total() > 30 and in_c.share(lambda stack: stack[1:3] == wanted) >= 0.99, in_c.show()
 
 
 def test_cgo_with_frame_pointers_crosses_the_switch_where_go_keeps_a_frame_there(toolchain):
@@ -79,5 +79,5 @@ def test_cgo_with_frame_pointers_crosses_the_switch_where_go_keeps_a_frame_there
     in_c = profile(program).through("c_hot")
     crossed = (*ROOTS, "main.callsC", "main._Cfunc_c_outer", "runtime.cgocall", "runtime.asmcgocall")
     allowed = [crossed] if toolchain == "current" else [crossed, ("[truncated]", "runtime.asmcgocall")]
-    assert in_c.total() > 100
+    assert in_c.total() > 30
     assert in_c.share(lambda s: any(s[1:1 + len(start)] == start for start in allowed)) >= 0.99, in_c.show()

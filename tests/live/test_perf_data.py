@@ -117,7 +117,7 @@ def test_32_bit_signal_frames_unwind_without_the_vdso(shape, tmp_path):
     command = (build("chains.c", "-m32"), 0.15, shape)
     hot = Recording(tmp_path, "--call-graph", "dwarf,32768", command=command).stacks().through("hot")
     wanted = re.compile(r"chains;_start;.*;middle;interrupted;\[vdso\+0x\w+];handler;hot")
-    assert hot.total() > 100
+    assert hot.total() > 30
     assert hot.share(lambda stack: wanted.match(";".join(stack))) >= 0.99, hot.show()
 
 

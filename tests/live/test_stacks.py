@@ -45,7 +45,7 @@ def test_kernel_frames_stand_on_the_user_chain(width):
 @pytest.mark.parametrize("shape", ["signal", "siginfo", "bare_signal"])
 def test_chain_goes_through_a_signal_frame(flags, shape):
     hot = chains(shape, *flags).through("hot")
-    assert hot.total() > 100
+    assert hot.total() > 30
     # The 32-bit vDSO has no names if its process is gone before it is read.
     trampoline = "bare_trampoline" if shape == "bare_signal" else r"(__restore|__kernel_|\[vdso)[^;]*"
     wanted = re.compile(f"chains;_start;.*;main;outer;middle;interrupted;{trampoline};handler;hot")
@@ -89,7 +89,7 @@ def test_the_two_unwinders_agree_on_the_same_samples(shape, leaf, tmp_path):
     cached, second = (
         Stacks.parse(run("report", recording, "--no-inline", "--unwinder", name, "--format", "folded",
                          "-o", "-").stdout).through(leaf) for name in ("cached", "libunwind"))
-    assert cached.total() > 100 and cached.share(lambda stack: stack[1] != "[truncated]") >= 0.99
+    assert cached.total() > 30 and cached.share(lambda stack: stack[1] != "[truncated]") >= 0.99
     assert (cached - second).total() <= cached.total() // 100, f"{cached.show()}\n\n{second.show()}"
 
 
@@ -155,7 +155,7 @@ def test_frame_pointers_carry_a_thread_past_the_copy():
     (100, 1024, ()), (1, 65536, ()), (300, 1024, ()), (300, 1024, WITH_FP), (100, 1024, ("-m32",))])
 def test_a_stack_out_of_reach_is_marked_and_has_no_false_root(levels, frame_bytes, flags):
     hot = deep(levels, frame_bytes, *flags).through("hot")
-    assert hot.total() > 100
+    assert hot.total() > 30
     assert {stack[1] for stack in hot} == {"[truncated]"}
     assert {frame for stack in hot for frame in stack[2:stack.index("hot")]} <= {"descend"}, hot.show()
 

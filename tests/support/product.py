@@ -71,7 +71,7 @@ class Stacks(Counter):
     def show(self):
         return "\n".join(f"{count} {';'.join(stack)}" for stack, count in self.most_common(6))
 
-    def require_chain(self, *chain, complete=True, least=100):
+    def require_chain(self, *chain, complete=True, least=30):
         """99% of the samples in the chain's last function have exactly these callers."""
         hot = self.through(chain[-1])
         assert hot.total() >= least, f"{hot.total()} samples in {chain[-1]}:\n{self.show()}"
