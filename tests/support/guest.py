@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from support import kernel
-from support.product import PLAIN_BUILD, PLAIN_TUI_TOP, SOURCE, Stacks, wait_until
+from support.product import PLAIN_BUILD, PLAIN_TUI_TOP, ROOMY_RINGS, SOURCE, Stacks, wait_until
 from support.terminal import Terminal
 
 PROGRAM_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin:/usr/libexec:/usr/lib/qemu"
@@ -158,8 +158,8 @@ class Guest:
 
     def record(self, *args, **options):
         """`tui-top record ARGS` as folded stacks."""
-        result = self.tui_top("record", "--format", "folded", "-o", "-", *args, **options)
-        return Stacks.parse(result.stdout)
+        return Stacks.of_run(self.tui_top("record", "--format", "folded", "-o", "-", *ROOMY_RINGS,
+                                          *args, **options))
 
     def fold(self, profile, *args):
         """A saved profile as folded stacks."""

@@ -15,6 +15,9 @@ PLAIN_TUI_TOP = PLAIN_BUILD / "tui-top"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tui-top"
 
 SANITIZER_STATUS = 99
+# A default ring lasts an eighth of a second, and a busy test machine can stall a thread for longer.
+# A lost exec or mmap record would then cost a test all of its samples.
+ROOMY_RINGS = ("-m", 8192)
 
 
 def environment(**extra):
@@ -51,6 +54,14 @@ def wait_until(condition, what, timeout=60):
 class Stacks(Counter):
     """Folded stacks: sample counts by (COMM, ROOT, ..., LEAF)."""
 
+    notes = ""  # what the run said on stderr
+
+    @classmethod
+    def of_run(cls, result):
+        stacks = cls.parse(result.stdout)
+        stacks.notes = result.stderr
+        return stacks
+
     @classmethod
     def parse(cls, text):
         stacks = cls()
@@ -60,7 +71,9 @@ class Stacks(Counter):
         return stacks
 
     def where(self, condition):
-        return Stacks({stack: count for stack, count in self.items() if condition(stack)})
+        chosen = Stacks({stack: count for stack, count in self.items() if condition(stack)})
+        chosen.notes = self.notes
+        return chosen
 
     def through(self, frame):
         return self.where(lambda stack: frame in stack[1:])
@@ -69,7 +82,8 @@ class Stacks(Counter):
         return self.where(condition).total() / self.total()
 
     def show(self):
-        return "\n".join(f"{count} {';'.join(stack)}" for stack, count in self.most_common(6))
+        lines = (f"{count} {';'.join(stack)}" for stack, count in self.most_common(6))
+        return "\n".join((*lines, self.notes))
 
     def require_chain(self, *chain, complete=True, least=30):
         """99% of the samples in the chain's last function have exactly these callers."""
@@ -80,9 +94,10 @@ class Stacks(Counter):
             found = any(stack[i:i + len(chain)] == chain for i in range(len(stack)))
             return found and (stack[1] != "[truncated]") == complete
 
-        assert hot.share(is_right) >= 0.99, f"not {chain}:\n{hot.show()}"
+        assert hot.share(is_right) >= 0.99, \
+            f"of {hot.total()}, not {chain}:\n{hot.where(lambda s: not is_right(s)).show()}"
 
 
 def record(*args, **options):
     """`tui-top record ARGS` as folded stacks. The command's own output goes to stderr."""
-    return Stacks.parse(run("record", "--format", "folded", "-o", "-", *args, **options).stdout)
+    return Stacks.of_run(run("record", "--format", "folded", "-o", "-", *ROOMY_RINGS, *args, **options))
