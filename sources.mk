@@ -11,6 +11,8 @@ product_sources = \
 	arch/x86_64.c \
 	src/base/cleanup.h \
 	src/base/clock.h \
+	src/base/crash.c \
+	src/base/crash.h \
 	src/base/cursor.h \
 	src/base/error.c \
 	src/base/error.h \
@@ -401,8 +403,6 @@ product_sources = \
 	ui/screen/action.c \
 	ui/screen/action.h \
 	ui/screen/action_list.h \
-	ui/screen/crash.c \
-	ui/screen/crash.h \
 	ui/screen/grid.c \
 	ui/screen/grid.h \
 	ui/screen/input.h \

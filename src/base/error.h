@@ -14,6 +14,7 @@ enum error_kind {
 	ERROR_NOT_STARTED, /* the command to profile cannot be run: exit status 127 */
 	ERROR_CANCELLED,
 	ERROR_NO_SUCH_NAME, /* a failure that says less than any other about the same name */
+	ERROR_NO_RESULT,    /* the function returns nothing, so there is nothing to miss */
 };
 
 struct error {

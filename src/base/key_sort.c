@@ -1,6 +1,7 @@
 /* A radix sort on 64-bit keys, and one on texts that goes by eight bytes at a time. */
 #include "base/key_sort.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/cleanup.h"
@@ -99,4 +100,20 @@ void keyed_reorder(const struct keyed *items, size_t count, void *array, size_t 
 	AUTO_FREE uint8_t *unsorted = xmemdup(array, count * element_bytes);
 	for (size_t i = 0; i < count; i++)
 		array = mempcpy(array, unsorted + items[i].index * element_bytes, element_bytes);
+}
+
+void array_sort_by_key(void *array, size_t count, size_t element_bytes, size_t key_offset)
+{
+	AUTO_FREE struct keyed *order = xcalloc(count, sizeof(*order));
+	bool is_sorted = true;
+	for (size_t i = 0; i < count; i++) {
+		order[i].index = i;
+		memcpy(&order[i].key, (uint8_t *)array + i * element_bytes + key_offset,
+		       sizeof(order[i].key));
+		is_sorted &= i == 0 || order[i - 1].key <= order[i].key;
+	}
+	if (is_sorted)
+		return;
+	keyed_sort(order, count);
+	keyed_reorder(order, count, array, element_bytes);
 }

@@ -79,28 +79,35 @@ static void find_locals(const struct variable_scope *scope, die_list *locals)
 		 enter_block(&block, scope->line_address ?: scope->address));
 }
 
+/* What is in scope by the address alone, if the line's own code lies elsewhere. */
+static void find_locals_of_address(const struct variable_scope *scope, die_list *locals)
+{
+	if (scope->line_address)
+		find_locals(
+			&(struct variable_scope){.body = scope->body, .address = scope->address},
+			locals);
+}
+
 /* Outside its block, a variable's one register or slot may be another's. */
 static bool is_outside_its_block(const struct variable *variable,
-				 const struct variable_scope *scope)
+				 const struct variable_scope *scope, const die_list *of_address)
 {
 	if (!scope->line_address || !variable_has_one_local_place(variable))
 		return false;
-	struct variable_scope here = {.body = scope->body, .address = scope->address};
-	AUTO_VECTOR die_list locals = {0};
-	find_locals(&here, &locals);
-	vector_for_each (die, &locals)
+	vector_for_each (die, of_address)
 		if (die->addr == variable->die.addr)
 			return false;
 	return true;
 }
 
-static struct variable describe_local(Dwarf_Die die, const struct variable_scope *scope)
+static struct variable describe_local(Dwarf_Die die, const struct variable_scope *scope,
+				      const die_list *of_address)
 {
 	struct variable variable = describe(die, scope);
 	const struct body *own = scope->body->routine->tree->bodies.items[0];
 	bool is_before_prologue = own->ranges.count && scope->address == own->ranges.items[0].start;
 	if ((is_before_prologue && variable_is_in_own_frame(&variable)) ||
-	    is_outside_its_block(&variable, scope))
+	    is_outside_its_block(&variable, scope, of_address))
 		variable.state = VARIABLE_NOT_HERE;
 	return variable;
 }
@@ -108,13 +115,15 @@ static struct variable describe_local(Dwarf_Die die, const struct variable_scope
 void variables_list(const struct variable_scope *scope, variable_list *variables)
 {
 	AUTO_VECTOR die_list locals = {0};
+	AUTO_VECTOR die_list of_address = {0};
 	find_locals(scope, &locals);
+	find_locals_of_address(scope, &of_address);
 	vector_for_each (die, &locals)
 		if (dwarf_tag(die) == DW_TAG_formal_parameter)
-			vector_push(variables, describe_local(*die, scope));
+			vector_push(variables, describe_local(*die, scope, &of_address));
 	vector_for_each (die, &locals)
 		if (dwarf_tag(die) != DW_TAG_formal_parameter)
-			vector_push(variables, describe_local(*die, scope));
+			vector_push(variables, describe_local(*die, scope, &of_address));
 }
 
 bool variables_need_prologue(const struct body *body)
@@ -227,10 +236,12 @@ static bool find_in_go_package(const struct variable_scope *scope, const char *n
 bool variables_find(const struct variable_scope *scope, const char *name, struct variable *variable)
 {
 	AUTO_VECTOR die_list locals = {0};
+	AUTO_VECTOR die_list of_address = {0};
 	find_locals(scope, &locals);
+	find_locals_of_address(scope, &of_address);
 	vector_for_each (die, &locals) {
 		if (strcmp(die_name(die), name) == 0) {
-			*variable = describe_local(*die, scope);
+			*variable = describe_local(*die, scope, &of_address);
 			return true;
 		}
 	}

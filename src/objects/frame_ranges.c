@@ -71,13 +71,8 @@ static void add_range(frame_ranges *ranges, const struct frame_section *section,
 
 static void sort_ranges(frame_ranges *ranges)
 {
-	if (!ranges->count)
-		return;
-	AUTO_FREE struct keyed *order = xcalloc(ranges->count, sizeof(*order));
-	for (size_t i = 0; i < ranges->count; i++)
-		order[i] = (struct keyed){ranges->items[i].start, i};
-	keyed_sort(order, ranges->count);
-	keyed_reorder(order, ranges->count, ranges->items, sizeof(*ranges->items));
+	array_sort_by_key(ranges->items, ranges->count, sizeof(*ranges->items),
+			  offsetof(typeof(*ranges->items), start));
 }
 
 void frame_ranges_add(frame_ranges *ranges, const struct elf_image *image)

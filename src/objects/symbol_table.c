@@ -51,25 +51,11 @@ static int compare_aliases(const void *left, const void *right)
 	return strcmp(a->name, b->name);
 }
 
-static void sort_by_address(struct symbol_entry *entries, size_t count)
-{
-	size_t ordered = 1;
-	while (ordered < count && entries[ordered - 1].start <= entries[ordered].start)
-		ordered++;
-	if (ordered >= count)
-		return;
-	AUTO_FREE struct keyed *order = xcalloc(count, sizeof(*order));
-	for (size_t i = 0; i < count; i++)
-		order[i] = (struct keyed){entries[i].start, i};
-	keyed_sort(order, count);
-	keyed_reorder(order, count, entries, sizeof(*entries));
-}
-
 static void sort_entries(struct symbol_table *table)
 {
 	struct symbol_entry *entries = table->entries.items;
 	size_t count = table->entries.count;
-	sort_by_address(entries, count);
+	array_sort_by_key(entries, count, sizeof(*entries), offsetof(struct symbol_entry, start));
 	for (size_t first = 0, end; first < count; first = end) {
 		for (end = first + 1; end < count && entries[end].start == entries[first].start;)
 			end++;

@@ -5,11 +5,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/random.h>
 
 #include "base/clock.h"
+#include "base/crash.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -28,20 +28,13 @@ struct event_slot {
 	char removal[2 * PROBE_NAME_MAX_BYTES + 4];
 };
 
-static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGQUIT};
-
 struct probe_group {
 	char name[sizeof(GROUP_PREFIX) + ID_DIGITS];
-	pid_t owner;
 	int lock_fd;
 	int list_fds[PROBE_KIND_COUNT];
 	struct event_slot slots[PROBE_GROUP_MAX_EVENTS];
-	struct sigaction earlier_actions[ARRAY_COUNT(fatal_signals)];
+	atomic_bool is_crashing;
 };
-
-/* A signal handler takes no argument. */
-static _Atomic(struct probe_group *) group_to_clean;
-static atomic_bool is_crashing;
 
 static struct error *open_lock_file(int *fd)
 {
@@ -123,44 +116,12 @@ static void remove_all_events(struct probe_group *group)
 			remove_event(group, &group->slots[i], deadline_ns);
 }
 
-static void restore_signal_actions(const struct probe_group *group)
+static void clean_up_after_crash(void *context)
 {
-	for (size_t i = 0; i < ARRAY_COUNT(fatal_signals); i++)
-		sigaction(fatal_signals[i], &group->earlier_actions[i], NULL);
-}
-
-static void clean_up_after_crash(int number, siginfo_t *info, UNUSED void *context)
-{
-	struct probe_group *group = group_to_clean;
-	if (!group)
-		return;
-	int interrupted_errno = errno;
-	/* Taking the rings away can make a second thread fail; the first ends the process. */
-	while (atomic_exchange(&is_crashing, true))
-		pause();
-	if (getpid() == group->owner) {
-		perf_release_all();
-		remove_all_events(group);
-	}
-	restore_signal_actions(group);
-	errno = interrupted_errno;
-	/* A fault happens again by itself, with its address. */
-	if (info->si_code <= 0)
-		raise(number);
-}
-
-static void catch_crashes(struct probe_group *group)
-{
-	struct sigaction action = {.sa_sigaction = clean_up_after_crash,
-				   .sa_flags = SA_SIGINFO | SA_ONSTACK};
-	sigfillset(&action.sa_mask);
-	group_to_clean = group;
-	for (size_t i = 0; i < ARRAY_COUNT(fatal_signals); i++) {
-		sigaction(fatal_signals[i], NULL, &group->earlier_actions[i]);
-		/* A background job ignores SIGQUIT, and would run on without its probes. */
-		if (fatal_signals[i] != SIGQUIT || group->earlier_actions[i].sa_handler != SIG_IGN)
-			sigaction(fatal_signals[i], &action, NULL);
-	}
+	struct probe_group *group = context;
+	group->is_crashing = true;
+	perf_release_all();
+	remove_all_events(group);
 }
 
 static uint64_t choose_id(void)
@@ -182,11 +143,10 @@ struct error *probe_group_create(struct probe_group **result)
 
 	struct probe_group *group = xcalloc(1, sizeof(*group));
 	snprintf(group->name, sizeof(group->name), GROUP_PREFIX "%0*" PRIx64, ID_DIGITS, id);
-	group->owner = getpid();
 	group->lock_fd = take_fd(&lock_fd);
 	for (enum probe_kind kind = 0; kind < PROBE_KIND_COUNT; kind++)
 		group->list_fds[kind] = -1;
-	catch_crashes(group);
+	crash_hook_add(clean_up_after_crash, group);
 	*result = group;
 	return NULL;
 }
@@ -196,8 +156,7 @@ void probe_group_destroy(struct probe_group *group)
 	if (!group)
 		return;
 	remove_all_events(group);
-	restore_signal_actions(group);
-	group_to_clean = NULL;
+	crash_hook_remove(clean_up_after_crash, group);
 	for (enum probe_kind kind = 0; kind < PROBE_KIND_COUNT; kind++)
 		cleanup_close(&group->list_fds[kind]);
 	close(group->lock_fd);
@@ -245,7 +204,7 @@ static struct error *claim_slot(struct probe_group *group, enum probe_kind kind,
 struct error *probe_group_add(struct probe_group *group, enum probe_kind kind, const char *event,
 			      const char *definition)
 {
-	if (is_crashing)
+	if (group->is_crashing)
 		return error_with_kind(error_create(_("tui-top is ending")), ERROR_CANCELLED);
 	if (!probe_group_has(group, event))
 		TRY(claim_slot(group, kind, event));

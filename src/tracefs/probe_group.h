@@ -14,8 +14,7 @@ enum { PROBE_GROUP_MAX_EVENTS = 128 };
 
 struct probe_group;
 
-/* From here on, a crash removes the group's probes before the handler that was there before runs.
- */
+/* From here on, a crash removes the group's probes. */
 MUST_USE struct error *probe_group_create(struct probe_group **group);
 /* Removes what is left. Close the perf events that use it first. */
 void probe_group_destroy(struct probe_group *group);

@@ -80,6 +80,14 @@ def test_a_signal_leaves_nothing(name, workload, event):
     workload.order("call", 1)
 
 
+def test_a_background_job_keeps_its_probes_on_the_sigquit_that_it_ignores(workload):
+    with tracing("-p", workload.pid, "--trace", "answer",
+                 prefix=("env", "--ignore-signal=QUIT")) as tracer:
+        tracer.send_signal(signal.SIGQUIT)
+        workload.order("call", 3)
+        assert hits(finish(tracer)) == ["answer"] * 3
+
+
 def test_a_closed_pipe_the_duration_and_the_targets_exit_end_the_trace(workload, event):
     arguments = ("-p", workload.pid, "--trace", f"{event}=answer")
     with tracing(*arguments) as tracer:

@@ -11,11 +11,11 @@
 #include <termios.h>
 #undef bell /* term.h makes a macro of every capability */
 
+#include "base/crash.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "screen/crash.h"
 
 enum {
 	ESCAPE_DELAY_MS = 15, /* to tell Esc from the start of another key */

@@ -1,18 +1,23 @@
 /* Runs the hooks on a fatal signal. */
-#include "screen/crash.h"
+#include "base/crash.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/macros.h"
+#include "base/thread.h"
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE, SIGABRT,
 				    SIGTRAP, SIGQUIT, SIGSYS, SIGXCPU};
 
 /* Signals belong to the process, so this state does too. */
 static struct sigaction earlier_actions[ARRAY_COUNT(fatal_signals)];
+static pid_t owner; /* 0 until the signals are caught */
+static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
 static struct {
 	crash_hook *_Atomic run;
 	void *context;
@@ -20,8 +25,13 @@ static struct {
 
 static void on_fatal_signal(int number, siginfo_t *info, UNUSED void *context)
 {
-	for (size_t i = 0; i < ARRAY_COUNT(hooks); i++) {
-		crash_hook *run = atomic_exchange(&hooks[i].run, NULL);
+	static atomic_bool is_crashing;
+	int interrupted_errno = errno;
+	/* A hook can make a second thread fail. The first one ends the process. */
+	while (atomic_exchange(&is_crashing, true))
+		pause();
+	for (size_t i = 0; i < ARRAY_COUNT(hooks) && getpid() == owner; i++) {
+		crash_hook *run = hooks[i].run;
 		if (run)
 			run(hooks[i].context);
 	}
@@ -31,23 +41,25 @@ static void on_fatal_signal(int number, siginfo_t *info, UNUSED void *context)
 	bool will_recur = info->si_code > 0 && (number == SIGSEGV || number == SIGBUS);
 	if (!will_recur)
 		raise(number);
+	errno = interrupted_errno;
 }
 
 static void catch_fatal_signals(void)
 {
-	static bool caught;
 	static char spare_stack[64 * 1024]; /* for when the crash is a stack overflow */
-	if (caught)
+	if (owner)
 		return;
-	caught = true;
+	owner = getpid();
 
 	stack_t stack;
 	if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
 		sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof(spare_stack)}, NULL);
 	struct sigaction action = {.sa_sigaction = on_fatal_signal,
 				   .sa_flags = SA_SIGINFO | SA_ONSTACK};
+	sigfillset(&action.sa_mask);
 	for (size_t i = 0; i < ARRAY_COUNT(fatal_signals); i++) {
 		sigaction(fatal_signals[i], NULL, &earlier_actions[i]);
+		/* A background job ignores SIGQUIT, and must not run on after its hooks. */
 		if (earlier_actions[i].sa_handler != SIG_IGN)
 			sigaction(fatal_signals[i], &action, NULL);
 	}
@@ -55,6 +67,7 @@ static void catch_fatal_signals(void)
 
 void crash_hook_add(crash_hook *hook, void *context)
 {
+	LOCK_SCOPE(&changing);
 	catch_fatal_signals();
 	for (size_t i = 0; i < ARRAY_COUNT(hooks); i++) {
 		if (!hooks[i].run) {
@@ -68,6 +81,7 @@ void crash_hook_add(crash_hook *hook, void *context)
 
 void crash_hook_remove(crash_hook *hook, void *context)
 {
+	LOCK_SCOPE(&changing);
 	for (size_t i = 0; i < ARRAY_COUNT(hooks); i++)
 		if (hooks[i].run == hook && hooks[i].context == context)
 			hooks[i].run = NULL;
