@@ -17,10 +17,19 @@ static struct error *(*const commands[SUBCOMMAND_COUNT])(struct options *, int *
 	[SUBCOMMAND_PROBE] = command_probe,
 };
 
-static const int exit_statuses[] = {
-	[ERROR_FAILED] = 1,    [ERROR_USAGE] = 2,	 [ERROR_NOT_STARTED] = 127,
-	[ERROR_CANCELLED] = 0, [ERROR_NO_SUCH_NAME] = 1,
-};
+static int exit_status_of(enum error_kind kind)
+{
+	switch (kind) {
+	case ERROR_CANCELLED:
+		return 0;
+	case ERROR_USAGE:
+		return 2;
+	case ERROR_NOT_STARTED:
+		return 127;
+	default:
+		return 1;
+	}
+}
 
 static void on_failed_write(UNUSED int signal_number)
 {
@@ -85,7 +94,7 @@ static int conclude(struct error *err, const struct options *options, int status
 		error_advise(err, _("See tui-top %s --help."),
 			     subcommand_specs[options->subcommand].name);
 	console_print_error(err);
-	return exit_statuses[err->kind];
+	return exit_status_of(err->kind);
 }
 
 int main(int argc, char **argv)

@@ -57,7 +57,7 @@ static void add_row(struct walk *walk, const char *name, char *expression, Dwarf
 		.depth = depth,
 		.is_parameter = depth == 0 && walk->variable->first->is_parameter,
 		.has_members = members.count > 0 && depth < VARIABLES_MAX_DEPTH,
-		.is_structure = is_aggregate && !is_indirect,
+		.is_structure = is_aggregate && !is_indirect && !fetch_is_counted_string(type),
 	};
 	row.is_expanded = row.has_members && is_listed(&walk->result->expanded, expression);
 	judge_row(walk, &row);

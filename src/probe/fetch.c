@@ -115,7 +115,8 @@ static struct error *select_result(struct variable_part *part, enum fetch_moment
 		return NULL;
 	part->type = is_go ? first_go_result_type(site) : type_of(site->body->die);
 	if (!type_tag(part->type))
-		return error_create(_("the function returns nothing"));
+		return error_with_kind(error_create(_("the function returns nothing")),
+				       ERROR_NO_RESULT);
 	if (variable_part_is_aggregate(part) || is_floating(part->type) ||
 	    variable_part_size(part) > part->arch->word_bytes)
 		return error_create(_(
@@ -239,7 +240,7 @@ static struct error *check_readable(struct variable_part *part, const struct pro
 		TRY(variable_part_step(part, &steps[i]));
 	if (type_tag(part->type) == DW_TAG_reference_type)
 		TRY(variable_part_follow(part));
-	if (variable_part_is_aggregate(part))
+	if (variable_part_is_aggregate(part) && !fetch_is_counted_string(part->type))
 		return check_aggregate(part);
 	CLEANUP(fetch_deinit) struct fetch fetch = {0};
 	return fetch_value(part, NULL, &fetch);

@@ -36,6 +36,9 @@ MUST_USE struct error *fetch_translate(const struct probe_site *site, enum fetch
 void fetch_deinit(struct fetch *fetch);
 void fetch_list_deinit(fetch_list *fetches);
 
+/* Go's string and Rust's &str: structures that a probe reads as one value. */
+bool fetch_is_counted_string(Dwarf_Die type);
+
 /*
  * Why a probe cannot read the variable, or what the steps lead to from it; NULL if it can. The
  * reason is short and translated, and the caller frees it. A structure counts as readable if

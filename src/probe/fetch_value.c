@@ -147,6 +147,12 @@ static const char *counted_string_member(Dwarf_Die type, const char **length_mem
 					    : NULL;
 }
 
+bool fetch_is_counted_string(Dwarf_Die type)
+{
+	const char *length_member;
+	return counted_string_member(type, &length_member);
+}
+
 static struct error *fetch_counted_string(struct variable_part *part, struct fetch *fetch)
 {
 	const char *length_member;
@@ -168,8 +174,7 @@ static struct error *fetch_counted_string(struct variable_part *part, struct fet
 
 static struct error *fetch_string(struct variable_part *part, const char *type, struct fetch *fetch)
 {
-	const char *length_member;
-	if (counted_string_member(part->type, &length_member))
+	if (fetch_is_counted_string(part->type))
 		return fetch_counted_string(part, fetch);
 	if (variable_part_is_aggregate(part) && !is_array(part))
 		return error_create(_("neither a pointer nor an array"));
@@ -180,10 +185,9 @@ static struct error *fetch_string(struct variable_part *part, const char *type, 
 
 static struct error *fetch_by_own_type(struct variable_part *part, struct fetch *fetch)
 {
-	const char *length_member;
 	uint64_t size = variable_part_size(part);
 	Dwarf_Die element = is_array(part) ? type_of(type_peel(part->type)) : (Dwarf_Die){0};
-	if (counted_string_member(part->type, &length_member) || type_is_plain_char(element))
+	if (fetch_is_counted_string(part->type) || type_is_plain_char(element))
 		return fetch_string(part, "string", fetch);
 	if (variable_part_is_aggregate(part))
 		return error_advise(error_create(_("a whole structure or array")),

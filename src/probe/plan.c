@@ -189,7 +189,8 @@ static struct error *judge_arguments(struct planner *planner)
 		if (!outcome->read_count && planner->purpose != PLAN_TIMED)
 			return TAKE(outcome->first_failure);
 		size_t total = outcome->read_count + outcome->failed_count;
-		if (planner->purpose == PLAN_TIMED && outcome->read_count)
+		if (planner->purpose == PLAN_TIMED &&
+		    (outcome->read_count || outcome->first_failure->kind == ERROR_NO_RESULT))
 			continue;
 		vector_push(&planner->plan->warnings,
 			    planner->purpose == PLAN_TIMED

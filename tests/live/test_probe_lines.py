@@ -197,6 +197,18 @@ def test_rust_paths():
     assert re.search(r"u64 +amount\n", probe(program, "-V", "lines_paths::work::Meter::add").stdout)
 
 
+def test_a_rust_string_whose_bytes_are_gone_is_not_shown_as_readable():
+    program = build("lines_paths.rs")
+    assert re.search(r"&str +text +\(optimized out", probe(program, "-V", "lines_paths::measure").stdout)
+    assert "optimized out" in refusal(program, "-D", "lines_paths::measure text")
+    assert probe(program, "-D", "lines_paths::measure text.length").stdout
+
+
+def test_the_overload_that_has_the_variable_gives_the_reason():
+    for name, reason in (("number[1]", "neither an array nor a pointer"), ("text->x", "no members")):
+        assert reason in refusal(build("lines_names.cc"), "-D", f"ns::overloaded {name}")
+
+
 @pytest.mark.parametrize("toolchain", ["debian", "current"])
 def test_go(toolchain):
     program = build_go("lines_methods.go", toolchain=toolchain)

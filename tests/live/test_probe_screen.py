@@ -92,6 +92,10 @@ def test_timing_pairs_recursion_throws_and_tail_jumps(workload):
         workload.order("jump")
         terminal.wait_for("1 call timed", "1 call left by a tail call")
 
+        start_timing(terminal, "first_caller")
+        workload.order("call", 1)
+        assert "$retval" not in terminal.wait_for("1 call timed")
+
         start_timing(terminal, "nap")
         for ms in (20, 20, 20, 150):
             workload.order("nap", ms)

@@ -13,7 +13,7 @@ from support import kernel
 from support.browser import LEDGER, browsing, go_to, line_number, open_function, row_with
 from support.product import TUI_TOP, run
 from support.terminal import Terminal, tui_top
-from support.workloads import WORKLOADS, build, need
+from support.workloads import WORKLOADS, build, build_go, need
 
 SMALL = b"volatile int sink;\nint main(void)\n{\n\tsink = 1; /* %s */\n\treturn 0;\n}\n"
 CALLING = b"static int callee(void) { return 7; }\nint main(void)\n{\n\treturn callee();\n}\n"
@@ -64,6 +64,24 @@ def test_variables_members_and_the_command():
         command = shlex.split(terminal.wait_for_match("^tui-top probe .*")[0])
     assert command[2:] == ["-x", str(program), "--trace", "settle:5 account->owner.number"]
     assert "settle" in run("probe", *command[2:4], "-D", command[5]).stdout
+
+
+def test_keys_typed_before_the_members_are_read_wait_for_them():
+    with browsing(build("ledger.c"), "settle:5", size=(200, 40)) as terminal:
+        terminal.wait_for("struct account *")
+        terminal.press("v", "Enter", "Down", "Space", "y")
+        terminal.wait_for_match("^tui-top probe .*settle:5 account->balance'")
+        terminal.quit()
+
+
+def test_a_go_string_is_ticked_as_one_value():
+    with browsing(build_go("probe_values.go"), "main.transfer", size=(200, 40)) as terminal:
+        terminal.wait_for_match(r"memo +.*string")
+        terminal.press("v")
+        terminal.select("memo")
+        terminal.press("Space", "y")
+        terminal.wait_for_match("^tui-top probe .* memo'")
+        terminal.quit()
 
 
 def test_a_variable_that_cannot_be_read_says_so():

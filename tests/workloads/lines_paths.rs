@@ -29,9 +29,14 @@ mod work {
     }
 }
 
+#[inline(never)]
+fn measure(text: &str) -> u64 {
+    text.len() as u64 * 3
+}
+
 fn main() {
     let count = std::env::args().count() as u64;
     let mut meter = work::Meter { total: count };
-    meter.add(work::step(count));
+    meter.add(work::step(count) + measure(&count.to_string()));
     println!("{} {}", work::twice(meter.total), work::twice(count as f32));
 }

@@ -233,7 +233,9 @@ static void print_header(struct report *report)
 		text_append(line, "\n");
 	}
 	if (totals->whole.count != totals->all.count)
-		text_printf(line, "# Shares are of the %" PRIu64 " samples that pass the filters\n",
+		text_printf(line,
+			    "# Shares and completeness are of the %" PRIu64
+			    " samples that pass the filters\n",
 			    totals->whole.count);
 	if (report->options->baseline) {
 		const struct snapshot_totals *before = snapshot_totals(report->options->baseline);

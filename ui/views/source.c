@@ -49,6 +49,7 @@ const struct source_line *source_marked_line(const struct source_view *view)
 static void set_pane_focus(struct source_view *view, bool is_in_pane)
 {
 	view->is_in_pane = is_in_pane;
+	view->typed_ahead.count = 0;
 	view->view.ops = is_in_pane ? &pane_ops : &source_ops;
 }
 
@@ -144,6 +145,19 @@ static void show_page(struct source_view *view)
 		show_assembly(view);
 }
 
+static void resume_typed_ahead(struct source_view *view)
+{
+	while (view->typed_ahead.count) {
+		source_pane_update(view);
+		if (view->next_variables)
+			return;
+		enum action action = view->typed_ahead.items[0];
+		vector_remove(&view->typed_ahead, 0);
+		if (!source_pane_act(view, action))
+			source_probe_act(view, action);
+	}
+}
+
 static void take_results(void *context)
 {
 	struct source_view *view = context;
@@ -164,6 +178,7 @@ static void take_results(void *context)
 		if (view->shows_assembly)
 			align_assembly(view);
 	}
+	resume_typed_ahead(view);
 	if (view->calls && view->calls->task.is_done)
 		source_open_callee(app, TAKE(view->calls));
 	if (view->command && view->command->task.is_done && !view->is_command_copied) {
@@ -304,7 +319,7 @@ static bool source_act(struct view *base, enum action action)
 		return showed_command || go_back(view);
 	if (!view->is_page_shown || view->page->failure)
 		return false;
-	if (view->is_in_pane && source_pane_act(view, action))
+	if (view->is_in_pane && (source_pane_hold(view, action) || source_pane_act(view, action)))
 		return true;
 	if (!source_move(view, action))
 		return act_on_page(view, action);
@@ -419,6 +434,7 @@ static void source_destroy(struct view *base)
 	vector_deinit(&view->lines.heat);
 	vector_deinit(&view->instructions.heat);
 	string_list_deinit(&view->expanded);
+	vector_deinit(&view->typed_ahead);
 	vector_for_each (entry, &view->arguments) {
 		string_list_deinit(entry->pointer);
 		free(entry->pointer);

@@ -316,15 +316,31 @@ static void open_caller(struct source_view *view, const struct probe_site *site)
 	app_push_view(view->view.app, &caller->view);
 }
 
-bool source_pane_act(struct source_view *view, enum action action)
+static bool acts_on_a_row(enum action action)
+{
+	return action == ACTION_ENTER || action == ACTION_TICK || action == ACTION_LEFT ||
+	       action == ACTION_RIGHT;
+}
+
+bool source_pane_hold(struct source_view *view, enum action action)
 {
 	source_pane_update(view);
+	bool is_for_pane = acts_on_a_row(action) || list_move(&(struct list){0}, 0, action);
+	bool needs_ticks = view->typed_ahead.count &&
+			   (action == ACTION_PROBE_LINE || action == ACTION_COMMAND);
+	if (!view->next_variables || !(is_for_pane || needs_ticks))
+		return false;
+	vector_push(&view->typed_ahead, action);
+	return true;
+}
+
+bool source_pane_act(struct source_view *view, enum action action)
+{
 	const struct line_variables *variables = shown_variables(view);
 	size_t count = source_pane_row_count(view), index = view->pane.cursor;
 	if (list_move(&view->pane, count, action))
 		return true;
-	if (action != ACTION_ENTER && action != ACTION_TICK && action != ACTION_LEFT &&
-	    action != ACTION_RIGHT)
+	if (!acts_on_a_row(action))
 		return false;
 	if (index >= count || index == variables->rows.count)
 		return true;

@@ -58,6 +58,7 @@ struct source_view {
 	struct u64_map arguments; /* a string_list for each line: ticked or typed */
 	struct list pane;
 	bool is_in_pane;
+	VECTOR(enum action) typed_ahead; /* meant for rows of the pane that are still being read */
 
 	struct call_list *calls;
 	struct probe_command *command;
@@ -103,6 +104,8 @@ void source_pane_update(struct source_view *view);
 void source_pane_draw(struct source_view *view, struct canvas canvas);
 /* Two rows, for a narrow screen. */
 void source_pane_draw_brief(struct source_view *view, struct canvas canvas);
+/* Keeps an action that depends on the pane's rows, if they are about to change. */
+bool source_pane_hold(struct source_view *view, enum action action);
 bool source_pane_act(struct source_view *view, enum action action);
 size_t source_pane_row_count(const struct source_view *view);
 /* "vfs_read+204" */
