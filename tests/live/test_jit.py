@@ -28,9 +28,9 @@ def small_jit():
     return build("small_jit.c", "-fno-omit-frame-pointer")
 
 
-def node(seconds=0.5):
+def node(seconds=0.5, script=HOT_SCRIPT):
     return (need("node"), "--perf-basic-prof", "--no-turbo-inlining", "--interpreted-frames-native-stack",
-            "--no-logfile-per-isolate", "--logfile=/dev/null", WORKLOADS / "hot_script.js", seconds)
+            "--no-logfile-per-isolate", "--logfile=/dev/null", script, seconds)
 
 
 def require_node_chain(stacks):
@@ -49,9 +49,10 @@ def test_node(tmp_path):
 def test_node_in_a_container(tmp_path):
     """Its map can be reached only while it lives, so it runs long enough for a loaded machine."""
     need_root()
-    script = 'mount -t tmpfs none /tmp && cd /tmp && exec "$@"'
+    # The source tree may itself lie under /tmp.
+    script = 'exec 3<"$0" && mount -t tmpfs none /tmp && cd /tmp && cat <&3 >hot.js && exec "$@"'
     require_node_chain(record(*FAST, "--", "unshare", "--mount", "--pid", "--fork", "--mount-proc",
-                              "sh", "-c", script, "sh", *node(3), cwd=tmp_path))
+                              "sh", "-c", script, HOT_SCRIPT, *node(3, "hot.js"), cwd=tmp_path))
 
 
 @pytest.mark.parametrize("mode", ["early", "halfway", "at exit", "memfd"])

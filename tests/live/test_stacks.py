@@ -170,7 +170,9 @@ def test_a_three_to_one_split_reads_as_one():
     ("g++", "-O2", "-DCOPIES=2", "-S", "-o", "/dev/null", WORKLOADS / "templates.cc"),
 ], ids=["python", "g++"])
 def test_real_programs_without_frame_pointers_come_out_complete(command):
-    stacks = record("--no-inline", "--", *command)
+    """About 0.9% of cc1plus's stacks outgrow the default copy, which leaves no room for noise. The
+    benchmarks measure that; the largest copy leaves the unwinder to be judged."""
+    stacks = record("--no-inline", *RATE, "--call-graph", "dwarf,65528", "--", *command)
     in_user_code = stacks.where(lambda stack: not stack[-1].endswith("_[k]"))
     assert in_user_code.total() > 500
     cut = in_user_code.where(lambda stack: stack[1] == "[truncated]")
