@@ -10,6 +10,8 @@ from support.objects import AS_NOBODY, FAST, frames_of, need_root, place, public
 from support.product import record, run, wait_until
 from support.workloads import WORKLOADS, build, need, running
 
+HOT_SCRIPT = WORKLOADS / "hot_script.js"
+
 
 def record_jit(folder, prepare, *command):
     """Runs shell code in which $map is the map's path, and then the command under the same ID."""
