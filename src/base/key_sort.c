@@ -1,7 +1,6 @@
 /* A radix sort on 64-bit keys, and one on texts that goes by eight bytes at a time. */
 #include "base/key_sort.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #include "base/cleanup.h"
@@ -102,18 +101,27 @@ void keyed_reorder(const struct keyed *items, size_t count, void *array, size_t 
 		array = mempcpy(array, unsorted + items[i].index * element_bytes, element_bytes);
 }
 
+static uint64_t key_at(const uint8_t *first_key, size_t element_bytes, size_t index)
+{
+	uint64_t key;
+	memcpy(&key, first_key + index * element_bytes, sizeof(key));
+	return key;
+}
+
 void array_sort_by_key(void *array, size_t count, size_t element_bytes, size_t key_offset)
 {
-	AUTO_FREE struct keyed *order = xcalloc(count, sizeof(*order));
-	bool is_sorted = true;
-	for (size_t i = 0; i < count; i++) {
-		order[i].index = i;
-		memcpy(&order[i].key, (uint8_t *)array + i * element_bytes + key_offset,
-		       sizeof(order[i].key));
-		is_sorted &= i == 0 || order[i - 1].key <= order[i].key;
-	}
-	if (is_sorted)
+	if (!count)
 		return;
+	const uint8_t *keys = (uint8_t *)array + key_offset;
+	size_t ordered = 1;
+	while (ordered < count &&
+	       key_at(keys, element_bytes, ordered - 1) <= key_at(keys, element_bytes, ordered))
+		ordered++;
+	if (ordered == count)
+		return;
+	AUTO_FREE struct keyed *order = xcalloc(count, sizeof(*order));
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct keyed){key_at(keys, element_bytes, i), i};
 	keyed_sort(order, count);
 	keyed_reorder(order, count, array, element_bytes);
 }

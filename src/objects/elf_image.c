@@ -193,8 +193,9 @@ struct bytes elf_image_section(const struct elf_image *image, const char *name)
 
 Dwarf_CFI *elf_image_open_eh_frame(const struct elf_file *file, struct elf_image **image)
 {
-	static const char *const names[] = {".eh_frame", ".eh_frame_hdr", NULL};
-	if (!elf_file_section(file, names[0]))
+	/* libdw uses the index only if it comes first, and otherwise reads every entry. */
+	static const char *const names[] = {".eh_frame_hdr", ".eh_frame", NULL};
+	if (!elf_file_section(file, ".eh_frame"))
 		return NULL;
 	AUTO_ERROR struct error *err =
 		elf_image_create(file, names, "", ELF_MAX_TABLE_BYTES, image);

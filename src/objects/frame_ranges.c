@@ -77,12 +77,12 @@ static void sort_ranges(frame_ranges *ranges)
 
 void frame_ranges_add(frame_ranges *ranges, const struct elf_image *image)
 {
-	/* The image holds its frames in the first section. */
+	/* The image holds its frames in the last section that was copied. */
 	struct frame_section section = {.is_eh_frame = elf_image_section(image, ".eh_frame").size};
-	Elf_Scn *first = elf_getscn(image->elf, 1);
-	Elf_Data *data = elf_getdata(first, NULL);
+	Elf_Scn *frames = elf_getscn(image->elf, image->sections.count);
+	Elf_Data *data = elf_getdata(frames, NULL);
 	GElf_Shdr header;
-	if (!data || !gelf_getshdr(first, &header) ||
+	if (!data || !gelf_getshdr(frames, &header) ||
 	    !gelf_getehdr(image->elf, &section.format.header))
 		return;
 	section.data = *data;

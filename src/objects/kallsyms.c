@@ -31,9 +31,12 @@ struct kallsyms {
 
 static int hex_digit(char c)
 {
-	/* No branches: which kind of digit comes next cannot be predicted. */
-	unsigned decimal = (unsigned char)c - '0', letter = ((unsigned char)c | 0x20) - 'a';
-	return (int)((decimal < 10) * (decimal + 1) + (letter < 6) * (letter + 11)) - 1;
+	/* A table, since which kind of digit comes next cannot be predicted. */
+	static const uint8_t plus_one[256] = {
+		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['a'] = 11,
+		12,	   13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
+	};
+	return plus_one[(uint8_t)c] - 1;
 }
 
 bool kallsyms_parse_line(char *text, struct kallsyms_line *line)
@@ -48,7 +51,7 @@ bool kallsyms_parse_line(char *text, struct kallsyms_line *line)
 
 	char *name = text + 3;
 	char *end = name + strcspn(name, " \t\r");
-	char *module = end + strspn(end, " \t");
+	char *module = *end ? end + strspn(end, " \t") : end;
 	*line = (struct kallsyms_line){.address = address, .type = text[1], .name = name};
 	if (*module == '[') {
 		char *bracket = strchr(module, ']');

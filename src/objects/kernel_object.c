@@ -41,8 +41,12 @@ static void read_file_names(struct kernel_object *kernel)
 struct text_reading {
 	struct kernel_object *kernel;
 	struct kernel_labels labels;
-	uint64_t bias;
+	uint64_t bias, last_address;
+	bool trusts_order, is_out_of_order;
 };
+
+/* So few stay in the cache. Holding all of a kernel's takes a third longer. */
+enum { LABELS_HELD = 1024 };
 
 static void take_text_line(const struct kallsyms_line *line, void *context)
 {
@@ -53,7 +57,14 @@ static void take_text_line(const struct kallsyms_line *line, void *context)
 	if (line->name[0] == '_' && strcmp(line->name, "_text") == 0)
 		reading->kernel->text_start = address;
 	reading->kernel->text_end = address;
-	kernel_labels_add_line(&reading->labels, line, address);
+	struct kernel_labels *labels = &reading->labels;
+	/* The kernel's own list is in order, but a copy may have been sorted by name. */
+	reading->is_out_of_order |= labels->list.count && address < reading->last_address;
+	reading->last_address = address;
+	if (reading->trusts_order && !reading->is_out_of_order &&
+	    labels->list.count % LABELS_HELD == 0)
+		kernel_labels_settle(labels);
+	kernel_labels_add_line(labels, line, address);
 }
 
 enum text_wanted { ANY_TEXT, WHOLE_TEXT };
@@ -68,9 +79,16 @@ static void read_kernel_kallsyms(struct kernel_object *kernel, struct kallsyms *
 		.kernel = kernel,
 		.labels.table = &kernel->names,
 		.bias = KERNEL_TEXT_ADDRESS - text,
+		.trusts_order = true,
 	};
 	kernel->text_start = KERNEL_TEXT_ADDRESS;
 	bool is_whole = kallsyms_visit_kernel_text(kallsyms, take_text_line, &reading);
+	if (reading.is_out_of_order && kernel->names.entries.count) {
+		reading.trusts_order = false;
+		reading.labels.list.count = 0;
+		symbol_table_deinit(&kernel->names);
+		is_whole = kallsyms_visit_kernel_text(kallsyms, take_text_line, &reading);
+	}
 	kernel_labels_finish(&reading.labels);
 	if (!is_whole && wanted == WHOLE_TEXT) {
 		symbol_table_deinit(&kernel->names);

@@ -1,6 +1,7 @@
 /* Turns kernel labels into sized function symbols. */
 #include "objects/kernel_symbols.h"
 
+#include "base/key_sort.h"
 #include "base/text.h"
 
 /* The linker script's marks, and the padding and stubs that stand before a function. */
@@ -60,12 +61,6 @@ void kernel_labels_add_bound(struct kernel_labels *labels, uint64_t address)
 	vector_push(&labels->list, (struct kernel_label){.address = address});
 }
 
-static int compare_labels(const void *a, const void *b)
-{
-	return COMPARE(((const struct kernel_label *)a)->address,
-		       ((const struct kernel_label *)b)->address);
-}
-
 /* module_init and module_exit give every module these two, as aliases of its own functions. */
 static bool is_generic_alias(const char *name)
 {
@@ -97,22 +92,28 @@ static void add_group(struct symbol_table *table, const struct kernel_label *gro
 						});
 }
 
-void kernel_labels_finish(struct kernel_labels *labels)
+void kernel_labels_settle(struct kernel_labels *labels)
 {
 	const struct kernel_label *list = labels->list.items;
-	size_t count = labels->list.count, ordered = 1;
-	while (ordered < count && list[ordered - 1].address <= list[ordered].address)
-		ordered++;
-	if (ordered < count)
-		vector_sort(&labels->list, compare_labels);
-
-	vector_reserve(&labels->table->entries, labels->table->entries.count + count);
-	for (size_t first = 0, next; first < count; first = next) {
-		for (next = first; next < count && list[next].address == list[first].address;)
-			next++;
+	size_t count = labels->list.count, first = 0;
+	array_sort_by_key(labels->list.items, count, sizeof(*list),
+			  offsetof(struct kernel_label, address));
+	for (size_t next = 1; next < count; next++) {
+		if (list[next].address == list[first].address)
+			continue;
 		add_group(labels->table, list + first, next - first,
-			  next < count ? list[next].address - list[first].address : 0);
+			  list[next].address - list[first].address);
+		first = next;
 	}
+	labels->list.count -= first;
+	if (first)
+		memmove(labels->list.items, list + first, labels->list.count * sizeof(*list));
+}
+
+void kernel_labels_finish(struct kernel_labels *labels)
+{
+	kernel_labels_settle(labels);
+	add_group(labels->table, labels->list.items, labels->list.count, 0);
 	symbol_table_finish(labels->table);
 	vector_deinit(&labels->list);
 }

@@ -22,5 +22,7 @@ void kernel_labels_add_line(struct kernel_labels *labels, const struct kallsyms_
 			    uint64_t address);
 /* No symbol without a size runs past a bound, and one that nothing follows is dropped. */
 void kernel_labels_add_bound(struct kernel_labels *labels, uint64_t address);
+/* Moves all but the highest labels to the table. No lower label may be added afterwards. */
+void kernel_labels_settle(struct kernel_labels *labels);
 /* Fills and finishes the table, and frees the list. */
 void kernel_labels_finish(struct kernel_labels *labels);

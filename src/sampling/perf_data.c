@@ -1,7 +1,7 @@
 /*
  * Walks the records of perf.data. Most of a DWARF recording is stack copies, and most of those are
- * unused room. Only a copy's end says how much is used, so its start is read by a guess. Where that
- * falls short, or many records wait, the used part is read when its turn comes.
+ * unused room. Of the used part, a walk never needs the program's arguments and environment. So
+ * only as much is read as most recent walks needed, and the rest when one asks for it.
  */
 #include "sampling/perf_data.h"
 
@@ -18,9 +18,12 @@ enum {
 	MIN_SKIPPED_STACK_BYTES = 4096,
 	MAX_RECORD_BYTES = UINT16_MAX + 1,
 	MAX_HELD_STACK_BYTES = 8 << 20,
+	FIRST_STACK_GUESS_BYTES = 8192,
+	GUESS_STEP_BYTES = 32,
 };
 
 struct perf_data {
+	struct stack_rest rest; /* of the current record; first, so that it leads back here */
 	struct notes *notes;
 	struct perf_input input;
 	struct perf_header header;
@@ -29,9 +32,11 @@ struct perf_data {
 	uint64_t offset;		/* of the next record */
 	bool has_ended, has_samples;
 	uint64_t unreadable_count;
-	size_t usual_stack_bytes; /* above most of the recent ones */
+	size_t usual_stack_bytes; /* enough for most of the recent walks */
 
 	struct held_record *current;
+	bool was_rest_wanted;
+	struct cursor whole_stack;
 	_Alignas(uint64_t) uint8_t record[MAX_RECORD_BYTES];
 	_Alignas(uint64_t) uint8_t stack[MAX_RECORD_BYTES];
 };
@@ -70,16 +75,6 @@ static void end_input(struct perf_data *data, enum ending ending)
 				       name, (unsigned long long)data->unreadable_count));
 }
 
-/* Settles where one stack in sixteen is larger: a second read costs as much as many bytes. */
-static void learn_stack_size(struct perf_data *data, size_t bytes)
-{
-	enum { STEP_BYTES = 32 };
-	if (bytes > data->usual_stack_bytes)
-		data->usual_stack_bytes += 15 * (size_t)STEP_BYTES;
-	else
-		data->usual_stack_bytes -= MIN(data->usual_stack_bytes, STEP_BYTES);
-}
-
 static void take_kernel_record(struct perf_data *data, const struct perf_event_header *bytes,
 			       struct skipped_stack skipped)
 {
@@ -92,16 +87,12 @@ static void take_kernel_record(struct perf_data *data, const struct perf_event_h
 	data->has_samples |= record.type == RECORD_SAMPLE;
 	if (record.time_ns == UINT64_MAX)
 		record.time_ns = 0;
-	uint32_t unread_bytes = 0;
+	uint32_t whole_stack_bytes = skipped.offset ? record.sample.stack_bytes : 0;
 	if (skipped.offset)
-		learn_stack_size(data, record.sample.stack_bytes);
-	if (skipped.offset && record.sample.stack_bytes > skipped.bytes_read) {
-		unread_bytes = record.sample.stack_bytes;
-		record.sample.stack_bytes = 0;
-	}
+		record.sample.stack_bytes = MIN(whole_stack_bytes, skipped.bytes_read);
 	struct held_record *held = record_sorter_add(&data->sorter, &record);
 	held->stack_offset = skipped.offset;
-	held->stack_bytes = unread_bytes;
+	held->whole_stack_bytes = whole_stack_bytes;
 }
 
 /* Steps over what follows a record without counting in its size. */
@@ -226,11 +217,41 @@ static struct error *read_header(struct perf_data *data)
 	return perf_header_settle(&data->header);
 }
 
+static struct cursor read_whole_stack(struct stack_rest *rest)
+{
+	struct perf_data *data = (struct perf_data *)rest;
+	if (data->was_rest_wanted)
+		return data->whole_stack;
+	const struct sample *sample = &data->current->record.sample;
+	if (sample->stack_bytes)
+		memcpy(data->stack, sample->stack, sample->stack_bytes);
+	bool is_read = perf_input_read_aside(&data->input,
+					     data->current->stack_offset + sample->stack_bytes,
+					     data->stack + sample->stack_bytes, rest->bytes);
+	data->whole_stack =
+		cursor_over(data->stack, is_read ? data->current->whole_stack_bytes : 0);
+	data->was_rest_wanted = true;
+	return data->whole_stack;
+}
+
+/* Settles where one walk in sixteen needs more: a second read costs as much as many bytes. */
+static void learn_from_walk(struct perf_data *data, const struct held_record *walked)
+{
+	size_t too_few = walked->record.sample.stack_bytes;
+	if (data->was_rest_wanted)
+		data->usual_stack_bytes =
+			MAX(data->usual_stack_bytes, too_few + 15 * (size_t)GUESS_STEP_BYTES);
+	else
+		data->usual_stack_bytes -= MIN(data->usual_stack_bytes, GUESS_STEP_BYTES);
+}
+
 struct error *perf_data_open(const struct perf_data_source *source, struct notes *notes,
 			     struct perf_data **data)
 {
 	CLEANUP(perf_data_close_at_exit) struct perf_data *opened = xcalloc(1, sizeof(*opened));
 	opened->notes = notes;
+	opened->usual_stack_bytes = FIRST_STACK_GUESS_BYTES;
+	opened->rest.read_whole = read_whole_stack;
 	perf_input_init(&opened->input, source);
 	AUTO_ERROR struct error *err = read_header(opened);
 	int errnum = opened->input.errnum;
@@ -258,6 +279,9 @@ void perf_data_close(struct perf_data *data)
 
 bool perf_data_next(struct perf_data *data, struct record *record)
 {
+	if (data->current && data->current->whole_stack_bytes)
+		learn_from_walk(data, data->current);
+	data->was_rest_wanted = false;
 	free(data->current);
 	while (!(data->current = record_sorter_take(&data->sorter))) {
 		if (data->has_ended)
@@ -270,10 +294,9 @@ bool perf_data_next(struct perf_data *data, struct record *record)
 		perf_header_identify(&data->header, record);
 		record->mmap.recorded_at_ns = data->input.modified_ns;
 	}
-	if (held->stack_bytes && perf_input_read_aside(&data->input, held->stack_offset,
-						       data->stack, held->stack_bytes)) {
-		record->sample.stack = data->stack;
-		record->sample.stack_bytes = held->stack_bytes;
+	if (held->whole_stack_bytes && held->whole_stack_bytes > record->sample.stack_bytes) {
+		data->rest.bytes = held->whole_stack_bytes - record->sample.stack_bytes;
+		record->sample.stack_rest = &data->rest;
 	}
 	return true;
 }

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "base/cursor.h"
 #include "objects/object.h"
 
 enum record_type {
@@ -24,6 +25,13 @@ struct address_chain {
 	uint32_t count;
 };
 
+/* Stands for the end of a stack copy that was left in its file, as few walks go that far. */
+struct stack_rest {
+	uint32_t bytes;
+	/* Gives the whole copy, or nothing if it cannot be read. Only the first call is slow. */
+	struct cursor (*read_whole)(struct stack_rest *rest);
+};
+
 struct sample {
 	uint32_t event; /* index among the source's events */
 	uint64_t ip, period, cgroup_id;
@@ -36,8 +44,9 @@ struct sample {
 	const uint64_t *registers; /* one for each bit of the mask, lowest first */
 	const uint8_t *stack;	   /* a copy from the user stack pointer upward */
 	uint32_t stack_bytes;
-	bool stack_unreadable; /* the kernel tried to copy it, and got nothing */
-	bool stack_dropped;    /* the copy was given up because the unwinder was behind */
+	struct stack_rest *stack_rest; /* what follows those bytes, or NULL */
+	bool stack_unreadable;	       /* the kernel tried to copy it, and got nothing */
+	bool stack_dropped;	       /* the copy was given up because the unwinder was behind */
 
 	const uint8_t *raw; /* a tracepoint's or probe's fields */
 	uint32_t raw_bytes;

@@ -21,7 +21,7 @@ struct held_record *record_sorter_add(struct record_sorter *sorter, const struct
 {
 	size_t bytes = offsetof(struct held_record, record) + record_size(record);
 	struct held_record *held = xmalloc(bytes);
-	held->stack_offset = held->stack_bytes = 0;
+	held->stack_offset = held->whole_stack_bytes = 0;
 	held->held_bytes = (uint32_t)bytes;
 	record_copy(&held->record, record);
 	sorter->held_bytes += bytes;

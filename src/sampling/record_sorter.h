@@ -9,9 +9,9 @@
 #include "sampling/record.h"
 
 struct held_record {
-	/* A stack that was left in the file, to be read when the record's turn comes. */
+	/* Where a stack copy lies of which the record holds only the start, and how long it is. */
 	uint64_t stack_offset;
-	uint32_t stack_bytes;
+	uint32_t whole_stack_bytes;
 	uint32_t held_bytes;
 	struct record record;
 };

@@ -223,7 +223,7 @@ enum step_result cfi_row_step(Dwarf_Frame *row, const struct arch *arch, uint64_
 		result = restore(&run, row, number, &unchanged, &value);
 		/* An epilogue's row still points below the stack pointer for what it has popped. */
 		bool popped = result == STEP_OUTSIDE_COPY && !state->pc_is_return_address &&
-			      run.cfa - stack->start <= stack->bytes.left;
+			      run.cfa - stack->start <= stack->size;
 		if (unchanged || popped) {
 			if ((arch->callee_saved & register_bit(number)) &&
 			    frame_state_get(state, number, &value))

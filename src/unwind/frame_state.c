@@ -24,7 +24,9 @@ bool frame_state_from_sample(const struct arch *arch, const struct sample *sampl
 			frame_state_set(state, number, value);
 	}
 	state->link_known = sample_register(arch, sample, arch->perf_link_register, &state->link);
-	stack->bytes = cursor_over(sample->stack, sample->stack_bytes);
+	stack->at_hand = cursor_over(sample->stack, sample->stack_bytes);
+	stack->rest = sample->stack_rest;
+	stack->size = sample->stack_bytes + (stack->rest ? stack->rest->bytes : 0);
 	stack->word_bytes = arch->word_bytes;
 	return sample_register(arch, sample, arch->perf_pc, &state->pc) &&
 	       frame_state_get(state, arch->stack_pointer, &stack->start);

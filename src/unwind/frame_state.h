@@ -6,7 +6,9 @@
 
 struct stack_copy {
 	uint64_t start; /* the address of the first byte */
-	struct cursor bytes;
+	size_t size;
+	struct cursor at_hand;
+	struct stack_rest *rest; /* NULL if all of it is at hand */
 	uint8_t word_bytes;
 };
 
@@ -56,9 +58,19 @@ static inline uint64_t frame_state_address(const struct frame_state *state)
 	return state->pc - state->pc_is_return_address;
 }
 
+/* A cursor at the address. It has the wanted bytes if the copy does. */
+static inline struct cursor stack_copy_at(const struct stack_copy *stack, uint64_t address,
+					  size_t wanted_bytes)
+{
+	uint64_t offset = address - stack->start;
+	if (stack->rest && offset < stack->size && offset + wanted_bytes > stack->at_hand.left)
+		return cursor_at(stack->rest->read_whole(stack->rest), offset);
+	return cursor_at(stack->at_hand, offset);
+}
+
 static inline bool stack_copy_read(const struct stack_copy *stack, uint64_t address, uint64_t *word)
 {
-	struct cursor at = cursor_at(stack->bytes, address - stack->start);
+	struct cursor at = stack_copy_at(stack, address, stack->word_bytes);
 	*word = cursor_word(&at, stack->word_bytes);
 	return !at.failed;
 }

@@ -128,11 +128,11 @@ static const struct arch_signal_trampoline *find_marked_trampoline(const struct 
 	if (!state->pc_is_return_address ||
 	    object_identity(walk->code.mapping.object)->kind != OBJECT_VDSO)
 		return NULL;
-	uint64_t frame = state->registers[arch->stack_pointer] - walk->stack.start;
+	uint64_t frame = state->registers[arch->stack_pointer];
 	for (uint8_t i = 0; i < arch->signal_trampoline_count; i++) {
 		const struct arch_signal_trampoline *trampoline = &arch->signal_trampolines[i];
-		struct cursor marker =
-			cursor_at(walk->stack.bytes, frame + trampoline->marker_offset);
+		struct cursor marker = stack_copy_at(
+			&walk->stack, frame + trampoline->marker_offset, trampoline->code_bytes);
 		if (trampoline->marker_offset && marker.left >= trampoline->code_bytes &&
 		    memcmp(marker.next, trampoline->code, trampoline->code_bytes) == 0)
 			return trampoline;
@@ -202,9 +202,9 @@ static enum unwind_end walk_beyond_copy(struct walk *walk, const struct frame_st
 	const struct rule *rule = &walk->rule;
 	uint64_t stack_pointer = state->registers[walk->arch->stack_pointer], frame_pointer;
 	enum unwind_end end = UNWIND_COPY_TOO_SHORT;
-	if (walk->stack.bytes.left == 0)
+	if (walk->stack.size == 0)
 		end = UNWIND_NOT_SAMPLED;
-	else if (stack_pointer - walk->stack.start > walk->stack.bytes.left)
+	else if (stack_pointer - walk->stack.start > walk->stack.size)
 		end = UNWIND_SWITCHED;
 	else if (rule->kind == RULE_FRAME_POINTER)
 		end = object_go_table(walk->code.mapping.object) ? UNWIND_SWITCHED : UNWIND_NO_DATA;

@@ -24,6 +24,9 @@ static void read_recording(const struct perf_data_source *source)
 		machine_apply(machine, copy);
 		if (record.type != RECORD_SAMPLE)
 			continue;
+		struct stack_rest *rest = record.sample.stack_rest;
+		if (rest && rest->read_whole(rest).left != record.sample.stack_bytes + rest->bytes)
+			abort();
 		if (!perf_data_event(data, record.sample.event)->name ||
 		    !machine_thread(machine, copy)->name)
 			abort();

@@ -75,6 +75,16 @@ def test_counts_equal_perfs_and_stacks_are_whole(flags, piped, tmp_path):
     assert report_bytes(recording.path.read_bytes(), env={"HOME": tmp_path})[0] == stacks
 
 
+def test_a_file_gives_deep_stacks_as_a_pipe_does(tmp_path):
+    """A pipe's copies are read whole; a file's only as far as recent walks have needed."""
+    deep = build("deep.c", "-DFRAME_BYTES=1024")
+    script = f"{deep} 0.2 1; {deep} 0.2 24; {deep} 0.1 100"
+    recording = Recording(tmp_path, "--call-graph", "dwarf,32768", command=("sh", "-c", script), piped=True)
+    stacks = recording.stacks()
+    assert stacks == report_bytes(recording.path.read_bytes(), env={"HOME": tmp_path})[0]
+    stacks.where(lambda stack: stack.count("descend") == 24).require_chain("start", *["descend"] * 24, "hot")
+
+
 def test_a_compressed_pipe(tmp_path):
     recording = Recording(tmp_path, "-z", *DWARF, command=split(), piped=True)
     stacks, notes = report_bytes(recording.path.read_bytes())

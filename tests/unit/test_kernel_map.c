@@ -1,8 +1,10 @@
 /* A recorded kernel that is known by a copy of its kallsyms alone. */
+#include <inttypes.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "machine/kernel_map.h"
 #include "objects/kernel.h"
 #include "tests/unit/unit.h"
@@ -49,15 +51,16 @@ static void add_map(struct recording *recording, const char *path, uint64_t star
 	kernel_map_apply(recording->map, &record);
 }
 
-static void recording_init(struct recording *recording, uint64_t text)
+static void recording_init(struct recording *recording, const char *list, uint64_t text,
+			   uint64_t length)
 {
 	*recording = (struct recording){.fd = memfd_create("kallsyms", 0)};
-	assert_int_equal(fd_write_all(recording->fd, kallsyms, strlen(kallsyms)), 0);
+	assert_int_equal(fd_write_all(recording->fd, list, strlen(list)), 0);
 	recording->options.kallsyms = recording->path =
 		xasprintf("/proc/self/fd/%d", recording->fd);
 	recording->store = object_store_create(&recording->options, NULL);
 	recording->map = kernel_map_create(recording->store, false, NULL);
-	add_map(recording, "[kernel.kallsyms]_text", text, 0x600);
+	add_map(recording, "[kernel.kallsyms]_text", text, length);
 	add_map(recording, "/nowhere/my-driver.ko.xz", MODULE, 0x2000);
 }
 
@@ -71,7 +74,7 @@ static void recording_deinit(struct recording *recording)
 
 #define RECORDING(name, text)                                                                      \
 	CLEANUP(recording_deinit) struct recording name;                                           \
-	recording_init(&(name), text)
+	recording_init(&(name), kallsyms, text, 0x600)
 
 static void assert_place(struct recording *recording, uint64_t address, const char *object,
 			 const char *function)
@@ -98,6 +101,29 @@ TEST(symbols_never_run_into_a_gap)
 	assert_place(&recording, MODULE + 0x80, "[my_driver]", "my_exit");
 	assert_place(&recording, MODULE + 0x1000, "[my_driver]", "-");
 	assert_place(&recording, MODULE + 0x2000, "[unknown module]", "[unknown module]");
+}
+
+TEST(a_long_list_names_the_same_in_any_order)
+{
+	enum { COUNT = 5000, BYTES = 16 };
+	for (uint64_t stride = 1; stride <= 3; stride += 2) {
+		AUTO_TEXT struct text list = {0};
+		text_printf(&list, "%" PRIx64 " T _stext\n", TEXT);
+		for (uint64_t line = 0, i = 0; line < COUNT; line++, i = (i + stride) % COUNT)
+			text_printf(&list, "%" PRIx64 " t f%" PRIu64 "\n", TEXT + i * BYTES, i);
+		text_printf(&list, "%" PRIx64 " T _etext\n", TEXT + (uint64_t)COUNT * BYTES);
+		CLEANUP(recording_deinit) struct recording recording;
+		recording_init(&recording, text_string(&list), TEXT, (uint64_t)COUNT * BYTES);
+		for (uint64_t i = 0; i < COUNT; i++) {
+			AUTO_FREE char *name = xasprintf("f%" PRIu64, i);
+			assert_place(&recording, TEXT + i * BYTES + BYTES - 1, "[kernel]", name);
+			struct code_location at =
+				kernel_map_locate(recording.map, TEXT + i * BYTES, 1);
+			struct symbol symbol;
+			assert_true(object_find_symbol(at.object, at.address, &symbol));
+			assert_int_equal(symbol.size, BYTES);
+		}
+	}
 }
 
 TEST(another_boot_moves_the_kernel_and_loses_the_modules)
