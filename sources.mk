@@ -24,6 +24,8 @@ product_sources = \
 	src/base/key_sort.c \
 	src/base/key_sort.h \
 	src/base/macros.h \
+	src/base/mapping_guard.c \
+	src/base/mapping_guard.h \
 	src/base/memory.c \
 	src/base/memory.h \
 	src/base/notes.c \
@@ -620,6 +622,7 @@ test_files = \
 	tests/workloads/bpf_spin.c \
 	tests/workloads/chains.c \
 	tests/workloads/counted_calls.c \
+	tests/workloads/cut_dwarf.c \
 	tests/workloads/deep.c \
 	tests/workloads/go_calls_c.go \
 	tests/workloads/go_chains.go \

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,6 +15,7 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE, SIGABRT,
 
 /* Signals belong to the process, so this state does too. */
 static struct sigaction earlier_actions[ARRAY_COUNT(fatal_signals)];
+static bus_rescue *_Atomic rescuer;
 static pid_t owner; /* 0 until the signals are caught */
 static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
 static struct {
@@ -27,6 +27,10 @@ static void on_fatal_signal(int number, siginfo_t *info, UNUSED void *context)
 {
 	static atomic_bool is_crashing;
 	int interrupted_errno = errno;
+	if (number == SIGBUS && info->si_code == BUS_ADRERR && rescuer && rescuer(info->si_addr)) {
+		errno = interrupted_errno;
+		return;
+	}
 	/* A hook can make a second thread fail. The first one ends the process. */
 	while (atomic_exchange(&is_crashing, true))
 		pause();
@@ -46,14 +50,10 @@ static void on_fatal_signal(int number, siginfo_t *info, UNUSED void *context)
 
 static void catch_fatal_signals(void)
 {
-	static char spare_stack[64 * 1024]; /* for when the crash is a stack overflow */
 	if (owner)
 		return;
 	owner = getpid();
 
-	stack_t stack;
-	if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
-		sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof(spare_stack)}, NULL);
 	struct sigaction action = {.sa_sigaction = on_fatal_signal,
 				   .sa_flags = SA_SIGINFO | SA_ONSTACK};
 	sigfillset(&action.sa_mask);
@@ -65,9 +65,19 @@ static void catch_fatal_signals(void)
 	}
 }
 
+/* For when the crash is an overflow of the main thread's stack. */
+static void provide_spare_stack(void)
+{
+	static char spare_stack[64 * 1024];
+	stack_t stack;
+	if (gettid() == getpid() && sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+		sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof(spare_stack)}, NULL);
+}
+
 void crash_hook_add(crash_hook *hook, void *context)
 {
 	LOCK_SCOPE(&changing);
+	provide_spare_stack();
 	catch_fatal_signals();
 	for (size_t i = 0; i < ARRAY_COUNT(hooks); i++) {
 		if (!hooks[i].run) {
@@ -85,4 +95,11 @@ void crash_hook_remove(crash_hook *hook, void *context)
 	for (size_t i = 0; i < ARRAY_COUNT(hooks); i++)
 		if (hooks[i].run == hook && hooks[i].context == context)
 			hooks[i].run = NULL;
+}
+
+void crash_set_bus_rescue(bus_rescue *rescue)
+{
+	LOCK_SCOPE(&changing);
+	catch_fatal_signals();
+	rescuer = rescue;
 }

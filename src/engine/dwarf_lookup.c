@@ -27,6 +27,9 @@ void dwarf_lookup_run(struct dwarf_lookup *lookup)
 		for (size_t i = 0; i < count; i++)
 			vector_push(&lookup->frames, frames[i]);
 	}
+	lookup->is_missing = debug_file_was_cut(lookup->file);
+	if (lookup->is_missing)
+		lookup->counts.count = lookup->frames.count = 0;
 }
 
 void dwarf_lookup_close(struct dwarf_lookup *lookup)

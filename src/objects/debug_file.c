@@ -139,6 +139,23 @@ const struct error *debug_file_problem(const struct debug_file *file)
 	return file->problem;
 }
 
+static bool image_was_cut(const struct elf_image *image)
+{
+	return image && mapping_guard_has_acted(image->guard);
+}
+
+bool debug_file_was_cut(const struct debug_file *file)
+{
+	if (!file->parts ||
+	    (!image_was_cut(file->parts->image) && !image_was_cut(file->parts->supplement_image)))
+		return false;
+	LOCK_SCOPE(&file->object->lock);
+	error_destroy(file->object->debug_problem);
+	file->object->debug_problem =
+		error_create(_("cannot read %s: it changed while it was being read"), file->path);
+	return true;
+}
+
 Dwarf *debug_file_dwarf(const struct debug_file *file)
 {
 	return file->dwarf;

@@ -19,6 +19,8 @@ struct object *debug_file_object(const struct debug_file *file);
 const char *debug_file_path(const struct debug_file *file);
 /* Why part of the DWARF is missing, such as a .dwo file or the dwz supplement; or NULL. */
 const struct error *debug_file_problem(const struct debug_file *file);
+/* Has some of it vanished since it was opened? What was read is then not to be believed. */
+bool debug_file_was_cut(const struct debug_file *file);
 Dwarf *debug_file_dwarf(const struct debug_file *file);
 /* The .eh_frame of a program or library, which a separate debug file lacks; or NULL. */
 Dwarf_CFI *debug_file_eh_frame(struct debug_file *file);

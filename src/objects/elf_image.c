@@ -11,7 +11,7 @@ enum { SECTION_ALIGNMENT = 16, MAP_FROM_BYTES = 8 << 20 };
 
 /*
  * Mapping saves reading hundreds of megabytes of a kernel's DWARF for one unit. It is kept for
- * large sections that only root can cut short, since that would end in SIGBUS.
+ * large sections that only root can write, since libdw does not expect bytes to change.
  */
 static bool should_map(const struct elf_file *file, const struct elf_section *section)
 {
@@ -69,7 +69,9 @@ static struct error *fill_section(struct elf_image *image, const struct elf_file
 {
 	uint8_t *start = image->memory + section->offset;
 	size_t lead = section->offset % getpagesize();
-	if (!section->is_mapped ||
+	if (section->is_mapped && !image->guard)
+		image->guard = mapping_guard_begin(image->memory, image->size);
+	if (!section->is_mapped || !image->guard ||
 	    mmap(start - lead, lead + section->size, PROT_READ | PROT_WRITE,
 		 MAP_PRIVATE | MAP_FIXED, file->fd,
 		 (off_t)(section->source->header.sh_offset - lead)) == MAP_FAILED)
@@ -175,6 +177,7 @@ void elf_image_destroy(struct elf_image *image)
 	if (!image)
 		return;
 	elf_end(image->elf);
+	mapping_guard_end(image->guard);
 	if (image->memory)
 		munmap(image->memory, image->size);
 	vector_for_each (section, &image->sections)

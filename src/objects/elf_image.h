@@ -1,10 +1,11 @@
 /*
  * A private ELF file in memory that holds chosen sections of another, inflated. libdw is given
- * only these: it then reads nothing that is not needed, follows no link to another file, and never
- * sees bytes change or vanish.
+ * only these: it then reads nothing that is not needed, follows no link to another file, and
+ * outlives a file that is cut short.
  */
 #pragma once
 
+#include "base/mapping_guard.h"
 #include "objects/elf_file.h"
 
 #define ELF_IMAGE_MAX_BYTES (UINT64_C(8) << 30)
@@ -15,6 +16,7 @@ struct elf_image {
 	Elf *elf;
 	uint8_t *memory;
 	size_t size;
+	struct mapping_guard *guard; /* NULL unless a section is mapped */
 	VECTOR(struct elf_image_section {
 		char *name;
 		const struct elf_section *source; /* only while it is being made */

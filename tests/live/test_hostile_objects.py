@@ -12,7 +12,7 @@ from support.objects import (AS_NOBODY, DWARF_CHAIN, FAST, SYMBOL_CHAIN, attach,
                              diagnosis, frames_of, need_root, other_build, place, profile,
                              public_folder, require_unnamed, sections, spinning, stripped, tool)
 from support.product import record, run
-from support.workloads import build
+from support.workloads import build, preloading
 
 SECTION_FLAGS, SECTION_OFFSET = 8, 24
 SHF_COMPRESSED = 0x800
@@ -150,3 +150,18 @@ def test_a_library_that_is_cut_short_and_rewritten_again_and_again(tmp_path):
     script = f"for i in $(seq 60); do cat {library} >{copy}; {build('plugin_host.c')} 0.004 truncate:{copy}; done"
     stacks = record(*FAST, "--", "sh", "-c", f"{script}; exec {other_build()} 0.12")
     stacks.require_chain(*DWARF_CHAIN[:-1], "impostor")
+
+
+def test_mapped_dwarf_that_is_cut_short_while_it_is_read(tmp_path):
+    need_root()
+    debug_file = debug_file_of(build("named.c"), tmp_path / "named.debug")
+    image = debug_file.read_bytes()
+    _, offset, size = sections(image)[".debug_info"]
+    (tmp_path / "padded").write_bytes(image[offset:offset + size] + bytes(8 << 20))
+    tool("objcopy", f"--update-section=.debug_info={tmp_path}/padded", debug_file)
+    program = stripped(build("named.c"), tmp_path / "named", link=debug_file)
+    record(*FAST, "--", program, 0.2).require_chain(*DWARF_CHAIN)
+
+    cutting = preloading("cut_dwarf.c") | {"CUT_FILE": debug_file}
+    record(*FAST, "--", program, 0.2, env=cutting).require_chain(*SYMBOL_CHAIN)
+    assert debug_file.stat().st_size == 0

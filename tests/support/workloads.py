@@ -53,10 +53,15 @@ def build_go(source, *flags, toolchain="debian", name=None, **env):
     return _build_once(source, command, name, env)
 
 
+def preloading(source):
+    """Variables under which the source's functions take the place of a library's."""
+    return {"LD_PRELOAD": build(source, "-shared", "-fPIC", "-D_GNU_SOURCE"),
+            "ASAN_OPTIONS": f"verify_asan_link_order=0:exitcode={SANITIZER_STATUS}"}
+
+
 def stalling_dwarf():
     """Variables under which tui-top never finishes reading a line table."""
-    return {"LD_PRELOAD": build("stalled_dwarf.c", "-shared", "-fPIC"),
-            "ASAN_OPTIONS": f"verify_asan_link_order=0:exitcode={SANITIZER_STATUS}"}
+    return preloading("stalled_dwarf.c")
 
 
 @contextmanager
