@@ -1,19 +1,19 @@
 """Modules that come and go while they are sampled."""
 
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
 from support import kernel
 from support.kernel_stacks import has_in_order, require_sha3_chain
-from support.product import PLAIN_TUI_TOP, Stacks
+from support.product import PLAIN_TUI_TOP, Stacks, wait_until
 
 UNKNOWN = "[unknown module]_[k]"
 # The kernel hands freed addresses out again only after it has flushed them.
 REUSE_SCRIPT = """
 base() { awk -v name=$1 '$1 == name { print $6 }' /proc/modules; }
-modprobe sha3_generic
-$1 0.3 sha3-256
 old=$(base sha3_generic)
 rmmod sha3_generic
 for attempt in 1 2 3 4 5 6 7 8; do
@@ -25,7 +25,6 @@ for attempt in 1 2 3 4 5 6 7 8; do
 done
 echo "sha3_generic at $old, md4 at $(base md4)" >&2
 [ "$(base md4)" = "$old" ]
-exec $2 0.3 md4
 """
 
 
@@ -64,11 +63,28 @@ def test_init_code_is_named_and_never_mixed_with_the_rest(guest):
     assert timing.share(lambda stack: has_in_order(stack, *chain)) >= 0.95, timing.show()
 
 
+def hash_until_shown(guest, viewer, program, algorithm, function):
+    """A module that went before the viewer had read it would rightly have no names."""
+    hashing = guest.start(program, 600, algorithm)
+    row = re.compile(rf"(\d+) +{Path(program).name} +\[k\] {function}$", re.MULTILINE)
+    wait_until(lambda: any(int(count) >= 50 for count in row.findall(viewer.look(0.3).stdout)),
+               f"samples in {function}", timeout=120)
+    hashing.end()
+
+
 @pytest.mark.usefixtures("unloaded", "watching")
 def test_a_module_at_a_freed_address_gets_its_own_names(guest, hasher):
     guest.shell(f"ln -sf {hasher} /tmp/first; ln -sf {hasher} /tmp/second")
     guest.write("/proc/sys/vm/drop_caches", 1)
-    stacks = guest.record("--", "sh", "-ec", REUSE_SCRIPT, "sh", "/tmp/first", "/tmp/second")
+    viewer = guest.start(PLAIN_TUI_TOP, "--stdio", "-a", "-F", 200, "-d", 0.5, "--window", "all", "-n",
+                         "--no-children", "-s", "comm,symbol", "-E", 20, "-o", "/tmp/reuse.folded")
+    viewer.wait_for_output("samples")
+    guest.run("modprobe", "sha3_generic")
+    hash_until_shown(guest, viewer, "/tmp/first", "sha3-256", "crypto_sha3_update")
+    guest.shell(REUSE_SCRIPT)
+    hash_until_shown(guest, viewer, "/tmp/second", "md4", r"md4_\w+")
+    viewer.interrupt()
+    stacks = Stacks.parse(guest.read("/tmp/reuse.folded"))
     first, second = (stacks.where(lambda s, name=name: s[0] == name) for name in ("first", "second"))
     require_sha3_chain(first)
     assert second.through("md4_update_[k]").total() >= 20, second.show()
