@@ -134,6 +134,8 @@ product_sources = \
 	src/machine/kernel_module_history.h \
 	src/machine/kernel_modules.c \
 	src/machine/kernel_modules.h \
+	src/machine/kernel_roles.c \
+	src/machine/kernel_roles.h \
 	src/machine/machine.c \
 	src/machine/machine.h \
 	src/objects/build_id.c \

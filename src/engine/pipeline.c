@@ -106,8 +106,9 @@ static void pipeline_push_kernel_frames(struct pipeline *pipeline, const struct 
 		chain = (struct address_chain){&record->sample.ip, 1};
 	const struct object *previous = NULL;
 	for (uint32_t i = 0; i < chain.count; i++) {
-		struct code_location location = kernel_map_locate(
-			pipeline->kernel_map, chain.addresses[i] - (i > 0), record->time_ns);
+		uint64_t address = kernel_map_frame_address(pipeline->kernel_map, chain, i);
+		struct code_location location =
+			kernel_map_locate(pipeline->kernel_map, address, record->time_ns);
 		bool is_placeholder = object_is_placeholder(location.object);
 		if (is_placeholder)
 			location.address = 0;

@@ -6,12 +6,10 @@
 #include "base/text.h"
 #include "machine/kernel_generated.h"
 #include "machine/kernel_modules.h"
+#include "machine/kernel_roles.h"
 
 /* The kernel's text, data and boot code lie within this many bytes. */
 #define MAX_IMAGE_BYTES (UINT64_C(256) << 20)
-
-/* What a function on an idle task's stack says about the sample. */
-enum idle_evidence { EVIDENCE_UNKNOWN, EVIDENCE_NONE, EVIDENCE_IDLE, EVIDENCE_INTERRUPT };
 
 struct kernel_map {
 	struct object_store *store;
@@ -34,7 +32,7 @@ struct kernel_map {
 
 	struct kernel_modules modules;
 	struct kernel_generated generated;
-	struct u64_map evidence; /* by runtime address in the kernel's own text */
+	struct u64_map roles; /* by runtime address in the kernel's own text */
 };
 
 struct kernel_map *kernel_map_create(struct object_store *store, bool live, struct notes *notes)
@@ -54,7 +52,7 @@ void kernel_map_destroy(struct kernel_map *map)
 		return;
 	kernel_modules_deinit(&map->modules);
 	kernel_generated_deinit(&map->generated);
-	u64_map_deinit(&map->evidence);
+	u64_map_deinit(&map->roles);
 	free(map);
 }
 
@@ -220,73 +218,30 @@ struct code_location kernel_map_locate(struct kernel_map *map, uint64_t runtime_
 	return (struct code_location){map->unknown, 0};
 }
 
-static bool starts_with_any(const char *name, const char *const *prefixes, size_t count)
+static unsigned roles_at(struct kernel_map *map, uint64_t runtime_address)
 {
-	for (size_t i = 0; i < count; i++)
-		if (string_starts_with(name, prefixes[i]))
-			return true;
-	return false;
-}
-
-static enum idle_evidence evidence_of_name(const char *name)
-{
-	static const char *const interrupts[] = {
-		"asm_sysvec_",
-		"asm_common_interrupt",
-		"common_interrupt",
-		"__do_softirq",
-		"handle_softirqs",
-		"do_softirq",
-		"irq_exit",
-		"__irq_exit_rcu",
-		"handle_irq_event",
-		"el1_interrupt",
-		"el1h_64_irq",
-		"do_IRQ",
-		"__do_irq",
-		"timer_interrupt",
-		"fred_extint",
-		"__sysvec_",
-		"__flush_smp_call_function_queue",
-	};
-	static const char *const idling[] = {
-		"do_idle",
-		"cpu_startup_entry",
-		"cpuidle_",
-		"default_idle",
-		"arch_cpu_idle",
-		"native_safe_halt",
-		"pv_native_safe_halt",
-		"intel_idle",
-		"mwait_idle",
-		"poll_idle",
-		"cpu_idle_poll",
-		"acpi_idle_",
-		"acpi_safe_halt",
-		"cpu_do_idle",
-		"amd_e400_idle",
-		"start_secondary",
-		"secondary_startup",
-		"io_idle",
-	};
-	if (starts_with_any(name, interrupts, ARRAY_COUNT(interrupts)))
-		return EVIDENCE_INTERRUPT;
-	return starts_with_any(name, idling, ARRAY_COUNT(idling)) ? EVIDENCE_IDLE : EVIDENCE_NONE;
-}
-
-static enum idle_evidence evidence_at(struct kernel_map *map, uint64_t runtime_address)
-{
+	enum { WAS_LOOKED_UP = 1 << 16 };
+	if (!map->is_placed)
+		place_kernel(map);
 	if (runtime_address - map->text_start >= map->text_bytes)
-		return EVIDENCE_NONE;
-	struct u64_map_entry *known = u64_map_insert(&map->evidence, runtime_address);
-	if (known->value == EVIDENCE_UNKNOWN) {
-		struct symbol symbol;
-		bool is_named =
-			object_find_symbol(map->kernel, runtime_address - map->slide, &symbol);
-		known->value =
-			is_named && symbol.name ? evidence_of_name(symbol.name) : EVIDENCE_NONE;
-	}
-	return (enum idle_evidence)known->value;
+		return 0;
+	struct u64_map_entry *known = u64_map_insert(&map->roles, runtime_address);
+	struct symbol symbol;
+	if (!known->value &&
+	    object_find_symbol(map->kernel, runtime_address - map->slide, &symbol) && symbol.name)
+		known->value = kernel_roles_of(symbol.name);
+	known->value |= WAS_LOOKED_UP;
+	return (unsigned)known->value;
+}
+
+uint64_t kernel_map_frame_address(struct kernel_map *map, struct address_chain chain,
+				  uint32_t index)
+{
+	if (index == 0)
+		return chain.addresses[0];
+	bool was_interrupted =
+		roles_at(map, chain.addresses[index - 1] - (index > 1)) & ROLE_ENTRY_STUB;
+	return chain.addresses[index] - !was_interrupted;
 }
 
 bool kernel_map_is_idle(struct kernel_map *map, const struct record *record)
@@ -301,9 +256,10 @@ bool kernel_map_is_idle(struct kernel_map *map, const struct record *record)
 		return true;
 
 	/* From the leaf outward, an interrupt's entry comes before the loop that it broke into. */
-	enum idle_evidence evidence = evidence_at(map, sample->ip);
-	const struct address_chain *chain = &sample->kernel_chain;
-	for (uint32_t i = 1; evidence == EVIDENCE_NONE && i < chain->count; i++)
-		evidence = evidence_at(map, chain->addresses[i] - 1);
-	return evidence == EVIDENCE_IDLE;
+	unsigned roles = roles_at(map, sample->ip);
+	struct address_chain chain = sample->kernel_chain;
+	for (uint32_t i = 1; !(roles & (ROLE_IDLES | ROLE_SERVES_INTERRUPTS)) && i < chain.count;
+	     i++)
+		roles = roles_at(map, kernel_map_frame_address(map, chain, i));
+	return roles & ROLE_IDLES;
 }

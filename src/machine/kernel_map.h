@@ -24,3 +24,10 @@ struct code_location kernel_map_locate(struct kernel_map *map, uint64_t runtime_
 				       uint64_t time_ns);
 /* Is this sample of the idle loop itself, rather than of an interrupt on an idle CPU? */
 bool kernel_map_is_idle(struct kernel_map *map, const struct record *sample);
+
+/*
+ * The address that stands for a frame of a kernel chain: inside the call, for a return address,
+ * and otherwise the instruction that was sampled or interrupted.
+ */
+uint64_t kernel_map_frame_address(struct kernel_map *map, struct address_chain chain,
+				  uint32_t index);

@@ -24,6 +24,7 @@ static const char kallsyms[] = "0000000000000000 A fixed_percpu_data\n"
 			       "not a symbol\n"
 			       "ffffffff9a000400 t twin\n"
 			       "ffffffff9a000500 t twin\n"
+			       "ffffffff9a000580 T asm_sysvec_apic_timer_interrupt\n"
 			       "ffffffff9a000600 T _etext\n"
 			       "ffffffff9b000000 D jiffies\n"
 			       "ffffffff9c000000 T _sinittext\n"
@@ -101,6 +102,16 @@ TEST(symbols_never_run_into_a_gap)
 	assert_place(&recording, MODULE + 0x80, "[my_driver]", "my_exit");
 	assert_place(&recording, MODULE + 0x1000, "[my_driver]", "-");
 	assert_place(&recording, MODULE + 0x2000, "[unknown module]", "[unknown module]");
+}
+
+TEST(an_interrupted_frame_is_not_moved_back_into_the_code_before_it)
+{
+	RECORDING(recording, TEXT);
+	const uint64_t addresses[] = {TEXT + 0x200, TEXT + 0x590, MODULE, TEXT + 0x500};
+	const uint64_t wanted[] = {TEXT + 0x200, TEXT + 0x58f, MODULE, TEXT + 0x4ff};
+	struct address_chain chain = {addresses, ARRAY_COUNT(addresses)};
+	for (uint32_t i = 0; i < chain.count; i++)
+		assert_int_equal(kernel_map_frame_address(recording.map, chain, i), wanted[i]);
 }
 
 TEST(a_long_list_names_the_same_in_any_order)
