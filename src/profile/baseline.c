@@ -1,13 +1,14 @@
 /*
- * Matches rows and tree paths by name. A rebuild moves addresses and lines, and folded stacks know
- * no objects, so a match is tried by less and less, and holds only if it is the one on both sides.
+ * Matches rows and tree paths by name. A rebuild moves addresses and lines and renames clones, and
+ * folded stacks know no objects. So a match is tried by less and less, and holds only if it is the
+ * one on both sides.
  */
 #include "profile/baseline.h"
 
 #include "base/text.h"
 #include "profile/tree_node.h"
 
-enum name_level { WITH_OBJECT_AND_FILE, WITH_INLINING, BY_NAME_ALONE };
+enum name_level { WITH_OBJECT_AND_FILE, WITH_INLINING, BY_NAME_ALONE, BY_STEM };
 
 static uint64_t hash_more(uint64_t hash, const char *text)
 {
@@ -16,9 +17,9 @@ static uint64_t hash_more(uint64_t hash, const char *text)
 
 static uint64_t function_name_key(const struct snapshot_function *function, enum name_level level)
 {
-	uint64_t key =
-		hash_combine(code_kind_is_kernel(function->object->kind), function->name_hash);
-	if (level != BY_NAME_ALONE)
+	uint64_t key = hash_combine(code_kind_is_kernel(function->object->kind),
+				    level == BY_STEM ? function->stem_hash : function->name_hash);
+	if (level < BY_NAME_ALONE)
 		key = hash_combine(key, function->is_inlined);
 	if (level == WITH_OBJECT_AND_FILE) {
 		key = hash_more(hash_more(key, function->object->name), function->linkage_name);
@@ -124,7 +125,7 @@ static const struct call_node *find_child(const struct call_node *parent,
 	uint64_t key = function_name_key(function, level);
 	for (size_t i = 0, count = call_node_child_count(parent); i < count; i++) {
 		const struct call_node *child = &tree_node_of(parent)->children[i].shown;
-		if (child->function->name_hash != function->name_hash ||
+		if (child->function->stem_hash != function->stem_hash ||
 		    function_name_key(child->function, level) != key)
 			continue;
 		if (child->function->id == function->id)

@@ -59,6 +59,7 @@ static uint32_t collect_function(struct collector *collector, function_id id, ui
 						  .id = function->id,
 						  .name = function->about.name,
 						  .name_hash = function->name_hash,
+						  .stem_hash = function->stem_hash,
 						  .linkage_name = function->about.linkage_name,
 						  .file = function->about.file,
 						  .line = function->about.line,
@@ -120,6 +121,7 @@ static void add_markers(struct collector *collector)
 		vector_push(&snapshot->functions, {.id = hash_u64(marker + 1),
 						   .name = names[marker],
 						   .name_hash = hash_string(names[marker]),
+						   .stem_hash = hash_string(names[marker]),
 						   .is_marker = true});
 		vector_push(&collector->object_of_function, 0);
 		vector_push(&snapshot->function_is_listed,

@@ -1,5 +1,6 @@
 /* Creates a profile and interns what its samples refer to. */
 #include "base/memory.h"
+#include "dwarf/name_match.h"
 #include "profile/store.h"
 
 struct shared_strings *shared_strings_create(void)
@@ -124,7 +125,10 @@ function_id profile_intern_function(struct profile *profile,
 			*known = stored.about;
 		return probe.item;
 	}
-	stored.name_hash = hash_string(stored.about.name);
+	const char *name = stored.about.name;
+	stored.name_hash = hash_string(name);
+	stored.stem_hash = hash_bytes(name, name_is_piece(name) ? strlen(name)
+								: name_length_without_suffix(name));
 	stored.is_marker = strcmp(stored.about.name, FOLDED_NAME) == 0;
 	hash_index_add(&profile->function_index, stored.id, (uint32_t)profile->functions.count);
 	vector_push(&profile->functions, stored);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "dwarf/name_match.h"
 
 /* Looks for the name between commas, not among split pieces, since C++ names hold commas too. */
 static bool list_holds(const char *list, const char *name)
@@ -78,6 +79,14 @@ static bool list_holds_object(const char *list, const struct profile_object *obj
 	return list_holds(list, text_string(&bare));
 }
 
+/* "work" stands for work.constprop.0 and work.cold too. */
+static bool list_holds_function(const char *list, const struct profile_function *function)
+{
+	AUTO_FREE char *stem = xstrndup(function->name, name_length_without_suffix(function->name));
+	return list_holds(list, function->name) || list_holds(list, function->linkage_name) ||
+	       list_holds(list, stem);
+}
+
 bool query_selects_function(const struct snapshot_query *query, const struct profile *profile,
 			    function_id function)
 {
@@ -85,8 +94,7 @@ bool query_selects_function(const struct snapshot_query *query, const struct pro
 	const struct profile_object *object = &profile->objects.items[about->object].about;
 	return (!query->only_object || query->only_object == (uint64_t)about->object + 1) &&
 	       (!query->dsos || list_holds_object(query->dsos, object)) &&
-	       (!query->symbols || list_holds(query->symbols, about->name) ||
-		list_holds(query->symbols, about->linkage_name));
+	       (!query->symbols || list_holds_function(query->symbols, about));
 }
 
 bool *query_select_stacks(const struct snapshot_query *query, const struct profile *profile)

@@ -24,6 +24,7 @@ struct snapshot_function {
 	const struct snapshot_object *object; /* never NULL; its name is "" if unknown */
 	const char *name, *linkage_name, *file;
 	uint64_t name_hash;
+	uint64_t stem_hash;    /* of the name without a clone's suffix, such as .constprop.0 */
 	const char *qualifier; /* "util.c:12" or "0x1139" if its object has a namesake, else NULL */
 	uint32_t line;
 	uint64_t start;

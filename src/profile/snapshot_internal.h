@@ -43,7 +43,7 @@ static inline bool call_graph_has_caller(const struct call_graph *graph, uint32_
 }
 
 /* Finds a table's rows by name, at each of three levels of exactness. */
-enum { NAME_LEVELS = 3 };
+enum { NAME_LEVELS = 4 };
 struct name_index {
 	bool is_built;
 	struct u64_map rows[NAME_LEVELS]; /* a row's index plus one, or NO_INDEX for several */

@@ -29,7 +29,7 @@ struct stored_object {
 
 struct stored_function {
 	struct profile_function about;
-	uint64_t id, name_hash;
+	uint64_t id, name_hash, stem_hash;
 	uint32_t mark;
 	bool is_marker;
 };

@@ -79,6 +79,21 @@ def test_a_baseline_shows_changes_and_what_is_gone(tmp_path):
     assert "-> 15.00% -60.00% walk" in text("-g", "--baseline", tmp_path / "old")
 
 
+def test_a_baseline_follows_a_function_whose_clone_is_renamed(tmp_path):
+    (tmp_path / "old").write_bytes(b"app;main;work.constprop.0;leaf 3\napp;main;rare.cold 1\n")
+    flags = (b"app;main;work;leaf 1\napp;main;rare 1\n", "-s", "symbol", "--baseline", tmp_path / "old")
+    found = rows(*flags)
+    assert "50.00%|0.00%|-25.00%|+0.00%|[.] work" in found
+    assert "50.00%|50.00%|+50.00%|+50.00%|[.] rare" in found
+    assert not [row for row in found if "constprop" in row]
+    assert b"50.00% -25.00% work" in report(*flags, "-g")[0]
+
+
+def test_a_symbol_stands_for_its_clones_too():
+    found = rows(b"app;work.isra.0 2\napp;worker 1\n", "-s", "symbol", "--no-children", "--symbols", "work")
+    assert found == ["66.67%|[.] work.isra.0"]
+
+
 def test_a_folded_baseline_matches_a_profile_that_knows_objects(tmp_path):
     (tmp_path / "old").write_bytes(b"shop;main;keccakf_round_[k] 1\nshop;main;mix 1\n")
     found = rows(FORMAT_1.read_bytes(), "--no-children", "--baseline", tmp_path / "old")
