@@ -204,12 +204,19 @@ static void run_save(struct engine *engine, void *context)
 {
 	AUTO_FREE struct save_request *request = context;
 	AUTO_FREE char *path = request->path;
-	uint64_t samples = profile_summarize(engine->profile).samples;
 	struct error *err = profile_save(engine->profile, NULL, path, request->format);
-	notes_add(engine->notes, err ? err
-				     : error_create(PLURAL("saved %ju sample to %s",
-							   "saved %ju samples to %s", samples),
-						    (uintmax_t)samples, path));
+	if (err) {
+		notes_add(engine->notes, err);
+		return;
+	}
+	struct error *warning = profile_format_warning(engine->profile, request->format);
+	uintmax_t samples = warning ? profile_event_samples(engine->profile, 0)
+				    : profile_summarize(engine->profile).samples;
+	AUTO_FREE char *saved =
+		xasprintf(PLURAL("saved %ju sample to %s", "saved %ju samples to %s", samples),
+			  samples, path);
+	notes_add(engine->notes,
+		  warning ? error_wrap(warning, "%s", saved) : error_create("%s", saved));
 }
 
 void engine_save(struct engine *engine, const char *path, enum profile_format format)

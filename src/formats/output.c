@@ -38,13 +38,13 @@ static struct error *output_error(const struct output *output, int errnum)
 				    output->name);
 	struct error *err = error_from_errno(errnum, _("cannot write %s"), output->name);
 	if (errnum == ENOSPC || errnum == EDQUOT)
-		return error_advise(err, _("Free some space, or name another file with -o."));
+		return error_advise(err, _("Free some space, or name another file."));
 	if (errnum == EPIPE && output->is_stdout)
 		return err;
 	/* Only the reader of stdout may leave early without it being a failure. */
 	if (errnum == EPIPE)
 		err->errnum = 0;
-	return error_advise(err, _("Name another file with -o."));
+	return error_advise(err, _("Name another file."));
 }
 
 static int open_stdout(struct output *output)

@@ -45,3 +45,11 @@ struct error *profile_save(struct profile *profile, const struct snapshot_query 
 		pprof_write(profile, query ?: &everything, output);
 	return output_commit(output);
 }
+
+struct error *profile_format_warning(const struct profile *profile, enum profile_format format)
+{
+	if (format != FORMAT_FOLDED || profile_event_count(profile) <= 1)
+		return NULL;
+	return error_advise(error_create(_("folded stacks hold only the first event")),
+			    _("Save as pprof to keep them all."));
+}

@@ -21,3 +21,5 @@ MUST_USE struct error *profile_check_output(const char *path, enum profile_forma
  */
 MUST_USE struct error *profile_save(struct profile *profile, const struct snapshot_query *query,
 				    const char *path, enum profile_format format);
+/* A note on what the format cannot hold of this profile, or NULL. */
+struct error *profile_format_warning(const struct profile *profile, enum profile_format format);

@@ -143,6 +143,7 @@ struct profile_summary {
 	uint64_t samples, complete, lost, throttled;
 };
 struct profile_summary profile_summarize(const struct profile *profile);
+uint64_t profile_event_samples(const struct profile *profile, event_id event);
 
 void profile_set_ceiling(struct profile *profile, size_t bytes);
 /* From now on samples share one slice of time, so that memory follows stacks and threads alone. */

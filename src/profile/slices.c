@@ -209,3 +209,12 @@ void profile_add_lost(struct profile *profile, uint64_t time_ns, uint64_t lost, 
 	profile->summary.lost += lost;
 	profile->summary.throttled += throttled;
 }
+
+uint64_t profile_event_samples(const struct profile *profile, event_id event)
+{
+	uint64_t samples = 0;
+	vector_for_each (slice, &profile->slices)
+		if (event < slice->by_event.count)
+			samples += slice->by_event.items[event].count;
+	return samples;
+}

@@ -134,3 +134,19 @@ def test_no_demangle_works_on_a_saved_profile(tmp_path):
     assert "shapes::Box<int>::run" in run("report", tmp_path / "saved").stdout
     table = run("report", tmp_path / "saved", "--no-demangle").stdout
     assert "_ZN6shapes3BoxIiE3runEPKci" in table and "shapes::" not in table
+
+
+def test_tables_of_each_refresh_alone_do_not_cost_the_saved_profile_its_past(tmp_path):
+    output = tmp_path / "out.folded"
+    with running(build("split.c"), 600) as target, \
+            running(TUI_TOP, "-p", target.pid, "-z", "-d", 0.2, "-o", output, env=environment(),
+                    stdout=subprocess.PIPE, text=True) as viewer:
+        counts = []
+        while len(counts) < 10:
+            assert (line := viewer.stdout.readline())
+            counts += [int(count) for count in re.findall(r"^# ([1-9]\d*) samples", line)]
+        viewer.send_signal(signal.SIGINT)
+        viewer.communicate(timeout=60)
+    # A table takes whole slices of time, so it can share one with its neighbour.
+    assert Stacks.parse(output.read_text()).total() >= sum(counts) / 2
+    assert counts[-1] < sum(counts) / 2

@@ -89,6 +89,23 @@ def test_pause_holds_the_display_while_sampling_goes_on(orders):
         terminal.wait(lambda screen: self_share(screen, "second_kind") > 50, "the later samples")
 
 
+def test_a_pause_holds_the_timeline_through_a_new_snapshot(orders):
+    with watching(orders, size=(110, 24)) as terminal:
+        work(terminal, orders, b"a")
+        terminal.press("Space")
+        covered = re.search(r"all ([\d.]+) (m?s)", terminal.wait_for("Paused"))
+        paused_at = float(covered[1]) / (1000 if covered[2] == "ms" else 1)
+        orders.write(b"bbbb")
+        terminal.press("O")
+        terminal.wait(lambda screen: screen.count("did     b") == 4, "the work to be done")
+        terminal.press("O", "U")
+        terminal.wait_for(" 0 samples")
+        terminal.press("Escape")
+        terminal.wait_for("first_kind")
+        terminal.press("[")
+        assert float(terminal.wait_for_match(r"only ([\d.]+) s to")[1]) <= paused_at + 0.1
+
+
 def test_zero_and_baseline(orders):
     with watching(orders) as terminal:
         work(terminal, orders, b"a")

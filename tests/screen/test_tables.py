@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.product import Stacks
+from support.reports import FORMAT_1
 from support.terminal import rows_of, tui_top
 
 
@@ -236,3 +238,13 @@ def test_a_large_profile_builds_thread_trees_in_the_background(tmp_path):
         terminal.type("199\r")
         terminal.wait_for('0.9% of the samples match "199"')
         terminal.quit()
+
+
+def test_saving_folded_stacks_says_that_they_hold_one_event(tmp_path):
+    with tui_top("report", FORMAT_1, size=(120, 24), cwd=tmp_path) as terminal:
+        terminal.wait_for("mix")
+        terminal.press("S", "C-u")
+        terminal.type("one.folded\r")
+        terminal.wait_for("aved 100 samples to one.folded: folded stacks hold only the first event")
+        terminal.quit()
+    assert Stacks.parse((tmp_path / "one.folded").read_text()).total() == 100

@@ -261,11 +261,10 @@ static void save_profile(struct profile *profile, void *context)
 		query.window_ns = 0;
 	order->err = profile_save(profile, &query, session->options->output_path,
 				  session->output_format);
-	if (!order->err && session->output_format == FORMAT_FOLDED &&
-	    profile_event_count(profile) > 1)
-		notes_add(session->notes,
-			  error_advise(error_create(_("folded stacks hold only the first event")),
-				       _("Save as pprof to keep them all.")));
+	struct error *warning =
+		order->err ? NULL : profile_format_warning(profile, session->output_format);
+	if (warning)
+		notes_add(session->notes, warning);
 }
 
 struct error *session_save(struct session *session)

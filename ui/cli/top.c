@@ -5,6 +5,10 @@
 
 static struct error *top_print_each_refresh(struct session *session)
 {
+	/* Zeroing keeps the tables exactly apart, but what is to be saved must not be forgotten. */
+	bool forgets = session->display.zero_each_refresh && !session->options->output_path;
+	if (session->display.zero_each_refresh && !forgets)
+		session->display.query.window_ns = session->display.refresh_ns;
 	for (;;) {
 		uint64_t refresh_ns = clock_now_ns() + session->display.refresh_ns;
 		while (session->status.phase == ENGINE_SAMPLING && clock_now_ns() < refresh_ns)
@@ -14,7 +18,7 @@ static struct error *top_print_each_refresh(struct session *session)
 		TRY(session_print(session));
 		putchar('\n');
 		fflush(stdout);
-		if (session->display.zero_each_refresh)
+		if (forgets)
 			engine_zero(session->engine);
 	}
 }

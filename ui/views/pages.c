@@ -184,6 +184,9 @@ static void update_output(struct page *page)
 	document_clear(document);
 	if (output.count == 0)
 		document_add(document, STYLE_FAINT, "%s", _("The command has printed nothing."));
+	document_add(
+		document, STYLE_FAINT, "%s",
+		_("It writes to a pipe, so it may hold lines back until it flushes or exits."));
 	for (const char *next = text_string(&output), *end = next + output.count; next < end;) {
 		const char *line_end = memchr(next, '\n', (size_t)(end - next)) ?: end;
 		add_output_line(document, next, line_end);

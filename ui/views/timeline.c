@@ -26,9 +26,15 @@ static const struct snapshot_totals *totals_of(const struct app *app)
 	return snapshot_totals(app->feed.snapshot);
 }
 
+/* A snapshot that is made during a pause knows of later times too. */
+static uint64_t present_ns(const struct app *app)
+{
+	return app->feed.is_paused ? app->feed.paused_to_ns : totals_of(app)->now_ns;
+}
+
 static uint64_t fitting_step_ns(const struct app *app, int cells)
 {
-	uint64_t span_ns = totals_of(app)->now_ns - totals_of(app)->first_ns;
+	uint64_t span_ns = present_ns(app) - totals_of(app)->first_ns;
 	if (app->feed.status.phase == ENGINE_SAMPLING)
 		span_ns = MIN(span_ns, LIVE_SPAN_NS);
 	return round_step_ns(span_ns / (uint64_t)MAX(cells - 1, 1));
@@ -42,7 +48,7 @@ static uint64_t step_start_ns(uint64_t time_ns, uint64_t step_ns)
 
 static uint64_t last_step_ns(const struct app *app, uint64_t step_ns)
 {
-	return step_start_ns(MAX(totals_of(app)->now_ns, 1) - 1, step_ns);
+	return step_start_ns(MAX(present_ns(app), 1) - 1, step_ns);
 }
 
 /* Draws the steps up to the one that starts at last_ns, or from the first if they leave room. */
@@ -79,7 +85,7 @@ static void draw_strip(struct app *app, struct canvas canvas, uint64_t step_ns, 
 
 void timeline_draw_small(struct app *app, struct canvas canvas)
 {
-	if (!app->feed.snapshot || totals_of(app)->now_ns == 0)
+	if (!app->feed.snapshot || present_ns(app) == 0)
 		return;
 	uint64_t step_ns = fitting_step_ns(app, canvas.width);
 	draw_strip(app, canvas, step_ns, last_step_ns(app, step_ns));
@@ -92,14 +98,14 @@ void timeline_draw_wide(struct app *app, struct canvas canvas)
 	uint64_t first_ns = step_start_ns(totals_of(app)->first_ns, step_ns);
 	uint64_t last_ns =
 		MAX(query->from_ns + width / 2 * step_ns, first_ns + (width - 1) * step_ns);
-	uint64_t present_ns = MAX(last_step_ns(app, step_ns), query->from_ns);
-	draw_strip(app, canvas, step_ns, MIN(last_ns, present_ns));
+	uint64_t newest_ns = MAX(last_step_ns(app, step_ns), query->from_ns);
+	draw_strip(app, canvas, step_ns, MIN(last_ns, newest_ns));
 
 	struct canvas strip = app->strip.canvas;
 	if (strip.width == 0)
 		return;
 	int x = strip.x - canvas.x + (int)((query->from_ns - app->strip.from_ns) / step_ns);
-	uint64_t now_ns = totals_of(app)->now_ns;
+	uint64_t now_ns = present_ns(app);
 	AUTO_FREE char *label =
 		app->feed.status.phase == ENGINE_SAMPLING
 			? xasprintf(_("%s ago"),
@@ -128,16 +134,15 @@ void timeline_step(struct app *app, bool forward)
 	const struct snapshot_query *query = &app->feed.query;
 	uint64_t step_ns = query->to_ns - query->from_ns;
 	if (!query->to_ns) {
-		uint64_t span_ns = totals_of(app)->now_ns - totals_of(app)->first_ns;
+		uint64_t span_ns = present_ns(app) - totals_of(app)->first_ns;
 		/* Shorter steps hold too few samples, unless the whole profile is short. */
 		step_ns = MAX(fitting_step_ns(app, app->body.width - 2),
 			      round_step_ns(MIN(span_ns / 10, NS_PER_SECOND)));
 		if (!forward)
-			select_step(app, totals_of(app)->now_ns - MIN(step_ns / 2, span_ns),
-				    step_ns);
+			select_step(app, present_ns(app) - MIN(step_ns / 2, span_ns), step_ns);
 		else if (app->feed.status.phase != ENGINE_SAMPLING)
 			select_step(app, totals_of(app)->first_ns, step_ns);
-	} else if (forward && query->to_ns >= totals_of(app)->now_ns) {
+	} else if (forward && query->to_ns >= present_ns(app)) {
 		narrowing_end(app, BY_TIME);
 	} else if (forward) {
 		select_step(app, query->to_ns, step_ns);
@@ -155,7 +160,7 @@ void timeline_change_length(struct app *app)
 {
 	const struct snapshot_query *query = &app->feed.query;
 	uint64_t step_ns = query->to_ns - query->from_ns, longer_ns = round_step_ns(step_ns + 1);
-	uint64_t span_ns = totals_of(app)->now_ns - totals_of(app)->first_ns;
+	uint64_t span_ns = present_ns(app) - totals_of(app)->first_ns;
 	bool can_grow = longer_ns > step_ns && longer_ns < span_ns;
 	select_step(app, MAX(query->from_ns, totals_of(app)->first_ns),
 		    can_grow ? longer_ns : round_step_ns(0));
