@@ -20,7 +20,7 @@ pytestmark = pytest.mark.parametrize("toolchain", ["debian", "current"])
 
 
 def profile(program, *arguments):
-    stacks = record("--no-inline", "-F", "2000", "--", program, 0.3, *arguments)
+    stacks = record("--no-inline", "-F", "2000", "--", program, 0.6, *arguments)
     # The symbol table gives assembly functions a suffix that Go's own table does not.
     return Stacks.parse("".join(
         f"{';'.join(stack).replace('.abi0', '')} {count}\n" for stack, count in stacks.items()))

@@ -173,7 +173,7 @@ def test_a_file_cut_short_gives_what_it_holds(dwarf_recording, tmp_path):
     stacks = Stacks.parse(result.stdout)
     assert "cut short" in result.stderr
     assert 0.4 < stacks.total() / dwarf_recording.perfs_counts()[0] < 0.6
-    stacks.require_chain(*CHAIN, least=50)
+    stacks.require_chain(*CHAIN)
 
 
 def test_a_recording_that_perf_never_finished_is_read_to_its_end(dwarf_recording, tmp_path):

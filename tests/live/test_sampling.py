@@ -131,7 +131,7 @@ def test_a_rate_above_the_kernels_limit_is_lowered():
 
 @needs_root
 def test_a_low_memlock_limit_gives_small_rings_and_a_lower_rate():
-    result = run(*FOLDED, "--", build("split.c"), 0.5,
+    result = run(*FOLDED, "--", build("split.c"), 1.5,
                  prefix=(need("prlimit"), "--memlock=65536", *as_a_stranger()))
     assert "rings of 512 KiB" in result.stderr
     assert "--memlock=" in result.stderr

@@ -112,12 +112,13 @@ def test_frame_pointer_mode(width):
 
 def test_no_call_graph_keeps_the_leaf_and_says_that_it_is_no_root():
     stacks = chains("plain", options=(*RATE, "--call-graph", "none"))
-    assert stacks.share(lambda stack: stack == ("chains", "[truncated]", "hot")) > 0.9, stacks.show()
+    assert set(stacks.through("hot")) == {("chains", "[truncated]", "hot")}, stacks.show()
 
 
 def test_max_stack_marks_what_it_cuts():
     stacks = chains("plain", options=(*RATE, "--max-stack", "2"))
-    assert stacks.share(lambda s: s == ("chains", "[truncated]", "middle", "hot")) > 0.9, stacks.show()
+    in_hot = stacks.where(lambda stack: stack[-1] == "hot")
+    assert set(in_hot) == {("chains", "[truncated]", "middle", "hot")}, stacks.show()
 
 
 def test_both_widths_in_one_profile():
