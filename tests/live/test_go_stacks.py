@@ -51,7 +51,8 @@ def test_the_vdso_is_reached_across_a_stack_switch(toolchain):
 
 def test_the_runtime_ends_each_stack_at_a_root_or_a_switch(toolchain):
     stacks = profile(build_go("go_chains.go", STRIPPED, toolchain=toolchain), "garbage")
-    in_go = stacks.where(lambda stack: not stack[-1].endswith("_[k]"))
+    # A signal handler has a stack of its own, so it too ends at a switch.
+    in_go = stacks.where(lambda stack: not stack[-1].endswith("_[k]") and "runtime.sigtramp" not in stack)
     clean = re.compile(r"runtime\.(goexit|mstart|mcall|rt0_go)\b"
                        r"|\[truncated];(runtime\.(systemstack|morestack)|gogo)\b")
     unclean = in_go.where(lambda stack: not clean.match(";".join(stack[1:])))
