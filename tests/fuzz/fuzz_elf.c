@@ -1,9 +1,10 @@
-/* Reads arbitrary bytes as a program: its symbols, stubs, function ranges and DWARF sections. */
+/* Reads arbitrary bytes as a program: its symbols, stubs, function ranges, CFI and DWARF. */
 #include <stdio.h>
 
 #include "objects/debug_file.h"
 #include "objects/elf_file.h"
 #include "objects/object_store.h"
+#include "unwind/rule.h"
 
 static void read_object(struct object *object)
 {
@@ -13,6 +14,9 @@ static void read_object(struct object *object)
 	for (size_t i = 0; i < count; i++)
 		object_find_symbol(object, symbols[i].start + symbols[i].size, &found);
 	object_find_symbol(object, 1, &found);
+	const struct arch *arch = object_identity(object)->arch;
+	for (size_t i = 0; arch && i < count; i++)
+		rule_derive(object, arch, symbols[i].start + symbols[i].size / 2);
 
 	CLEANUP(debug_file_close_at_exit) struct debug_file *file = NULL;
 	error_destroy(debug_file_open(object, &file));
