@@ -69,12 +69,6 @@ static void add_range(frame_ranges *ranges, const struct frame_section *section,
 		vector_push(ranges, range);
 }
 
-static void sort_ranges(frame_ranges *ranges)
-{
-	array_sort_by_key(ranges->items, ranges->count, sizeof(*ranges->items),
-			  offsetof(typeof(*ranges->items), start));
-}
-
 void frame_ranges_add(frame_ranges *ranges, const struct elf_image *image)
 {
 	/* The image holds its frames in the last section that was copied. */
@@ -101,7 +95,8 @@ void frame_ranges_add(frame_ranges *ranges, const struct elf_image *image)
 			add_range(ranges, &section, &entry.fde);
 	}
 	u64_map_deinit(&section.encoding_of_cie);
-	sort_ranges(ranges);
+	array_sort_by_key(ranges->items, ranges->count, sizeof(*ranges->items),
+			  offsetof(struct frame_range, start));
 }
 
 static int compare_address_to_range(const void *key, const void *item)

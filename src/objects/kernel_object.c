@@ -45,7 +45,7 @@ struct text_reading {
 	bool trusts_order, is_out_of_order;
 };
 
-/* So few stay in the cache. Holding all of a kernel's takes a third longer. */
+/* So few stay in the cache, where all of a kernel's would take megabytes of fresh pages. */
 enum { LABELS_HELD = 1024 };
 
 static void take_text_line(const struct kallsyms_line *line, void *context)

@@ -127,8 +127,9 @@ function_id profile_intern_function(struct profile *profile,
 	}
 	const char *name = stored.about.name;
 	stored.name_hash = hash_string(name);
-	stored.stem_hash = hash_bytes(name, name_is_piece(name) ? strlen(name)
-								: name_length_without_suffix(name));
+	size_t stem_length = name_length_without_suffix(name);
+	bool is_clone = name[stem_length] && !name_is_piece(name);
+	stored.stem_hash = is_clone ? hash_bytes(name, stem_length) : stored.name_hash;
 	stored.is_marker = strcmp(stored.about.name, FOLDED_NAME) == 0;
 	hash_index_add(&profile->function_index, stored.id, (uint32_t)profile->functions.count);
 	vector_push(&profile->functions, stored);

@@ -42,7 +42,7 @@ static inline bool call_graph_has_caller(const struct call_graph *graph, uint32_
 	return parent && (!graph->has_groups || graph->tree.parents[parent]);
 }
 
-/* Finds a table's rows by name, at each of three levels of exactness. */
+/* Finds a table's rows by name, at each level of exactness. */
 enum { NAME_LEVELS = 4 };
 struct name_index {
 	bool is_built;

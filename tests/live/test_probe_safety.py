@@ -67,7 +67,7 @@ def test_returns_survive_throws_and_deep_recursion(workload):
         ["jumped"]
 
 
-@pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "SEGV", "ABRT", "BUS", "QUIT"])
+@pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "SEGV", "ABRT", "BUS", "QUIT", "TRAP"])
 def test_a_signal_leaves_nothing(name, workload, event):
     number = signal.Signals[f"SIG{name}"]
     with tracing("-p", workload.pid, "--trace", f"{event}=answer",

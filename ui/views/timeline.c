@@ -32,9 +32,14 @@ static uint64_t present_ns(const struct app *app)
 	return app->feed.is_paused ? app->feed.paused_to_ns : totals_of(app)->now_ns;
 }
 
+static uint64_t history_ns(const struct app *app)
+{
+	return present_ns(app) - MIN(totals_of(app)->first_ns, present_ns(app));
+}
+
 static uint64_t fitting_step_ns(const struct app *app, int cells)
 {
-	uint64_t span_ns = present_ns(app) - totals_of(app)->first_ns;
+	uint64_t span_ns = history_ns(app);
 	if (app->feed.status.phase == ENGINE_SAMPLING)
 		span_ns = MIN(span_ns, LIVE_SPAN_NS);
 	return round_step_ns(span_ns / (uint64_t)MAX(cells - 1, 1));
@@ -134,7 +139,7 @@ void timeline_step(struct app *app, bool forward)
 	const struct snapshot_query *query = &app->feed.query;
 	uint64_t step_ns = query->to_ns - query->from_ns;
 	if (!query->to_ns) {
-		uint64_t span_ns = present_ns(app) - totals_of(app)->first_ns;
+		uint64_t span_ns = history_ns(app);
 		/* Shorter steps hold too few samples, unless the whole profile is short. */
 		step_ns = MAX(fitting_step_ns(app, app->body.width - 2),
 			      round_step_ns(MIN(span_ns / 10, NS_PER_SECOND)));
@@ -160,7 +165,7 @@ void timeline_change_length(struct app *app)
 {
 	const struct snapshot_query *query = &app->feed.query;
 	uint64_t step_ns = query->to_ns - query->from_ns, longer_ns = round_step_ns(step_ns + 1);
-	uint64_t span_ns = present_ns(app) - totals_of(app)->first_ns;
+	uint64_t span_ns = history_ns(app);
 	bool can_grow = longer_ns > step_ns && longer_ns < span_ns;
 	select_step(app, MAX(query->from_ns, totals_of(app)->first_ns),
 		    can_grow ? longer_ns : round_step_ns(0));
