@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/thread.h"
+#include "engine/engine.h"
 #include "engine/pipeline.h"
 
 /* Work that another thread wants done on the engine's. */

@@ -13,9 +13,22 @@
 
 void engine_create_pipeline(struct engine *engine, const struct arch *arch)
 {
+	const struct engine_options *options = engine->options;
 	struct pipeline_setup setup = {
-		engine->options,  engine->profile, engine->store, engine->notes, arch,
-		engine->wake_bell};
+		.is_live = !options->input_path,
+		.unwinder = options->unwinder,
+		.call_graph = options->sampling.call_graph,
+		.max_frames = options->sampling.max_stack,
+		.no_times = options->no_times,
+		.no_cpus = options->no_cpus,
+		.no_demangle = options->no_demangle,
+		.no_dwarf = options->no_dwarf,
+		.profile = engine->profile,
+		.store = engine->store,
+		.notes = engine->notes,
+		.arch = arch,
+		.bell = engine->wake_bell,
+	};
 	engine->pipeline = pipeline_create(&setup);
 }
 

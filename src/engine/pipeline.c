@@ -18,22 +18,21 @@ static uint32_t pipeline_label_frame(void *context, struct code_location locatio
 
 struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 {
-	const struct engine_options *options = setup->options;
-	bool live = !options->input_path;
+	bool live = setup->is_live;
 	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
 	pipeline->profile = setup->profile;
-	pipeline->max_frames = options->sampling.max_stack;
+	pipeline->max_frames = setup->max_frames;
 	pipeline->leaves_out_idle = live;
-	pipeline->keeps_cpus = !options->no_cpus;
-	if (options->no_times)
+	pipeline->keeps_cpus = !setup->no_cpus;
+	if (setup->no_times)
 		profile_ignore_time(setup->profile);
 	pipeline->machine = machine_create(setup->store, setup->arch, live);
 	pipeline->kernel_map = kernel_map_create(setup->store, live, setup->notes);
 	struct unwinder_options unwinding = {
-		.kind = options->unwinder,
+		.kind = setup->unwinder,
 		.kernel_arch = setup->arch,
 		.max_frames = pipeline->max_frames,
-		.trust_frame_pointers = options->sampling.call_graph == CALL_GRAPH_FP,
+		.trust_frame_pointers = setup->call_graph == CALL_GRAPH_FP,
 		.label_frame = pipeline_label_frame,
 		.context = pipeline,
 	};
@@ -43,8 +42,8 @@ struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 							 .machine = pipeline->machine,
 							 .kernel_map = pipeline->kernel_map,
 							 .arch = setup->arch};
-	struct namer_options naming = {.demangles = !options->no_demangle,
-				       .reads_dwarf = !options->no_dwarf,
+	struct namer_options naming = {.demangles = !setup->no_demangle,
+				       .reads_dwarf = !setup->no_dwarf,
 				       .bell = setup->bell};
 	pipeline->namer = namer_create(setup->profile, setup->store, &naming);
 	return pipeline;

@@ -1,9 +1,11 @@
 /* The way of a record, live or recorded, into a profile. On the profile's thread. */
 #pragma once
 
-#include "engine/engine.h"
 #include "engine/namer.h"
+#include "engine/probed_stacks.h"
 #include "machine/kernel_map.h"
+#include "sampling/sampled_event.h"
+#include "unwind/unwinder.h"
 
 struct pipeline_event {
 	event_id id;
@@ -29,7 +31,12 @@ struct pipeline {
 };
 
 struct pipeline_setup {
-	const struct engine_options *options;
+	bool is_live;
+	enum unwinder_kind unwinder;
+	enum call_graph_mode call_graph;
+	uint32_t max_frames;
+	bool no_times, no_cpus; /* nothing will ask when, or where, a sample was taken */
+	bool no_demangle, no_dwarf;
 	struct profile *profile;
 	struct object_store *store;
 	struct notes *notes;

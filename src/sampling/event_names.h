@@ -3,7 +3,8 @@
 
 #include <linux/perf_event.h>
 
-#include "sampling/sampler.h"
+#include "base/error.h"
+#include "sampling/sampled_event.h"
 
 /* Sets the type, config and exclusions that EVENT[:MODIFIERS] stands for. */
 MUST_USE struct error *event_name_parse(const char *name, struct perf_event_attr *attr);

@@ -8,7 +8,9 @@
  */
 #pragma once
 
-#include "sampling/sampler.h"
+#include "base/notes.h"
+#include "sampling/record.h"
+#include "sampling/sampled_event.h"
 
 enum { PERF_DATA_MAGIC_BYTES = 8 };
 

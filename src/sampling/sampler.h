@@ -8,6 +8,7 @@
 #include "base/notes.h"
 #include "base/vector.h"
 #include "sampling/record.h"
+#include "sampling/sampled_event.h"
 
 typedef VECTOR(pid_t) pid_list;
 
@@ -28,8 +29,6 @@ struct target {
 	pid_t launched_pid;
 };
 
-enum call_graph_mode { CALL_GRAPH_DWARF, CALL_GRAPH_FP, CALL_GRAPH_NONE };
-
 struct sampling_options {
 	string_list events;	       /* each EVENT[:u|:k]; none for the default */
 	uint64_t frequency_hz, period; /* both 0 for the default */
@@ -37,14 +36,6 @@ struct sampling_options {
 	enum call_graph_mode call_graph;
 	uint32_t stack_bytes; /* to copy, for CALL_GRAPH_DWARF */
 	uint32_t max_stack;   /* frames */
-};
-
-/* An event as it was opened, after any fallback. */
-struct sampled_event {
-	const char *name;
-	uint64_t frequency_hz, period; /* one is 0 */
-	bool measures_cpu_time;	       /* clocks and cycles */
-	bool period_is_ns;
 };
 
 struct sampler;

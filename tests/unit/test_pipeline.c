@@ -5,11 +5,10 @@
 
 TEST(records_from_before_the_start_get_time_of_their_own)
 {
-	const struct engine_options options = {.input_path = "-", .search.no_debuginfod = true};
+	const struct search_options search = {.no_debuginfod = true};
 	struct pipeline_setup setup = {
-		.options = &options,
 		.profile = profile_create(),
-		.store = object_store_create(&options.search, NULL),
+		.store = object_store_create(&search, NULL),
 		.arch = &arch_x86_64,
 		.bell = -1,
 	};
