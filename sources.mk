@@ -139,6 +139,7 @@ product_sources = \
 	src/machine/machine.c \
 	src/machine/machine.h \
 	src/objects/build_id.c \
+	src/objects/build_id.h \
 	src/objects/debug_file.c \
 	src/objects/debug_file.h \
 	src/objects/debug_search.c \
@@ -205,6 +206,7 @@ product_sources = \
 	src/objects/object_store.h \
 	src/objects/plt_symbols.c \
 	src/objects/plt_symbols.h \
+	src/objects/programs.h \
 	src/objects/safe_open.c \
 	src/objects/safe_open.h \
 	src/objects/source_file.c \
@@ -237,6 +239,7 @@ product_sources = \
 	src/probe/global_slot.h \
 	src/probe/hit_layout.c \
 	src/probe/hit_layout.h \
+	src/probe/instruction_refusal.c \
 	src/probe/instruction_set.h \
 	src/probe/instruction_set_risc.c \
 	src/probe/instruction_set_x86.c \
@@ -344,6 +347,7 @@ product_sources = \
 	src/sampling/record_sorter.h \
 	src/sampling/rings.c \
 	src/sampling/rings.h \
+	src/sampling/sampled_event.h \
 	src/sampling/sampler.c \
 	src/sampling/sampler.h \
 	src/sampling/scope.c \
@@ -404,6 +408,7 @@ product_sources = \
 	ui/cli/top.c \
 	ui/cli/usage.c \
 	ui/cli/usage.h \
+	ui/main.c \
 	ui/screen/action.c \
 	ui/screen/action.h \
 	ui/screen/action_list.h \
@@ -414,11 +419,13 @@ product_sources = \
 	ui/screen/terminal.h \
 	ui/screen/theme.c \
 	ui/screen/theme.h \
+	ui/views/actions.c \
 	ui/views/app.c \
 	ui/views/app.h \
 	ui/views/app_state.h \
 	ui/views/controls.c \
 	ui/views/details.c \
+	ui/views/details.h \
 	ui/views/dialog.c \
 	ui/views/feed.c \
 	ui/views/feed.h \
@@ -442,6 +449,7 @@ product_sources = \
 	ui/views/probes.c \
 	ui/views/probes.h \
 	ui/views/routes.c \
+	ui/views/routes.h \
 	ui/views/save.c \
 	ui/views/search.c \
 	ui/views/search.h \

@@ -8,6 +8,7 @@
 #include "engine/engine_internal.h"
 #include "formats/load.h"
 #include "objects/kernel.h"
+#include "objects/programs.h"
 #include "sampling/perf_data.h"
 
 #define PROGRESS_NS (100 * NS_PER_MS)

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "machine/address_space.h"
 #include "machine/cgroups.h"
+#include "objects/programs.h"
 #include "sampling/procfs.h"
 
 enum {

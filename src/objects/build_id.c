@@ -1,9 +1,10 @@
 /* Compares, prints and finds build IDs. */
+#include "objects/build_id.h"
+
 #include <elf.h>
 
 #include "base/cursor.h"
 #include "base/text.h"
-#include "objects/object.h"
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "objects/elf_file.h"
+#include "objects/object.h"
 
 enum debug_need { NEED_SYMBOLS, NEED_DWARF, NEED_DEBUG_FRAME, NEED_CODE, NEED_SUPPLEMENT };
 

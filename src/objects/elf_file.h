@@ -7,8 +7,11 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
 #include "base/vector.h"
-#include "objects/object.h"
+#include "objects/build_id.h"
+
+struct file_access;
 
 #define ELF_MAX_SECTION_BYTES (UINT64_C(4) << 30) /* of DWARF: as stored, and inflated */
 enum { ELF_MAX_TABLE_BYTES = 512 << 20 };	  /* of symbols, names or unwind data */

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <elfutils/libdw.h>
+
 #include "base/mapping_guard.h"
 #include "objects/elf_file.h"
 

@@ -340,26 +340,12 @@ static const struct object_ops file_ops = {
 	.entry_point = entry_point,
 	.go_table = go_table,
 	.cfi = cfi,
+	.open_elf = open_own_file,
 	.open_debug = open_debug,
 	.lacks_debug = lacks_debug,
 	.lacks_code = lacks_code,
 	.debug_arrived = debug_arrived,
 };
-
-struct error *object_open_elf(struct object *object, struct elf_file **file)
-{
-	if (object->ops != &file_ops)
-		return error_create(_("%s has no file of its own"), object->identity.name);
-	return open_own_file(object, file);
-}
-
-struct error *object_open_file(struct object *object, int *fd)
-{
-	AUTO_ELF_FILE struct elf_file *file = NULL;
-	TRY(object_open_elf(object, &file));
-	*fd = take_fd(&file->fd);
-	return NULL;
-}
 
 struct file_object *file_object_create(struct object_store *store, enum object_kind kind,
 				       const struct mapped_file *mapping,

@@ -3,6 +3,7 @@
 
 #include "objects/debug_search.h"
 #include "objects/frame_ranges.h"
+#include "objects/programs.h"
 #include "objects/store_internal.h"
 #include "objects/symbol_table.h"
 

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "objects/jit_map.h"
+#include "objects/programs.h"
 #include "objects/store_internal.h"
 
 #define BOUND_BIT (UINT64_C(1) << 62)

@@ -147,7 +147,7 @@ struct kallsyms *kernel_kallsyms_of_boot(struct object *object, uint64_t text_ru
 
 void kernel_prefer_saved_names(struct object_store *store)
 {
-	object_store_kernel_objects(store)->prefers_saved_names = true;
+	kernel_objects_of(store)->prefers_saved_names = true;
 }
 
 /* Any boot's kallsyms serves, since KASLR moves all of the text together. */
@@ -158,7 +158,7 @@ static void read_kernel_names(struct kernel_object *kernel)
 		read_file_names(kernel);
 	read_kernel_kallsyms(kernel, kernel_objects_given_kallsyms(store), ANY_TEXT);
 	/* A copy is read in a third of the time that the kernel takes to write the list anew. */
-	if (!kernel->names_from && object_store_kernel_objects(store)->prefers_saved_names)
+	if (!kernel->names_from && kernel_objects_of(store)->prefers_saved_names)
 		read_kernel_kallsyms(kernel, saved_kallsyms(kernel), WHOLE_TEXT);
 	if (kernel_object_is_running(&kernel->object))
 		read_kernel_kallsyms(kernel, kernel_running_kallsyms(store), ANY_TEXT);

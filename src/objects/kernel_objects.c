@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 
-struct kernel_objects *kernel_objects_create(void)
+static void *kernel_objects_create(void)
 {
 	struct kernel_objects *objects = xcalloc(1, sizeof(*objects));
 	pthread_mutex_init(&objects->lock, NULL);
@@ -15,8 +15,10 @@ struct kernel_objects *kernel_objects_create(void)
 	return objects;
 }
 
-void kernel_objects_destroy(struct kernel_objects *objects)
+/* The objects themselves are the store's. */
+static void kernel_objects_destroy(void *state)
 {
+	struct kernel_objects *objects = state;
 	kallsyms_destroy(objects->proc_kallsyms);
 	kallsyms_destroy(objects->given_kallsyms);
 	if (objects->core)
@@ -25,6 +27,11 @@ void kernel_objects_destroy(struct kernel_objects *objects)
 	free(objects->given_release);
 	pthread_mutex_destroy(&objects->lock);
 	free(objects);
+}
+
+struct kernel_objects *kernel_objects_of(struct object_store *store)
+{
+	return object_store_kernel_state(store, kernel_objects_create, kernel_objects_destroy);
 }
 
 static bool has_key(const struct kernel_object *kernel, const struct kernel_key *key)
@@ -38,7 +45,7 @@ static bool has_key(const struct kernel_object *kernel, const struct kernel_key 
 
 struct kernel_object *kernel_objects_get(struct object_store *store, const struct kernel_key *key)
 {
-	struct kernel_objects *objects = object_store_kernel_objects(store);
+	struct kernel_objects *objects = kernel_objects_of(store);
 	LOCK_SCOPE(&objects->lock);
 	vector_for_each (known, &objects->builds)
 		if (has_key(*known, key))
@@ -66,7 +73,7 @@ struct kernel_object *kernel_objects_get(struct object_store *store, const struc
 
 struct build_id kernel_objects_running_id(struct object_store *store)
 {
-	struct kernel_objects *objects = object_store_kernel_objects(store);
+	struct kernel_objects *objects = kernel_objects_of(store);
 	LOCK_SCOPE(&objects->lock);
 	if (!objects->has_running_id)
 		objects->running_id = kernel_read_build_id();
@@ -76,7 +83,7 @@ struct build_id kernel_objects_running_id(struct object_store *store)
 
 struct kallsyms *kernel_objects_given_kallsyms(struct object_store *store)
 {
-	struct kernel_objects *objects = object_store_kernel_objects(store);
+	struct kernel_objects *objects = kernel_objects_of(store);
 	const char *path = object_store_options(store)->kallsyms;
 	LOCK_SCOPE(&objects->lock);
 	if (path && !objects->given_kallsyms) {
@@ -96,7 +103,7 @@ struct kallsyms *kernel_objects_given_kallsyms(struct object_store *store)
 
 struct kallsyms *kernel_running_kallsyms(struct object_store *store)
 {
-	struct kallsyms *proc = object_store_kernel_objects(store)->proc_kallsyms;
+	struct kallsyms *proc = kernel_objects_of(store)->proc_kallsyms;
 	struct kallsyms *given = kernel_objects_given_kallsyms(store);
 	return given && !kallsyms_text_address(proc) ? given : proc;
 }
@@ -126,7 +133,7 @@ size_t kernel_objects_read_memory(struct object_store *store, uint64_t runtime_a
 				  void *buffer, size_t size)
 {
 	static const char path[] = "/proc/kcore";
-	struct kernel_objects *objects = object_store_kernel_objects(store);
+	struct kernel_objects *objects = kernel_objects_of(store);
 	LOCK_SCOPE(&objects->lock);
 	if (!objects->has_sought_core) {
 		objects->has_sought_core = true;

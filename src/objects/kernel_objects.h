@@ -50,9 +50,7 @@ struct kernel_objects {
 	struct elf_file *core;
 };
 
-struct kernel_objects *kernel_objects_create(void);
-/* The objects themselves are the store's. */
-void kernel_objects_destroy(struct kernel_objects *objects);
+struct kernel_objects *kernel_objects_of(struct object_store *store);
 
 struct kernel_key {
 	const char *module_name; /* NULL for the kernel */

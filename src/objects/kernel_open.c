@@ -71,7 +71,7 @@ struct error *kernel_open(struct object_store *store, struct object **kernel)
 		*kernel = kernel_get_running(store);
 		return NULL;
 	}
-	struct kernel_objects *objects = object_store_kernel_objects(store);
+	struct kernel_objects *objects = kernel_objects_of(store);
 	*kernel = objects->given_kernel;
 	if (*kernel)
 		return NULL;
@@ -94,7 +94,7 @@ struct error *kernel_open(struct object_store *store, struct object **kernel)
 char *kernel_release(struct object_store *store)
 {
 	struct utsname running;
-	const char *given = object_store_kernel_objects(store)->given_release;
+	const char *given = kernel_objects_of(store)->given_release;
 	return xstrdup_or_null(given ?: uname(&running) == 0 ? running.release : NULL);
 }
 

@@ -1,6 +1,7 @@
 /* Finds the very file that a process mapped. */
 #pragma once
 
+#include "objects/programs.h"
 #include "objects/store_internal.h"
 
 /* Opens an object's file again, or another of the same build, after it was closed or changed. */

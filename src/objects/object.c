@@ -132,6 +132,21 @@ size_t object_read(struct object *object, uint64_t address, void *buffer, size_t
 	return ASK(object, read, 0, address, buffer, size);
 }
 
+struct error *object_open_elf(struct object *object, struct elf_file **file)
+{
+	if (!object->ops->open_elf)
+		return error_create(_("%s has no file of its own"), object->identity.name);
+	return object->ops->open_elf(object, file);
+}
+
+struct error *object_open_file(struct object *object, int *fd)
+{
+	AUTO_ELF_FILE struct elf_file *file = NULL;
+	TRY(object_open_elf(object, &file));
+	*fd = take_fd(&file->fd);
+	return NULL;
+}
+
 uint64_t object_entry_point(struct object *object)
 {
 	return ASK(object, entry_point, 0);

@@ -12,6 +12,8 @@
 
 #include "arch/arch.h"
 #include "base/error.h"
+#include "objects/build_id.h"
+#include "objects/symbol_table.h"
 
 enum object_kind {
 	OBJECT_FILE, /* a program or a library */
@@ -24,27 +26,6 @@ enum object_kind {
 	OBJECT_KERNEL_UNKNOWN, /* kernel code that is hidden, or that was gone before it was read */
 };
 
-enum { BUILD_ID_MAX_BYTES = 64 };
-
-struct build_id {
-	uint8_t bytes[BUILD_ID_MAX_BYTES];
-	uint8_t size; /* 0 if there is none */
-};
-
-struct build_id_text {
-	char hex[2 * BUILD_ID_MAX_BYTES + 1];
-};
-
-/* False if either is absent. */
-bool build_id_equal(const struct build_id *a, const struct build_id *b);
-struct build_id_text build_id_format(const struct build_id *id);
-/* False unless `hex` is a whole number of bytes, and fits. */
-bool build_id_parse(const char *hex, struct build_id *id);
-/* False if the size is not that of a build ID. */
-bool build_id_set(struct build_id *id, const void *bytes, size_t size);
-/* Finds the ID among ELF notes in the host's byte order, as in /sys/kernel/notes. */
-bool build_id_from_notes(const void *notes, size_t size, struct build_id *id);
-
 /* Fixed once the object exists. */
 struct object_identity {
 	uint32_t number; /* dense from 0 within the store, for tables by object */
@@ -56,14 +37,6 @@ struct object_identity {
 	bool big_endian;
 	struct build_id build_id;
 	time_t modified; /* when its file was; 0 if unknown */
-};
-
-struct symbol {
-	const char *name; /* as in the symbol table; lives as long as the object */
-	const char *file; /* the source file of a local symbol, if the table says */
-	uint64_t start, size;
-	uint8_t local_entry_offset; /* ppc64 ELFv2: calls within the object enter this far in */
-	bool is_indirect; /* GNU IFUNC: this code only chooses the function, at load time */
 };
 
 /* What the details pane and doctor say. The strings are translated, and NULL where unknown. */
@@ -106,8 +79,6 @@ bool object_find_plain_line(struct object *object, uint64_t address, const char 
 /* False if no segment of the file holds the offset, or the file could not be read. */
 bool object_address_of_offset(struct object *object, uint64_t file_offset, uint64_t *address);
 bool object_offset_of_address(struct object *object, uint64_t address, uint64_t *file_offset);
-/* The address of JIT code that ran at `runtime_address`, bound to the map entry that names it. */
-uint64_t object_bind_jit_address(struct object *object, uint64_t runtime_address, uint64_t time_ns);
 /* Copies code or constant data. Returns how many bytes there were. */
 size_t object_read(struct object *object, uint64_t address, void *buffer, size_t size);
 /* A new descriptor of the very file that holds its code: uprobes go by inode. Close it. */

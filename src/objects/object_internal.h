@@ -29,6 +29,8 @@ struct object_ops {
 	const struct go_table *(*go_table)(struct object *object);
 	Dwarf_CFI *(*cfi)(struct object *object, enum cfi_section section);
 
+	/* The very file that holds its code, with a descriptor of its own. Without the lock. */
+	struct error *(*open_elf)(struct object *object, struct elf_file **file);
 	/* Fills in the file, as a rule by debug_search_run and debug_file_load. Without the lock.
 	 */
 	struct error *(*open_debug)(struct object *object, struct debug_file *file);
@@ -63,8 +65,9 @@ struct object {
  */
 void object_store_add(struct object_store *store, struct object *object);
 struct notes *object_store_notes(const struct object_store *store);
-/* Made and destroyed with the store: see objects/kernel_objects.h. */
-struct kernel_objects *object_store_kernel_objects(const struct object_store *store);
+/* What the kernel's objects share. It is made on first use, and destroyed after the objects. */
+void *object_store_kernel_state(struct object_store *store, void *(*create)(void),
+				void (*destroy)(void *state));
 
 /* Unless the report already has a problem, or this one is NULL. */
 void object_report_set_problem(struct object_report *report, const struct error *problem);

@@ -3,7 +3,6 @@
 #include "base/thread.h"
 #include "base/worker.h"
 #include "objects/downloads.h"
-#include "objects/kernel_objects.h"
 #include "objects/store_internal.h"
 
 static struct object_map_entry *object_map_entry(const struct object_map *map,
@@ -53,7 +52,6 @@ struct object_store *object_store_create(const struct search_options *options, s
 	descriptor_pool_init(&store->descriptors);
 	access_table_init(&store->accesses, &store->descriptors);
 	store->downloads = downloads_create(options, notes);
-	store->kernel_objects = kernel_objects_create();
 	pthread_mutex_init(&store->lookup_lock, NULL);
 	pthread_mutex_init(&store->list_lock, NULL);
 	return store;
@@ -83,7 +81,8 @@ void object_store_destroy(struct object_store *store)
 	vector_for_each (object, &store->objects)
 		object_destroy(*object);
 	vector_deinit(&store->objects);
-	kernel_objects_destroy(store->kernel_objects);
+	if (store->kernel_state)
+		store->destroy_kernel_state(store->kernel_state);
 	object_map_deinit(&store->known);
 	access_table_deinit(&store->accesses);
 	pthread_mutex_destroy(&store->lookup_lock);
@@ -101,9 +100,15 @@ struct notes *object_store_notes(const struct object_store *store)
 	return store->notes;
 }
 
-struct kernel_objects *object_store_kernel_objects(const struct object_store *store)
+void *object_store_kernel_state(struct object_store *store, void *(*create)(void),
+				void (*destroy)(void *state))
 {
-	return store->kernel_objects;
+	LOCK_SCOPE(&store->list_lock);
+	if (!store->kernel_state) {
+		store->kernel_state = create();
+		store->destroy_kernel_state = destroy;
+	}
+	return store->kernel_state;
 }
 
 void object_store_add(struct object_store *store, struct object *object)

@@ -19,21 +19,6 @@ struct search_options {
 	bool no_debuginfod;
 };
 
-/* A file as a process mapped it, or as a recording names it. Unknown fields are 0. */
-struct mapped_file {
-	const char *path;
-	struct build_id build_id;
-	dev_t device;
-	ino_t inode;
-	pid_t pid; /* a live process to reach it through; 0 for a recording */
-	uint64_t start, end;
-	/* For a recording without a build ID: a file modified after this time is another one. */
-	uint64_t recorded_at_ns;   /* since the epoch */
-	uint32_t inode_generation; /* tells a file from an earlier one that had its inode */
-	/* Its addresses are known, from a saved profile: they hold for a file that comes later. */
-	bool has_elf_addresses;
-};
-
 struct download_progress {
 	uint32_t waiting; /* downloads not yet over; 0 when idle */
 	const char *name; /* of the object being fetched; lives as long as the store */
@@ -46,22 +31,11 @@ struct object_store *object_store_create(const struct search_options *options, s
 void object_store_destroy(struct object_store *store);
 const struct search_options *object_store_options(const struct object_store *store);
 
-/* These never fail: an object whose file cannot be read has no names, and reports why. */
-struct object *object_store_get_mapped(struct object_store *store, const struct mapped_file *file);
-/* `pid` is a live process that maps it, or 0 with the build ID that a recording gives. */
-struct object *object_store_get_vdso(struct object_store *store, const struct arch *arch, pid_t pid,
-				     const struct build_id *recorded);
-/* A new one at each call: one for each process image. */
-struct object *object_store_add_jit(struct object_store *store, pid_t pid, bool live);
 /* The one object of OBJECT_UNKNOWN. */
 struct object *object_store_get_unknown(struct object_store *store);
 
 /* Every object so far, by number. The caller frees the array. */
 size_t object_store_list(struct object_store *store, struct object ***objects);
-
-/* A program or library that the user named. */
-MUST_USE struct error *object_store_open_path(struct object_store *store, const char *path,
-					      struct object **object);
 
 /*
  * Asks debuginfod, in the background, for the object's debug file if it lacks one. The highest

@@ -1,6 +1,7 @@
 /* Decodes which slot each stub jumps through, and names it by the slot's relocation. */
 #include "objects/plt_symbols.h"
 
+#include "arch/arch.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"

@@ -23,7 +23,6 @@ struct object_store {
 	struct descriptor_pool descriptors;
 	struct access_table accesses;
 	struct downloads *downloads;
-	struct kernel_objects *kernel_objects;
 
 	pthread_mutex_t lookup_lock; /* held from a search of `known` until its object is added */
 	struct object_map known;
@@ -31,4 +30,6 @@ struct object_store {
 
 	pthread_mutex_t list_lock;
 	VECTOR(struct object *) objects;
+	void *kernel_state;
+	void (*destroy_kernel_state)(void *state);
 };

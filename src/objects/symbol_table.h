@@ -1,8 +1,18 @@
 /* Functions sorted by address. Fill it, finish it; then it is immutable and any thread may read. */
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #include "base/vector.h"
-#include "objects/object.h"
+
+struct symbol {
+	const char *name; /* as in the symbol table; lives as long as the object */
+	const char *file; /* the source file of a local symbol, if the table says */
+	uint64_t start, size;
+	uint8_t local_entry_offset; /* ppc64 ELFv2: calls within the object enter this far in */
+	bool is_indirect; /* GNU IFUNC: this code only chooses the function, at load time */
+};
 
 /* Of several names for one address, a stronger binding is preferred, other things being equal. */
 enum symbol_binding { SYMBOL_LOCAL, SYMBOL_WEAK, SYMBOL_GLOBAL };

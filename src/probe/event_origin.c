@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "dwarf/inlines.h"
 #include "objects/kernel.h"
+#include "objects/programs.h"
 #include "probe/scope.h"
 
 /* Neighbouring lines are mostly of one object, whose DWARF is then opened once. */

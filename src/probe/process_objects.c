@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "machine/address_space.h"
+#include "objects/programs.h"
 
 static struct error *read_maps(pid_t pid, struct address_space *space)
 {

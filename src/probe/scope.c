@@ -1,6 +1,7 @@
 /* The objects of a probe scope, and what is opened for each. */
 #include "base/memory.h"
 #include "objects/kernel.h"
+#include "objects/programs.h"
 #include "probe/kernel_rules.h"
 #include "probe/process_objects.h"
 #include "probe/scope_internal.h"

@@ -4,6 +4,7 @@
 #include "objects/debug_file.h"
 #include "objects/elf_file.h"
 #include "objects/object_store.h"
+#include "objects/programs.h"
 #include "unwind/rule.h"
 
 static void read_object(struct object *object)

@@ -7,6 +7,7 @@
 #include "objects/debug_file.h"
 #include "objects/descriptor_pool.h"
 #include "objects/object_store.h"
+#include "objects/programs.h"
 #include "objects/safe_open.h"
 #include "objects/symbol_table.h"
 #include "unit.h"
