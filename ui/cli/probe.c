@@ -10,6 +10,7 @@
 #include "cli/probe_manage.h"
 #include "cli/probe_show.h"
 #include "cli/probe_trace.h"
+#include "views/routes.h"
 #include "views/source_app.h"
 
 struct probe_run {
@@ -178,7 +179,7 @@ struct error *command_probe(struct options *options, int *exit_status)
 
 	struct probe_scope_options target = choose_target(&run);
 	if (probe->line_range && !options->stdio && isatty(STDIN_FILENO))
-		return source_app_run(run.store, &target, &run.range, run.notes,
+		return source_app_run(&view_routes, run.store, &target, &run.range, run.notes,
 				      console_interrupt_bell());
 	target.fetch_debug_file = fetch_debug_file;
 	target.context = &run;

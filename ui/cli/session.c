@@ -9,6 +9,7 @@
 #include "base/thread.h"
 #include "cli/console.h"
 #include "cli/stdio_report.h"
+#include "views/routes.h"
 
 /* A load that ends sooner shows no progress. */
 #define QUIET_NS NS_PER_SECOND
@@ -239,7 +240,8 @@ struct error *session_print(struct session *session)
 
 struct error *session_show_screen(struct session *session)
 {
-	struct error *err = app_run(session->engine, &session->display, console_interrupt_bell());
+	struct error *err =
+		app_run(&view_routes, session->engine, &session->display, console_interrupt_bell());
 	bell_silence(console_interrupt_bell());
 	session->interrupted = session->skips_downloads = true;
 	engine_stop(session->engine);

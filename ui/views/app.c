@@ -149,9 +149,11 @@ static void app_close(struct app *app)
 	close(app->bell);
 }
 
-struct error *app_run(struct engine *engine, const struct display_options *options, int quit_fd)
+struct error *app_run(const struct app_routes *routes, struct engine *engine,
+		      const struct display_options *options, int quit_fd)
 {
 	struct app app = {
+		.routes = routes,
 		.store = engine_object_store(engine),
 		.notes = engine_notes(engine),
 		.options = *options,
@@ -173,10 +175,11 @@ struct error *app_run(struct engine *engine, const struct display_options *optio
 	return err;
 }
 
-struct error *app_run_view(struct view *(*create)(struct app *app, void *context), void *context,
+struct error *app_run_view(const struct app_routes *routes,
+			   struct view *(*create)(struct app *app, void *context), void *context,
 			   struct object_store *store, struct notes *notes, int quit_fd)
 {
-	struct app app = {.store = store, .notes = notes};
+	struct app app = {.routes = routes, .store = store, .notes = notes};
 	TRY(app_open(&app));
 	app_push_view(&app, create(&app, context));
 

@@ -3,6 +3,8 @@
 
 #include "engine/engine.h"
 
+struct app_routes;
+
 /* The Display flags, which the screen and --stdio share. */
 struct display_options {
 	struct snapshot_query query; /* filters, window and inlining to start with */
@@ -23,5 +25,5 @@ struct display_options {
  * Runs until the user quits, `quit_fd` polls readable or the terminal hangs up, and restores the
  * terminal. The caller handles SIGINT, SIGTERM and SIGHUP, by making quit_fd readable.
  */
-MUST_USE struct error *app_run(struct engine *engine, const struct display_options *options,
-			       int quit_fd);
+MUST_USE struct error *app_run(const struct app_routes *routes, struct engine *engine,
+			       const struct display_options *options, int quit_fd);

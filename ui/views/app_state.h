@@ -1,4 +1,4 @@
-/* The app's state, and what its parts offer one another. */
+/* The app's state, and what its parts offer one another. Views use view.h. */
 #pragma once
 
 #include "views/feed.h"
@@ -6,13 +6,8 @@
 #include "widgets/document.h"
 #include "widgets/prompt.h"
 
-enum tab { TAB_TOP, TAB_TREE, TAB_FLAME, TAB_OBJECTS, TAB_THREADS, TAB_PROBES, TAB_COUNT };
-
 /* The ways to narrow the profile that all views share. */
 enum narrowing { BY_OBJECT, BY_THREAD, BY_NO_KERNEL, BY_NO_USER, BY_TIME, NARROWING_COUNT };
-
-/* Whatever Esc can undo has a step number, so that the latest goes first. 0 stands for none. */
-typedef uint64_t step_number;
 
 struct layer {
 	struct view *view;
@@ -45,6 +40,7 @@ struct strip {
 };
 
 struct app {
+	const struct app_routes *routes;
 	struct terminal *terminal;
 	struct object_store *store;
 	struct notes *notes;
@@ -89,12 +85,6 @@ void app_show_tab(struct app *app, enum tab tab);
 void app_tell_views(struct app *app);
 void app_destroy_closed_views(struct app *app);
 void app_destroy_views(struct app *app);
-/*
- * NULL unless there is one of the same event, with stacks of the same shape. Paths can be compared
- * in fewer cases than rows. Other threads and other times are what one would want to compare.
- */
-const struct snapshot *app_baseline(const struct app *app);
-const struct snapshot *app_tree_baseline(const struct app *app);
 
 /* dialog.c */
 void dialog_press(struct app *app, uint32_t key);
@@ -102,10 +92,7 @@ void dialog_cancel(struct app *app);
 void dialog_draw(const struct dialog *dialog, struct pen *pen);
 void app_set_message(struct app *app, style look, const char *text);
 
-/* routes.c: the actions that lead to other views, and all that a view leaves to the app. */
-enum action tab_action(enum tab tab);
-/* NULL if the tab has nothing to show in this run. */
-struct view *tab_create_view(struct app *app, enum tab tab);
+/* actions.c: all that a view leaves to the app. */
 void app_act(struct app *app, enum action action);
 
 /* controls.c: the actions that change which samples show. */
@@ -130,8 +117,6 @@ void header_draw(const struct app *app, struct pen *pen);
 void status_draw(struct app *app, struct canvas canvas);
 /* Turns news from the engine, and new notes, into the message. */
 void status_announce(struct app *app, enum engine_phase earlier_phase);
-/* Says why there are no samples to show. Returns false, drawing nothing, if there are some. */
-bool status_explain_no_samples(const struct app *app, struct canvas canvas);
 
 /* save.c */
 void save_ask(struct app *app);

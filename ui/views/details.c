@@ -1,4 +1,6 @@
 /* The details page: all that is known about a row, and why the rest is not. */
+#include "views/details.h"
+
 #include <inttypes.h>
 
 #include "base/memory.h"

@@ -136,7 +136,7 @@ static void zoom_to_cursor(struct flame *flame)
 	if (is_zoomed_here || node->depth == 0)
 		return;
 	path_of_node(&flame->zoom_path, node);
-	vector_push(&flame->zooms, (struct zoom){node->depth, ++flame->view.app->last_step});
+	vector_push(&flame->zooms, (struct zoom){node->depth, app_next_step(flame->view.app)});
 	flame->is_stale = true;
 }
 
@@ -145,7 +145,7 @@ static bool undo(struct flame *flame)
 	step_number zoom_step = flame->zooms.count ? vector_last(&flame->zooms).step : 0;
 	if (!zoom_step || (flame->search.text && flame->search.step > zoom_step))
 		return search_undo(&flame->search);
-	if (narrowing_latest(flame->view.app, zoom_step) != NARROWING_COUNT)
+	if (app_is_narrowed_since(flame->view.app, zoom_step))
 		return false;
 	zoom_out(flame);
 	return true;
@@ -230,8 +230,7 @@ static void flame_hints(struct view *view, struct hints *hints)
 {
 	const struct flame *flame = (struct flame *)view;
 	hints_add(hints, ACTION_ENTER, _("zoom"));
-	if ((flame->zooms.count || flame->search.text) &&
-	    narrowing_latest(view->app, 0) == NARROWING_COUNT)
+	if ((flame->zooms.count || flame->search.text) && !app_is_narrowed_since(view->app, 0))
 		hints_add(hints, ACTION_BACK, _("undo"));
 	if (flame->search.text)
 		hints_add(hints, ACTION_NEXT_MATCH, NULL);
@@ -294,7 +293,7 @@ struct view *flame_view_create(struct app *app)
 		.view = {&ops, app},
 		.search = {.view = &flame->view, .changed = flame_search_changed},
 		.is_stale = true,
-		.width = app->body.width,
+		.width = app_body_width(app),
 	};
 	return &flame->view;
 }

@@ -1,9 +1,9 @@
 /* The inside of the Flame view. */
 #pragma once
 
-#include "views/app_state.h"
 #include "views/flame_layout.h"
 #include "views/search.h"
+#include "views/view.h"
 #include "widgets/list.h"
 
 /* The ids of the nodes from the root's child down to one node. */

@@ -24,15 +24,16 @@ static void draw_tabs(struct app *app, struct canvas canvas)
 {
 	int full_width = 0;
 	for (enum tab tab = 0; tab < TAB_COUNT; tab++)
-		full_width += text_width(_(action_info(tab_action(tab))->label)) + 4;
+		full_width += text_width(_(action_info(app->routes->tabs[tab].action)->label)) + 4;
 
 	struct pen pen = pen_at(canvas, 0, 0);
 	for (enum tab tab = 0; tab < TAB_COUNT; tab++) {
 		int x = pen.x;
-		pen_printf(&pen, STYLE_ACCENT, " %s ", action_key_name(tab_action(tab)).text);
+		pen_printf(&pen, STYLE_ACCENT, " %s ",
+			   action_key_name(app->routes->tabs[tab].action).text);
 		if (full_width <= canvas.width || tab == app->tab)
 			pen_printf(&pen, STYLE_PLAIN, "%s ",
-				   _(action_info(tab_action(tab))->label));
+				   _(action_info(app->routes->tabs[tab].action)->label));
 		app->tab_areas[tab] = canvas_part(canvas, x, 0, pen.x - x, 1);
 		if (tab == app->tab)
 			canvas_restyle(app->tab_areas[tab], STYLE_REVERSE | STYLE_BOLD);
@@ -152,7 +153,7 @@ void frame_click(struct app *app, int x, int y)
 	struct view *view = app_top_view(app);
 	for (enum tab tab = 0; tab < TAB_COUNT; tab++)
 		if (holds(app->tab_areas[tab], x, y))
-			app_act(app, tab_action(tab));
+			app_act(app, app->routes->tabs[tab].action);
 	if (holds(app->strip.canvas, x, y))
 		timeline_click(app, x - app->strip.canvas.x);
 	else if (holds(app->footer, x, y))

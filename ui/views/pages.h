@@ -22,4 +22,3 @@ struct view *help_page_create(unsigned key_groups);
 struct view *notes_page_create(void);
 struct view *output_page_create(void);
 struct view *error_page_create(const struct error *err);
-struct view *details_page_create(struct app *app, const struct selection *selection);

@@ -1,127 +1,33 @@
-/* Where each action goes: to the view on top, to another view, or to the app. */
-#include "views/app_state.h"
+/* Which view each tab is, and which view each action opens. */
+#include "views/routes.h"
+
+#include "views/details.h"
 #include "views/flame.h"
-#include "views/pages.h"
-#include "views/probe_panel.h"
 #include "views/probes.h"
 #include "views/source.h"
 #include "views/table.h"
 
-static const struct {
-	enum action action;
-	struct view *(*create)(struct app *app);
-} tabs[TAB_COUNT] = {
-	[TAB_TOP] = {ACTION_VIEW_TOP, top_view_create},
-	[TAB_TREE] = {ACTION_VIEW_TREE, tree_view_create},
-	[TAB_FLAME] = {ACTION_VIEW_FLAME, flame_view_create},
-	[TAB_OBJECTS] = {ACTION_VIEW_OBJECTS, objects_view_create},
-	[TAB_THREADS] = {ACTION_VIEW_THREADS, threads_view_create},
-	[TAB_PROBES] = {ACTION_VIEW_PROBES, probes_view_create},
-};
-
-enum action tab_action(enum tab tab)
+static bool open_view(struct app *app, enum action action, const struct selection *selection)
 {
-	return tabs[tab].action;
-}
-
-struct view *tab_create_view(struct app *app, enum tab tab)
-{
-	bool is_available = app_engine(app) || tab == TAB_PROBES;
-	return is_available ? tabs[tab].create(app) : NULL;
-}
-
-static void go_back(struct app *app)
-{
-	const struct layer *top = &vector_last(&app->tabs[app->tab]);
-	bool is_pushed = app->tabs[app->tab].count > 1;
-	enum narrowing latest = narrowing_latest(app, is_pushed ? top->step : 0);
-	if (latest != NARROWING_COUNT && top->view->ops->keys & KEYS_SAMPLES)
-		narrowing_end(app, latest);
-	else if (is_pushed || app->tab == TAB_PROBES)
-		app_pop_view(app);
-}
-
-static void toggle_downloads(struct app *app)
-{
-	if (object_store_download_progress(app->store).waiting) {
-		object_store_cancel_downloads(app->store);
-		app_say(app, _("The downloads are cancelled. Press %s to try them again."),
-			action_key_name(ACTION_DOWNLOADS).text);
-	} else {
-		object_store_retry_downloads(app->store);
-		if (!object_store_download_progress(app->store).waiting)
-			app_say(app, _("There is nothing to download."));
-	}
-}
-
-/* The actions that need a profile. */
-static void act_on_profile(struct app *app, enum action action, const struct selection *selection)
-{
-	switch (action) {
-	case ACTION_DETAILS:
-		app_push_view(app, details_page_create(app, selection));
-		break;
-	case ACTION_SOURCE:
-		if (selection->function)
-			source_open_function(app, selection->function);
-		else
-			app_say(app, _("Only a function has source: move to one first."));
-		break;
-	case ACTION_PROBE:
-	case ACTION_TIME:
-		probe_panel_toggle_row(probe_panel_of(app), selection->function,
-				       action == ACTION_TIME);
-		break;
-	case ACTION_SAVE:
-		save_ask(app);
-		break;
-	default:
-		controls_act(app, action, selection);
-	}
-}
-
-void app_act(struct app *app, enum action action)
-{
-	struct view *view = app_top_view(app);
-	if (action == ACTION_NONE || (view->ops->act && view->ops->act(view, action)))
-		return;
-	for (enum tab tab = 0; tab < TAB_COUNT; tab++)
-		if (action == tabs[tab].action)
-			app_show_tab(app, tab);
-
-	struct selection selection = {0};
-	if (view->ops->selection && app_snapshot(app))
-		selection = view->ops->selection(view);
-	switch (action) {
-	case ACTION_QUIT:
-		app->is_quitting = true;
-		break;
-	case ACTION_BACK:
-		go_back(app);
-		break;
-	case ACTION_REDRAW:
-		terminal_invalidate(app->terminal);
-		break;
-	case ACTION_HELP:
-		app_push_view(app, help_page_create(view->ops->keys));
-		break;
-	case ACTION_NOTES:
-		app_push_view(app, notes_page_create());
-		break;
-	case ACTION_OUTPUT:
-		if (app->feed.status.has_command)
-			app_push_view(app, output_page_create());
-		else
-			app_say(app, _("There is no output to show: no command was launched."));
-		break;
-	case ACTION_FIND_FUNCTION:
+	if (action == ACTION_FIND_FUNCTION)
 		source_open_finder(app);
-		break;
-	case ACTION_DOWNLOADS:
-		toggle_downloads(app);
-		break;
-	default:
-		if (app_snapshot(app))
-			act_on_profile(app, action, &selection);
-	}
+	else if (action == ACTION_DETAILS && selection)
+		app_push_view(app, details_page_create(app, selection));
+	else if (action != ACTION_SOURCE || !selection)
+		return false;
+	else if (selection->function)
+		source_open_function(app, selection->function);
+	else
+		app_say(app, _("Only a function has source: move to one first."));
+	return true;
 }
+
+const struct app_routes view_routes = {
+	.tabs[TAB_TOP] = {ACTION_VIEW_TOP, top_view_create},
+	.tabs[TAB_TREE] = {ACTION_VIEW_TREE, tree_view_create},
+	.tabs[TAB_FLAME] = {ACTION_VIEW_FLAME, flame_view_create},
+	.tabs[TAB_OBJECTS] = {ACTION_VIEW_OBJECTS, objects_view_create},
+	.tabs[TAB_THREADS] = {ACTION_VIEW_THREADS, threads_view_create},
+	.tabs[TAB_PROBES] = {ACTION_VIEW_PROBES, probes_view_create},
+	.open = open_view,
+};

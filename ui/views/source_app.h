@@ -3,9 +3,10 @@
 
 #include "probe/scope.h"
 #include "probe/syntax.h"
+#include "views/app.h"
 
 /* As app_run. Where the range names nothing, it closes the screen and returns why. */
-MUST_USE struct error *source_app_run(struct object_store *store,
+MUST_USE struct error *source_app_run(const struct app_routes *routes, struct object_store *store,
 				      const struct probe_scope_options *target,
 				      const struct probe_range *range, struct notes *notes,
 				      int quit_fd);

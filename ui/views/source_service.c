@@ -100,11 +100,12 @@ static struct view *create_first_view(struct app *app, void *context)
 	return &view->view;
 }
 
-struct error *source_app_run(struct object_store *store, const struct probe_scope_options *target,
+struct error *source_app_run(const struct app_routes *routes, struct object_store *store,
+			     const struct probe_scope_options *target,
 			     const struct probe_range *range, struct notes *notes, int quit_fd)
 {
 	struct launch launch = {.target = target, .range = range};
-	struct error *err = app_run_view(create_first_view, &launch, store, notes, quit_fd);
+	struct error *err = app_run_view(routes, create_first_view, &launch, store, notes, quit_fd);
 	if (!launch.failure)
 		return err;
 	error_destroy(err);

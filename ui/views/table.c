@@ -2,7 +2,6 @@
 #include "views/table.h"
 
 #include "base/memory.h"
-#include "views/app_state.h"
 
 void table_invalidate(struct view *view)
 {
@@ -18,7 +17,7 @@ static void start_from_top(struct view *view)
 void *table_create(struct app *app, size_t size, const struct table_ops *ops)
 {
 	struct table *table = xcalloc(1, size);
-	bool by_total = app->options.children_given && app->options.children;
+	bool by_total = app_options(app)->children_given && app_options(app)->children;
 	*table = (struct table){
 		.view = {&ops->view, app},
 		.ops = ops,
@@ -132,15 +131,15 @@ void table_click(struct view *view, int x, int y)
 void table_hints(struct view *view, struct hints *hints)
 {
 	struct table *table = (struct table *)view;
-	if (view->app->tabs[view->app->tab].count > 1)
+	if (app_has_pushed_view(view->app))
 		hints_add(hints, ACTION_BACK, NULL);
-	else if (table->search.text && narrowing_latest(view->app, 0) == NARROWING_COUNT)
+	else if (table->search.text && !app_is_narrowed_since(view->app, 0))
 		hints_add(hints, ACTION_BACK, _("undo"));
 	table->ops->hints(table, hints);
 	hints_add(hints, ACTION_SORT, NULL);
-	if (view->app->feed.status.has_command)
+	if (app_status(view->app)->has_command)
 		hints_add(hints, ACTION_OUTPUT, NULL);
-	if (view->app->feed.status.is_live)
+	if (app_status(view->app)->is_live)
 		hints_add(hints, ACTION_SAVE, NULL);
 }
 
@@ -155,6 +154,6 @@ void table_add_function_hints(struct table *table, struct hints *hints)
 	hints_add(hints, ACTION_SEARCH, NULL);
 	hints_add(hints, ACTION_DETAILS, NULL);
 	hints_add(hints, ACTION_HOTTEST, NULL);
-	if (!table->view.app->feed.query.only_object)
+	if (!app_query(table->view.app)->only_object)
 		hints_add(hints, ACTION_ONLY_OBJECT, NULL);
 }

@@ -1,8 +1,8 @@
 /* Draws a table. */
 #include "base/memory.h"
-#include "views/app_state.h"
 #include "views/names.h"
 #include "views/table.h"
+#include "widgets/document.h"
 #include "widgets/figures.h"
 
 /* The narrowest screens with room for each part. */
@@ -71,7 +71,7 @@ static void measure(struct table *table, int width)
 	int count_width =
 		text_width(figure_count(snapshot_totals(app_snapshot(app))->whole.count).text);
 	table->widths.count =
-		app->options.show_counts ? MAX(count_width, text_width(_("Samples"))) : 0;
+		app_options(app)->show_counts ? MAX(count_width, text_width(_("Samples"))) : 0;
 	int room = width - table->widths.count - (table_baseline(table) ? CHANGE_WIDTH + 1 : 0);
 	table->widths.bar = room >= WIDTH_FOR_BAR ? CLAMP(room / 10 - 2, 5, 16) : 0;
 
@@ -273,7 +273,7 @@ static void draw_row(void *context, const outline_path *path, struct pen *pen)
 
 static void explain_no_rows(const struct table *table, struct canvas canvas)
 {
-	double limit = table->view.app->options.percent_limit;
+	double limit = app_options(table->view.app)->percent_limit;
 	AUTO_FREE char *why = NULL;
 	if (status_explain_no_samples(table->view.app, canvas))
 		return;

@@ -4,7 +4,6 @@
 #include "base/key_sort.h"
 #include "base/memory.h"
 #include "profile/baseline.h"
-#include "views/app_state.h"
 #include "views/table.h"
 
 enum { BASELINE_ROWS_CHECKED = 500, PREFETCH_STRIDE = 8 };
@@ -73,7 +72,7 @@ static const char *name_of(const struct selection *item)
 static bool passes_limit(const struct table *table, struct amount amount)
 {
 	const struct app *app = table->view.app;
-	return 100 * snapshot_share(app_snapshot(app), amount) >= app->options.percent_limit;
+	return 100 * snapshot_share(app_snapshot(app), amount) >= app_options(app)->percent_limit;
 }
 
 static bool passes_search(const struct table *table, const struct snapshot_row *row)
@@ -103,11 +102,11 @@ static bool passes_search(const struct table *table, const struct snapshot_row *
 
 void table_add(struct table *table, enum item_kind kind, uint64_t id, const void *data)
 {
-	uint32_t most = table->view.app->options.max_rows;
+	uint32_t most = app_options(table->view.app)->max_rows;
 	struct outline_item item = {id, kind, data};
 	if (most && table->roots.count >= most)
 		return;
-	if (table->view.app->options.percent_limit > 0) {
+	if (app_options(table->view.app)->percent_limit > 0) {
 		struct selection described = table_describe(table, &item);
 		if (!passes_limit(table,
 				  table_measures_total(table) ? described.total : described.self))
@@ -240,11 +239,11 @@ static void sort_items(const struct table *table, struct outline_item *items, si
 static const struct call_node *tree_of_row(const struct table *table,
 					   const struct snapshot_row *row)
 {
-	struct feed *feed = &table->view.app->feed;
+	struct app *app = table->view.app;
 	unsigned keys = table->ops->is_flat ? 0 : call_tree_unprepared_keys(row);
-	if (keys && keys != feed->query.tree_keys) {
-		feed->query.tree_keys = keys;
-		feed_request(feed);
+	if (keys && keys != app_query(app)->tree_keys) {
+		app_query(app)->tree_keys = keys;
+		app_request_snapshot(app);
 	}
 	return keys || table->ops->is_flat ? NULL : call_tree_of_row(row, table->direction);
 }
@@ -259,7 +258,7 @@ static const struct call_node *node_of(const struct table *table, const struct o
 static size_t count_children(const struct table *table, const struct call_node *node)
 {
 	size_t passing = 0, count = node ? call_node_child_count(node) : 0;
-	if (table->view.app->options.percent_limit <= 0)
+	if (app_options(table->view.app)->percent_limit <= 0)
 		return count;
 	while (passing < count && passes_limit(table, call_node_child(node, passing)->total))
 		passing++;

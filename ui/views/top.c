@@ -1,12 +1,11 @@
 /* The Top view, and the view of one function alone: rows that open into callers or callees. */
 #include "base/memory.h"
 #include "profile/sort_keys.h"
-#include "views/app_state.h"
 #include "views/table.h"
 
 static void fill_top(struct table *table, const struct snapshot *snapshot)
 {
-	unsigned keys = table->view.app->feed.query.row_keys;
+	unsigned keys = app_query(table->view.app)->row_keys;
 	table_add_rows(table, keys ? snapshot_rows(snapshot, keys) : snapshot_functions(snapshot),
 		       NULL);
 	if (!keys || keys == (SORT_BIT(SORT_DSO) | SORT_BIT(SORT_SYMBOL)))
@@ -29,7 +28,7 @@ static void choose_columns(struct table *table, const char *sort_keys)
 	}
 	if (bits & SORT_BIT(SORT_SYMBOL))
 		table->columns[table->column_count++] = SORT_SYMBOL;
-	table->view.app->feed.query.row_keys = bits;
+	app_query(table->view.app)->row_keys = bits;
 }
 
 struct view *top_view_create(struct app *app)
@@ -40,8 +39,8 @@ struct view *top_view_create(struct app *app)
 		.hints = table_add_function_hints,
 	};
 	struct table *table = table_create(app, sizeof(*table), &ops);
-	if (app->options.sort_keys)
-		choose_columns(table, app->options.sort_keys);
+	if (app_options(app)->sort_keys)
+		choose_columns(table, app_options(app)->sort_keys);
 	return &table->view;
 }
 

@@ -36,6 +36,46 @@ const struct snapshot *app_tree_baseline(const struct app *app)
 	return is_alike ? baseline : NULL;
 }
 
+const struct display_options *app_options(const struct app *app)
+{
+	return &app->options;
+}
+
+const struct engine_status *app_status(const struct app *app)
+{
+	return &app->feed.status;
+}
+
+struct snapshot_query *app_query(struct app *app)
+{
+	return &app->feed.query;
+}
+
+void app_request_snapshot(struct app *app)
+{
+	feed_request(&app->feed);
+}
+
+int app_body_width(const struct app *app)
+{
+	return app->body.width;
+}
+
+bool app_has_pushed_view(const struct app *app)
+{
+	return app->tabs[app->tab].count > 1;
+}
+
+step_number app_next_step(struct app *app)
+{
+	return ++app->last_step;
+}
+
+bool app_is_narrowed_since(const struct app *app, step_number step)
+{
+	return narrowing_latest(app, step) != NARROWING_COUNT;
+}
+
 struct object_store *app_store(const struct app *app)
 {
 	return app->store;
@@ -72,6 +112,13 @@ void app_pop_view(struct app *app)
 	} else if (!app->feed.engine) {
 		app->is_quitting = true;
 	}
+}
+
+/* NULL if the tab has nothing to show in this run. */
+static struct view *tab_create_view(struct app *app, enum tab tab)
+{
+	bool is_available = app_engine(app) || tab == TAB_PROBES;
+	return is_available ? app->routes->tabs[tab].create(app) : NULL;
 }
 
 void app_show_tab(struct app *app, enum tab tab)

@@ -12,6 +12,9 @@
 
 struct app;
 
+/* Whatever Esc can undo has a step number, so that the latest goes first. 0 stands for none. */
+typedef uint64_t step_number;
+
 /* What the cursor is on. Any field may be NULL; all are valid until the snapshot changes. */
 struct selection {
 	const struct snapshot_function *function; /* its id is 0 if it has no samples */
@@ -46,8 +49,21 @@ struct view_ops {
 	struct selection (*selection)(struct view *view);
 };
 
+enum tab { TAB_TOP, TAB_TREE, TAB_FLAME, TAB_OBJECTS, TAB_THREADS, TAB_PROBES, TAB_COUNT };
+
+/* The views that the app can lead to, which it knows nothing else of. */
+struct app_routes {
+	struct {
+		enum action action;
+		struct view *(*create)(struct app *app);
+	} tabs[TAB_COUNT];
+	/* Takes an action that opens a view. The selection is NULL while there is no profile. */
+	bool (*open)(struct app *app, enum action action, const struct selection *selection);
+};
+
 /* Like app_run, with no sampling and no profile: shows the view that `create` returns. */
-MUST_USE struct error *app_run_view(struct view *(*create)(struct app *app, void *context),
+MUST_USE struct error *app_run_view(const struct app_routes *routes,
+				    struct view *(*create)(struct app *app, void *context),
 				    void *context, struct object_store *store, struct notes *notes,
 				    int quit_fd);
 
@@ -55,6 +71,21 @@ MUST_USE struct error *app_run_view(struct view *(*create)(struct app *app, void
 struct engine *app_engine(const struct app *app);
 /* NULL until the first arrives, and under app_run_view. */
 const struct snapshot *app_snapshot(const struct app *app);
+/*
+ * NULL unless there is one of the same event, with stacks of the same shape. Paths can be compared
+ * in fewer cases than rows. Other threads and other times are what one would want to compare.
+ */
+const struct snapshot *app_baseline(const struct app *app);
+const struct snapshot *app_tree_baseline(const struct app *app);
+const struct display_options *app_options(const struct app *app);
+const struct engine_status *app_status(const struct app *app);
+/* What the next snapshot is asked for. Call app_request_snapshot to have a change shown. */
+struct snapshot_query *app_query(struct app *app);
+void app_request_snapshot(struct app *app);
+/* Of the canvas that views were last drawn on. */
+int app_body_width(const struct app *app);
+/* Says why there are no samples to show. Returns false, drawing nothing, if there are some. */
+bool status_explain_no_samples(const struct app *app, struct canvas canvas);
 struct object_store *app_store(const struct app *app);
 struct notes *app_notes(const struct app *app);
 /* For terminal_suspend, terminal_resume and terminal_copy. */
@@ -64,6 +95,12 @@ struct terminal *app_terminal(const struct app *app);
 void app_push_view(struct app *app, struct view *view);
 /* Closes the view on top. It is destroyed after the present callback has returned. */
 void app_pop_view(struct app *app);
+
+/* Is the view on top one that was pushed over a tab's own? */
+bool app_has_pushed_view(const struct app *app);
+step_number app_next_step(struct app *app);
+/* Would Esc end a narrowing of the profile sooner than it would undo the step? */
+bool app_is_narrowed_since(const struct app *app, step_number step);
 
 /* One line in the status bar, until the next key. */
 PRINTF_LIKE(2) void app_say(struct app *app, const char *format, ...);
