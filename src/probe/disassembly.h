@@ -67,6 +67,10 @@ MUST_USE struct error *disassembler_read_range(struct disassembler *disassembler
 					       uint64_t end, const uint64_t *boundaries,
 					       size_t boundary_count, instruction_list *list);
 
+/* Why a uprobe, or a kprobe, must not go on the instruction; or NULL. Translated. */
+const char *instruction_refusal(const struct arch *arch, bool is_kernel,
+				const struct instruction *instruction);
+
 /* The instruction that holds the address, at its start or not; NULL if none does. */
 const struct instruction *instruction_list_find(const instruction_list *list, uint64_t address);
 

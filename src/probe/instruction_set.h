@@ -23,6 +23,14 @@ struct instruction_set {
 extern const struct instruction_set instruction_set_x86_64, instruction_set_i386,
 	instruction_set_aarch64, instruction_set_ppc64;
 
+struct x86_prefixes {
+	size_t count;
+	bool lock, address_size;
+	bool segment; /* other than fs and gs */
+};
+
+struct x86_prefixes x86_read_prefixes(const uint8_t *bytes, size_t size, bool is_64_bit);
+
 /* The low `bits` of value, as a two's complement number. */
 static inline uint64_t sign_extend(uint64_t value, unsigned bits)
 {

@@ -14,21 +14,18 @@ enum {
 
 enum opcode_map { MAP_0F = 1, MAP_0F38, MAP_0F3A, MAP_HALF_FLOAT_5 = 5, MAP_HALF_FLOAT_6 };
 
-struct prefixes {
-	size_t count;
-	bool lock, address_size;
-};
-
-static struct prefixes read_prefixes(const uint8_t *bytes, size_t size, bool is_64_bit)
+struct x86_prefixes x86_read_prefixes(const uint8_t *bytes, size_t size, bool is_64_bit)
 {
-	static const uint8_t legacy[] = {0xf0, 0xf2, 0xf3, 0x26, 0x2e, 0x36,
-					 0x3e, 0x64, 0x65, 0x66, 0x67};
-	struct prefixes prefixes = {0};
+	static const uint8_t segments[] = {0x26, 0x2e, 0x36, 0x3e};
+	static const uint8_t others[] = {0xf0, 0xf2, 0xf3, 0x64, 0x65, 0x66, 0x67};
+	struct x86_prefixes prefixes = {0};
 	for (; prefixes.count < size; prefixes.count++) {
 		uint8_t byte = bytes[prefixes.count];
 		bool is_rex = is_64_bit && (byte & 0xf0) == 0x40;
-		if (!is_rex && !memchr(legacy, byte, sizeof(legacy)))
+		bool is_segment = memchr(segments, byte, sizeof(segments));
+		if (!is_rex && !is_segment && !memchr(others, byte, sizeof(others)))
 			break;
+		prefixes.segment |= is_segment;
 		prefixes.lock |= byte == PREFIX_LOCK;
 		prefixes.address_size |= byte == PREFIX_ADDRESS_SIZE;
 	}
@@ -81,7 +78,7 @@ static size_t measure(const uint8_t *bytes, size_t size, bool is_64_bit)
 {
 	static const uint8_t growing_groups[] = {0x01, 0x1c, 0x1e, 0xae, 0xc7};
 	size = MIN(size, INSTRUCTION_MAX_BYTES);
-	struct prefixes prefixes = read_prefixes(bytes, size, is_64_bit);
+	struct x86_prefixes prefixes = x86_read_prefixes(bytes, size, is_64_bit);
 	if (prefixes.address_size && !is_64_bit)
 		return 0; /* 16-bit addressing has another ModRM layout */
 
@@ -137,7 +134,8 @@ static void find_reference(struct instruction *instruction)
 
 static void classify(struct instruction *instruction, bool is_64_bit)
 {
-	struct prefixes prefixes = read_prefixes(instruction->bytes, instruction->size, is_64_bit);
+	struct x86_prefixes prefixes =
+		x86_read_prefixes(instruction->bytes, instruction->size, is_64_bit);
 	struct cursor cursor =
 		cursor_at(cursor_over(instruction->bytes, instruction->size), prefixes.count);
 	uint8_t opcode = cursor_u8(&cursor), next = cursor_u8(&cursor);
