@@ -16,8 +16,6 @@ product_sources = \
 	src/base/cursor.h \
 	src/base/error.c \
 	src/base/error.h \
-	src/base/file.c \
-	src/base/file.h \
 	src/base/hash.c \
 	src/base/hash.h \
 	src/base/i18n.h \
@@ -40,6 +38,27 @@ product_sources = \
 	src/base/vector.h \
 	src/base/worker.c \
 	src/base/worker.h \
+	src/browser/browser.c \
+	src/browser/browser.h \
+	src/browser/browser_assembly.c \
+	src/browser/browser_calls.c \
+	src/browser/browser_code.h \
+	src/browser/browser_heat.c \
+	src/browser/browser_index.c \
+	src/browser/browser_index.h \
+	src/browser/browser_page.c \
+	src/browser/browser_page.h \
+	src/browser/browser_probe.c \
+	src/browser/browser_probe.h \
+	src/browser/browser_variables.c \
+	src/disasm/control_flow.c \
+	src/disasm/control_flow.h \
+	src/disasm/disassembly.c \
+	src/disasm/disassembly.h \
+	src/disasm/instruction_refusal.c \
+	src/disasm/instruction_set.h \
+	src/disasm/instruction_set_risc.c \
+	src/disasm/instruction_set_x86.c \
 	src/dwarf/bodies.c \
 	src/dwarf/bodies.h \
 	src/dwarf/declarations.c \
@@ -70,37 +89,44 @@ product_sources = \
 	src/dwarf/units.h \
 	src/dwarf/variables.c \
 	src/dwarf/variables.h \
-	src/engine/browser.c \
-	src/engine/browser.h \
-	src/engine/browser_assembly.c \
-	src/engine/browser_calls.c \
-	src/engine/browser_code.h \
-	src/engine/browser_heat.c \
-	src/engine/browser_index.c \
-	src/engine/browser_index.h \
-	src/engine/browser_page.c \
-	src/engine/browser_page.h \
-	src/engine/browser_probe.c \
-	src/engine/browser_probe.h \
-	src/engine/browser_variables.c \
-	src/engine/dwarf_lookup.c \
-	src/engine/dwarf_lookup.h \
+	src/elf/build_id.c \
+	src/elf/build_id.h \
+	src/elf/demangle.c \
+	src/elf/demangle.h \
+	src/elf/elf_contents.c \
+	src/elf/elf_file.c \
+	src/elf/elf_file.h \
+	src/elf/elf_image.c \
+	src/elf/elf_image.h \
+	src/elf/elf_symbols.c \
+	src/elf/elf_symbols.h \
+	src/elf/frame_ranges.c \
+	src/elf/frame_ranges.h \
+	src/elf/go_table.c \
+	src/elf/go_table.h \
+	src/elf/go_table_search.c \
+	src/elf/plt_symbols.c \
+	src/elf/plt_symbols.h \
+	src/elf/symbol_table.c \
+	src/elf/symbol_table.h \
 	src/engine/engine.c \
 	src/engine/engine.h \
 	src/engine/engine_internal.h \
 	src/engine/engine_live.c \
 	src/engine/engine_load.c \
 	src/engine/engine_thread.c \
-	src/engine/frame_names.c \
-	src/engine/frame_names.h \
-	src/engine/namer.c \
-	src/engine/namer.h \
-	src/engine/pipeline.c \
-	src/engine/pipeline.h \
 	src/engine/probe_session.c \
 	src/engine/probe_session.h \
-	src/engine/probed_stacks.c \
-	src/engine/probed_stacks.h \
+	src/files/descriptor_pool.c \
+	src/files/descriptor_pool.h \
+	src/files/file.c \
+	src/files/file.h \
+	src/files/file_access.c \
+	src/files/file_access.h \
+	src/files/inflater.c \
+	src/files/inflater.h \
+	src/files/safe_open.c \
+	src/files/safe_open.h \
 	src/formats/codecs.h \
 	src/formats/folded_read.c \
 	src/formats/folded_write.c \
@@ -120,6 +146,26 @@ product_sources = \
 	src/formats/pprof_write.c \
 	src/formats/save.c \
 	src/formats/save.h \
+	src/kernel/kallsyms.c \
+	src/kernel/kallsyms.h \
+	src/kernel/kernel.h \
+	src/kernel/kernel_address.c \
+	src/kernel/kernel_debug.c \
+	src/kernel/kernel_file.c \
+	src/kernel/kernel_file.h \
+	src/kernel/kernel_fileless.c \
+	src/kernel/kernel_layout.h \
+	src/kernel/kernel_object.c \
+	src/kernel/kernel_objects.c \
+	src/kernel/kernel_objects.h \
+	src/kernel/kernel_open.c \
+	src/kernel/kernel_paths.c \
+	src/kernel/kernel_paths.h \
+	src/kernel/kernel_symbols.c \
+	src/kernel/kernel_symbols.h \
+	src/kernel/module_layout.c \
+	src/kernel/module_list.c \
+	src/kernel/module_list.h \
 	src/machine/address_space.c \
 	src/machine/address_space.h \
 	src/machine/cgroups.c \
@@ -138,77 +184,21 @@ product_sources = \
 	src/machine/kernel_roles.h \
 	src/machine/machine.c \
 	src/machine/machine.h \
-	src/objects/build_id.c \
-	src/objects/build_id.h \
 	src/objects/debug_file.c \
 	src/objects/debug_file.h \
 	src/objects/debug_search.c \
 	src/objects/debug_search.h \
 	src/objects/debuginfod_client.c \
 	src/objects/debuginfod_client.h \
-	src/objects/demangle.c \
-	src/objects/demangle.h \
-	src/objects/descriptor_pool.c \
-	src/objects/descriptor_pool.h \
 	src/objects/downloads.c \
 	src/objects/downloads.h \
-	src/objects/elf_contents.c \
-	src/objects/elf_file.c \
-	src/objects/elf_file.h \
-	src/objects/elf_image.c \
-	src/objects/elf_image.h \
-	src/objects/elf_symbols.c \
-	src/objects/elf_symbols.h \
 	src/objects/fetcher.c \
 	src/objects/fetcher.h \
-	src/objects/file_access.c \
-	src/objects/file_access.h \
-	src/objects/file_names.c \
-	src/objects/file_object.c \
-	src/objects/file_object.h \
-	src/objects/file_report.c \
-	src/objects/frame_ranges.c \
-	src/objects/frame_ranges.h \
-	src/objects/go_table.c \
-	src/objects/go_table.h \
-	src/objects/go_table_search.c \
-	src/objects/inflater.c \
-	src/objects/inflater.h \
-	src/objects/jit_map.c \
-	src/objects/jit_map.h \
-	src/objects/jit_object.c \
-	src/objects/kallsyms.c \
-	src/objects/kallsyms.h \
-	src/objects/kernel.h \
-	src/objects/kernel_address.c \
-	src/objects/kernel_debug.c \
-	src/objects/kernel_file.c \
-	src/objects/kernel_file.h \
-	src/objects/kernel_fileless.c \
-	src/objects/kernel_layout.h \
-	src/objects/kernel_object.c \
-	src/objects/kernel_objects.c \
-	src/objects/kernel_objects.h \
-	src/objects/kernel_open.c \
-	src/objects/kernel_paths.c \
-	src/objects/kernel_paths.h \
-	src/objects/kernel_symbols.c \
-	src/objects/kernel_symbols.h \
-	src/objects/mapped_file.c \
-	src/objects/mapped_file.h \
-	src/objects/module_layout.c \
-	src/objects/module_list.c \
-	src/objects/module_list.h \
 	src/objects/object.c \
 	src/objects/object.h \
 	src/objects/object_internal.h \
 	src/objects/object_store.c \
 	src/objects/object_store.h \
-	src/objects/plt_symbols.c \
-	src/objects/plt_symbols.h \
-	src/objects/programs.h \
-	src/objects/safe_open.c \
-	src/objects/safe_open.h \
 	src/objects/source_file.c \
 	src/objects/source_file.h \
 	src/objects/source_file_internal.h \
@@ -216,101 +206,76 @@ product_sources = \
 	src/objects/split_units.c \
 	src/objects/split_units.h \
 	src/objects/store_internal.h \
-	src/objects/symbol_table.c \
-	src/objects/symbol_table.h \
-	src/objects/vdso.c \
-	src/probe/control_flow.c \
-	src/probe/control_flow.h \
+	src/perf_data/perf_data.c \
+	src/perf_data/perf_data.h \
+	src/perf_data/perf_header.c \
+	src/perf_data/perf_header.h \
+	src/perf_data/perf_inflate.c \
+	src/perf_data/perf_inflate.h \
+	src/perf_data/perf_input.c \
+	src/perf_data/perf_input.h \
+	src/pipeline/dwarf_lookup.c \
+	src/pipeline/dwarf_lookup.h \
+	src/pipeline/frame_names.c \
+	src/pipeline/frame_names.h \
+	src/pipeline/namer.c \
+	src/pipeline/namer.h \
+	src/pipeline/pipeline.c \
+	src/pipeline/pipeline.h \
+	src/pipeline/probed_stacks.c \
+	src/pipeline/probed_stacks.h \
 	src/probe/definition.c \
 	src/probe/definition.h \
-	src/probe/disassembly.c \
-	src/probe/disassembly.h \
 	src/probe/event_origin.c \
 	src/probe/event_origin.h \
 	src/probe/exits.c \
 	src/probe/exits.h \
-	src/probe/fetch.c \
-	src/probe/fetch.h \
-	src/probe/fetch_value.c \
-	src/probe/fetch_value.h \
-	src/probe/function_lookup.c \
-	src/probe/function_names.c \
-	src/probe/global_slot.c \
-	src/probe/global_slot.h \
 	src/probe/hit_layout.c \
 	src/probe/hit_layout.h \
-	src/probe/instruction_refusal.c \
-	src/probe/instruction_set.h \
-	src/probe/instruction_set_risc.c \
-	src/probe/instruction_set_x86.c \
-	src/probe/kernel_rules.c \
-	src/probe/kernel_rules.h \
 	src/probe/kernel_syntax.c \
 	src/probe/kernel_syntax.h \
-	src/probe/listing.c \
-	src/probe/listing.h \
-	src/probe/operand_text.c \
-	src/probe/operand_text.h \
-	src/probe/place.c \
-	src/probe/place.h \
-	src/probe/placement.c \
-	src/probe/placement.h \
 	src/probe/plan.c \
 	src/probe/plan.h \
-	src/probe/process_objects.c \
-	src/probe/process_objects.h \
-	src/probe/refusal.c \
-	src/probe/scope.c \
-	src/probe/scope.h \
-	src/probe/scope_internal.h \
 	src/probe/site_file.c \
 	src/probe/site_file.h \
-	src/probe/site_variables.c \
-	src/probe/sites.c \
-	src/probe/sites.h \
-	src/probe/suggestions.c \
-	src/probe/suggestions.h \
-	src/probe/syntax.c \
-	src/probe/syntax.h \
 	src/probe/tally.c \
 	src/probe/tally.h \
 	src/probe/timing.c \
 	src/probe/timing.h \
 	src/probe/tracer.c \
 	src/probe/tracer.h \
-	src/probe/value_summary.c \
-	src/probe/value_summary.h \
-	src/probe/variable_part.c \
-	src/probe/variable_part.h \
-	src/profile/baseline.c \
-	src/profile/baseline.h \
-	src/profile/call_graph.c \
-	src/profile/call_tree.c \
-	src/profile/call_tree.h \
 	src/profile/ceiling.c \
-	src/profile/collect.c \
-	src/profile/heat.c \
-	src/profile/heat.h \
-	src/profile/path_tree.c \
-	src/profile/path_tree.h \
 	src/profile/profile.c \
 	src/profile/profile.h \
 	src/profile/query.h \
-	src/profile/row_order.c \
 	src/profile/selection.c \
 	src/profile/selection.h \
 	src/profile/slices.c \
-	src/profile/snapshot.c \
-	src/profile/snapshot.h \
-	src/profile/snapshot_internal.h \
-	src/profile/sort_keys.c \
-	src/profile/sort_keys.h \
 	src/profile/stacks.c \
 	src/profile/store.h \
 	src/profile/sweep.c \
-	src/profile/table.c \
-	src/profile/tree_growth.c \
-	src/profile/tree_node.h \
+	src/programs/file_names.c \
+	src/programs/file_object.c \
+	src/programs/file_object.h \
+	src/programs/file_report.c \
+	src/programs/jit_map.c \
+	src/programs/jit_map.h \
+	src/programs/jit_object.c \
+	src/programs/mapped_file.c \
+	src/programs/mapped_file.h \
+	src/programs/programs.h \
+	src/programs/vdso.c \
+	src/records/decode.c \
+	src/records/decode.h \
+	src/records/event_names.c \
+	src/records/event_names.h \
+	src/records/record.c \
+	src/records/record.h \
+	src/records/record_queue.c \
+	src/records/record_queue.h \
+	src/records/record_sorter.c \
+	src/records/record_sorter.h \
+	src/records/sampled_event.h \
 	src/sampling/access.c \
 	src/sampling/access.h \
 	src/sampling/collector.c \
@@ -321,37 +286,58 @@ product_sources = \
 	src/sampling/counters.h \
 	src/sampling/cpus.c \
 	src/sampling/cpus.h \
-	src/sampling/decode.c \
-	src/sampling/decode.h \
-	src/sampling/event_names.c \
-	src/sampling/event_names.h \
 	src/sampling/followed.c \
 	src/sampling/followed.h \
-	src/sampling/perf_data.c \
-	src/sampling/perf_data.h \
-	src/sampling/perf_header.c \
-	src/sampling/perf_header.h \
-	src/sampling/perf_inflate.c \
-	src/sampling/perf_inflate.h \
-	src/sampling/perf_input.c \
-	src/sampling/perf_input.h \
 	src/sampling/plan.c \
 	src/sampling/plan.h \
 	src/sampling/procfs.c \
 	src/sampling/procfs.h \
-	src/sampling/record.c \
-	src/sampling/record.h \
-	src/sampling/record_queue.c \
-	src/sampling/record_queue.h \
-	src/sampling/record_sorter.c \
-	src/sampling/record_sorter.h \
 	src/sampling/rings.c \
 	src/sampling/rings.h \
-	src/sampling/sampled_event.h \
 	src/sampling/sampler.c \
 	src/sampling/sampler.h \
 	src/sampling/scope.c \
 	src/sampling/scope.h \
+	src/sites/function_lookup.c \
+	src/sites/function_names.c \
+	src/sites/kernel_rules.c \
+	src/sites/kernel_rules.h \
+	src/sites/listing.c \
+	src/sites/listing.h \
+	src/sites/placement.c \
+	src/sites/placement.h \
+	src/sites/process_objects.c \
+	src/sites/process_objects.h \
+	src/sites/refusal.c \
+	src/sites/scope.c \
+	src/sites/scope.h \
+	src/sites/scope_internal.h \
+	src/sites/site_variables.c \
+	src/sites/sites.c \
+	src/sites/sites.h \
+	src/sites/suggestions.c \
+	src/sites/suggestions.h \
+	src/sites/syntax.c \
+	src/sites/syntax.h \
+	src/snapshot/baseline.c \
+	src/snapshot/baseline.h \
+	src/snapshot/call_graph.c \
+	src/snapshot/call_tree.c \
+	src/snapshot/call_tree.h \
+	src/snapshot/collect.c \
+	src/snapshot/heat.c \
+	src/snapshot/heat.h \
+	src/snapshot/path_tree.c \
+	src/snapshot/path_tree.h \
+	src/snapshot/row_order.c \
+	src/snapshot/snapshot.c \
+	src/snapshot/snapshot.h \
+	src/snapshot/snapshot_internal.h \
+	src/snapshot/sort_keys.c \
+	src/snapshot/sort_keys.h \
+	src/snapshot/table.c \
+	src/snapshot/tree_growth.c \
+	src/snapshot/tree_node.h \
 	src/tracefs/mount.c \
 	src/tracefs/mount.h \
 	src/tracefs/perf_release.c \
@@ -378,6 +364,56 @@ product_sources = \
 	src/unwind/walk_libunwind.c \
 	src/unwind/walk_libunwind.h \
 	src/unwind/walk_rules.c \
+	src/values/fetch.c \
+	src/values/fetch.h \
+	src/values/fetch_value.c \
+	src/values/fetch_value.h \
+	src/values/global_slot.c \
+	src/values/global_slot.h \
+	src/values/operand_text.c \
+	src/values/operand_text.h \
+	src/values/place.c \
+	src/values/place.h \
+	src/values/value_summary.c \
+	src/values/value_summary.h \
+	src/values/variable_part.c \
+	src/values/variable_part.h \
+	ui/app/actions.c \
+	ui/app/app.c \
+	ui/app/app.h \
+	ui/app/app_state.h \
+	ui/app/controls.c \
+	ui/app/dialog.c \
+	ui/app/feed.c \
+	ui/app/feed.h \
+	ui/app/frame.c \
+	ui/app/header.c \
+	ui/app/names.c \
+	ui/app/names.h \
+	ui/app/pages.c \
+	ui/app/pages.h \
+	ui/app/probe_panel.c \
+	ui/app/probe_panel.h \
+	ui/app/save.c \
+	ui/app/search.c \
+	ui/app/search.h \
+	ui/app/status.c \
+	ui/app/timeline.c \
+	ui/app/view.c \
+	ui/app/view.h \
+	ui/browser_view/source.c \
+	ui/browser_view/source.h \
+	ui/browser_view/source_app.h \
+	ui/browser_view/source_choice.c \
+	ui/browser_view/source_draw.c \
+	ui/browser_view/source_editor.c \
+	ui/browser_view/source_finder.c \
+	ui/browser_view/source_move.c \
+	ui/browser_view/source_pane.c \
+	ui/browser_view/source_probe.c \
+	ui/browser_view/source_rows.c \
+	ui/browser_view/source_service.c \
+	ui/browser_view/source_view.h \
 	ui/cli/commands.h \
 	ui/cli/console.c \
 	ui/cli/console.h \
@@ -419,64 +455,28 @@ product_sources = \
 	ui/screen/terminal.h \
 	ui/screen/theme.c \
 	ui/screen/theme.h \
-	ui/views/actions.c \
-	ui/views/app.c \
-	ui/views/app.h \
-	ui/views/app_state.h \
-	ui/views/controls.c \
 	ui/views/details.c \
 	ui/views/details.h \
-	ui/views/dialog.c \
-	ui/views/feed.c \
-	ui/views/feed.h \
 	ui/views/flame.c \
 	ui/views/flame.h \
 	ui/views/flame_draw.c \
 	ui/views/flame_layout.c \
 	ui/views/flame_layout.h \
 	ui/views/flame_state.h \
-	ui/views/frame.c \
-	ui/views/header.c \
-	ui/views/names.c \
-	ui/views/names.h \
 	ui/views/objects.c \
-	ui/views/pages.c \
-	ui/views/pages.h \
 	ui/views/probe_details.c \
 	ui/views/probe_details.h \
-	ui/views/probe_panel.c \
-	ui/views/probe_panel.h \
 	ui/views/probes.c \
 	ui/views/probes.h \
 	ui/views/routes.c \
 	ui/views/routes.h \
-	ui/views/save.c \
-	ui/views/search.c \
-	ui/views/search.h \
-	ui/views/source.c \
-	ui/views/source.h \
-	ui/views/source_app.h \
-	ui/views/source_choice.c \
-	ui/views/source_draw.c \
-	ui/views/source_editor.c \
-	ui/views/source_finder.c \
-	ui/views/source_move.c \
-	ui/views/source_pane.c \
-	ui/views/source_probe.c \
-	ui/views/source_rows.c \
-	ui/views/source_service.c \
-	ui/views/source_view.h \
-	ui/views/status.c \
 	ui/views/table.c \
 	ui/views/table.h \
 	ui/views/table_draw.c \
 	ui/views/table_items.c \
 	ui/views/threads.c \
-	ui/views/timeline.c \
 	ui/views/top.c \
 	ui/views/tree.c \
-	ui/views/view.c \
-	ui/views/view.h \
 	ui/widgets/document.c \
 	ui/widgets/document.h \
 	ui/widgets/figures.c \

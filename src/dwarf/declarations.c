@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "dwarf/outline.h"
-#include "objects/demangle.h"
+#include "elf/demangle.h"
 
 struct declaration *declaration_of(struct dwarf_index *index, Dwarf_Die *function)
 {

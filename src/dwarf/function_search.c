@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "dwarf/mentions.h"
-#include "objects/demangle.h"
+#include "elf/demangle.h"
 
 struct search {
 	struct dwarf_index *index;

@@ -6,12 +6,12 @@
 #pragma once
 
 #include "base/text.h"
-#include "engine/probed_stacks.h"
 #include "formats/save.h"
 #include "objects/object_store.h"
-#include "profile/snapshot.h"
+#include "pipeline/probed_stacks.h"
 #include "sampling/command.h"
 #include "sampling/sampler.h"
+#include "snapshot/snapshot.h"
 #include "unwind/unwinder.h"
 
 /* The engine copies it. What it points to must outlive the engine. */

@@ -3,7 +3,7 @@
 
 #include "base/thread.h"
 #include "engine/engine.h"
-#include "engine/pipeline.h"
+#include "pipeline/pipeline.h"
 
 /* Work that another thread wants done on the engine's. */
 struct engine_call {

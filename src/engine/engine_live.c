@@ -1,7 +1,7 @@
 /* Feeds the engine from a live target. */
 #include "base/clock.h"
 #include "engine/engine_internal.h"
-#include "objects/kernel_layout.h"
+#include "kernel/kernel_layout.h"
 #include "tracefs/probe_group.h"
 
 /* Under overload, requests are still answered this often. */

@@ -7,9 +7,9 @@
 #include "base/clock.h"
 #include "engine/engine_internal.h"
 #include "formats/load.h"
-#include "objects/kernel.h"
-#include "objects/programs.h"
-#include "sampling/perf_data.h"
+#include "kernel/kernel.h"
+#include "perf_data/perf_data.h"
+#include "programs/programs.h"
 
 #define PROGRESS_NS (100 * NS_PER_MS)
 enum { RECORDS_PER_CHECK = 1024 };

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
-#include "probe/disassembly.h"
+#include "disasm/disassembly.h"
 #include "tracefs/tracepoint.h"
 
 enum { FLUSH_MS = 100, REPORT_MS = 500, HITS_BETWEEN_CHECKS = 4096 };

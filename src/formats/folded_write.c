@@ -1,7 +1,7 @@
 /* Writes folded stacks: each distinct line once, in order of name, so equal profiles read alike. */
 #include "base/memory.h"
 #include "formats/codecs.h"
-#include "profile/snapshot_internal.h"
+#include "snapshot/snapshot_internal.h"
 
 /* A node of a tree of words that is waiting to be written, after the first `prefix` bytes. */
 struct pending {

@@ -9,8 +9,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "files/file.h"
 
 enum {
 	BUFFER_BYTES = 64 * 1024,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/string_pool.h"
-#include "sampling/record.h"
+#include "records/record.h"
 
 struct cgroups {
 	struct u64_map path_of_id;

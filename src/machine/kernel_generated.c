@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "objects/kernel_layout.h"
+#include "kernel/kernel_layout.h"
 
 enum {
 	MAX_CODE_COUNT = 1 << 16,

@@ -1,8 +1,8 @@
 /* Where the code is that the kernel generates: BPF programs and trampolines. One thread calls. */
 #pragma once
 
+#include "kernel/kallsyms.h"
 #include "machine/machine.h"
-#include "objects/kallsyms.h"
 
 /* A zeroed one, with a store, is empty. */
 struct kernel_generated {

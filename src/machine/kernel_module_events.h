@@ -1,7 +1,7 @@
 /* The moments at which modules are loaded and freed, from their tracepoints. One thread calls. */
 #pragma once
 
-#include "objects/module_list.h"
+#include "kernel/module_list.h"
 
 struct module_event {
 	uint64_t time_ns;

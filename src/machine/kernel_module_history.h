@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "kernel/kernel_layout.h"
 #include "machine/kernel_module_events.h"
-#include "objects/kernel_layout.h"
 
 #define STILL_LOADED UINT64_MAX
 

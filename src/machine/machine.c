@@ -2,11 +2,11 @@
 #include "machine/machine.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
+#include "files/file.h"
 #include "machine/address_space.h"
 #include "machine/cgroups.h"
-#include "objects/programs.h"
+#include "programs/programs.h"
 #include "sampling/procfs.h"
 
 enum {

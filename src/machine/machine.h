@@ -2,7 +2,7 @@
 #pragma once
 
 #include "objects/object_store.h"
-#include "sampling/record.h"
+#include "records/record.h"
 
 struct process;
 

@@ -1,8 +1,8 @@
 /* Opens an object's DWARF from a private image of just the sections that are used. */
 #include "base/memory.h"
 #include "base/thread.h"
+#include "elf/elf_image.h"
 #include "objects/debug_search.h"
-#include "objects/elf_image.h"
 #include "objects/object_internal.h"
 #include "objects/split_units.h"
 

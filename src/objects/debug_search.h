@@ -1,7 +1,7 @@
 /* Finds, among local files, another file of an object's own build. Any thread may call. */
 #pragma once
 
-#include "objects/elf_file.h"
+#include "elf/elf_file.h"
 #include "objects/object.h"
 
 enum debug_need { NEED_SYMBOLS, NEED_DWARF, NEED_DEBUG_FRAME, NEED_CODE, NEED_SUPPLEMENT };

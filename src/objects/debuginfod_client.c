@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "objects/elf_file.h"
+#include "elf/elf_file.h"
 
 static const char *const cache_names[] = {
 	[FETCH_DEBUG_FILE] = "debuginfo",

@@ -1,7 +1,7 @@
 /* Passes each question about an object on to its kind, under the object's lock. */
 #include "base/memory.h"
 #include "base/thread.h"
-#include "objects/go_table.h"
+#include "elf/go_table.h"
 #include "objects/object_internal.h"
 
 /* The result of the kind's function, or `otherwise` if it has none. */

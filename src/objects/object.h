@@ -3,7 +3,7 @@
  * a process's JIT output. It lives as long as its store. Any thread may call, except where noted.
  *
  * An "address" here is inside the object, and the same wherever the object is loaded: the ELF
- * virtual address for a file. Other kinds choose their own; only objects/ looks inside those.
+ * virtual address for a file. Other kinds choose their own; only the kind looks inside those.
  */
 #pragma once
 
@@ -12,8 +12,8 @@
 
 #include "arch/arch.h"
 #include "base/error.h"
-#include "objects/build_id.h"
-#include "objects/symbol_table.h"
+#include "elf/build_id.h"
+#include "elf/symbol_table.h"
 
 enum object_kind {
 	OBJECT_FILE, /* a program or a library */
@@ -85,7 +85,7 @@ size_t object_read(struct object *object, uint64_t address, void *buffer, size_t
 MUST_USE struct error *object_open_file(struct object *object, int *fd);
 /* The ELF entry point, or 0. */
 uint64_t object_entry_point(struct object *object);
-/* Go's own function table (objects/go_table.h), or NULL. */
+/* Go's own function table (elf/go_table.h), or NULL. */
 const struct go_table *object_go_table(struct object *object);
 
 /*

@@ -1,11 +1,11 @@
-/* What each kind of object implements. Only objects/ includes this. */
+/* What each kind of object implements. */
 #pragma once
 
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "elf/elf_file.h"
 #include "objects/debug_file.h"
-#include "objects/elf_file.h"
 #include "objects/object_store.h"
 
 /*

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <limits.h>
 
-#include "base/file.h"
 #include "base/memory.h"
-#include "objects/safe_open.h"
+#include "files/file.h"
+#include "files/safe_open.h"
 #include "objects/source_file_internal.h"
 
 /* From libiberty, which installs no header for it. */

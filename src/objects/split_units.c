@@ -11,7 +11,7 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "objects/safe_open.h"
+#include "files/safe_open.h"
 
 struct skeleton {
 	Dwarf_CU *unit;

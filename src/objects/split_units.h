@@ -1,7 +1,7 @@
 /* Joins the skeleton units of split DWARF to their .dwo files. */
 #pragma once
 
-#include "objects/elf_image.h"
+#include "elf/elf_image.h"
 #include "objects/object_internal.h"
 
 bool split_units_exist(Dwarf *dwarf);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "objects/file_access.h"
+#include "files/file_access.h"
 #include "objects/object_internal.h"
 
 /* Objects under keys that are any run of bytes. A zeroed one is empty. */

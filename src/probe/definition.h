@@ -1,7 +1,7 @@
 /* Probes in the kernel's own syntax, as `probe -D` prints them and `probe --add` sets them. */
 #pragma once
 
-#include "probe/sites.h"
+#include "sites/sites.h"
 #include "tracefs/probe_events.h"
 
 struct probe_definition {

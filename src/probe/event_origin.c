@@ -6,9 +6,9 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "dwarf/inlines.h"
-#include "objects/kernel.h"
-#include "objects/programs.h"
-#include "probe/scope.h"
+#include "kernel/kernel.h"
+#include "programs/programs.h"
+#include "sites/scope.h"
 
 /* Neighbouring lines are mostly of one object, whose DWARF is then opened once. */
 struct describer {

@@ -2,7 +2,7 @@
 #include "probe/exits.h"
 
 #include "base/text.h"
-#include "probe/disassembly.h"
+#include "disasm/disassembly.h"
 
 enum { MAX_PIECES = 64 };
 

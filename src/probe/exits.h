@@ -1,8 +1,8 @@
 /* The instructions by which a function in user code is left. */
 #pragma once
 
-#include "probe/sites.h"
 #include "probe/timing.h"
+#include "sites/sites.h"
 
 struct function_exit {
 	uint64_t address;

@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 #include "probe/kernel_syntax.h"
-#include "probe/place.h"
+#include "values/place.h"
 
 enum {
 	NO_FIELD = -1,

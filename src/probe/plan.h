@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "probe/fetch.h"
 #include "probe/timing.h"
 #include "tracefs/probe_events.h"
+#include "values/fetch.h"
 
 enum {
 	PLAN_MAX_SITES = 4096,

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "base/file.h"
+#include "files/file.h"
 
 /* The highest perf_event_paranoid at which anyone has the right. */
 static const int paranoid_allowing[PERF_RIGHTS] = {2, 1, 0};

@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "records/record_queue.h"
 #include "sampling/counters.h"
 #include "sampling/followed.h"
-#include "sampling/record_queue.h"
 
 struct collector {
 	struct notes *notes;

@@ -8,9 +8,9 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
-#include "base/file.h"
 #include "base/memory.h"
-#include "sampling/event_names.h"
+#include "files/file.h"
+#include "records/event_names.h"
 
 enum { SPARE_DESCRIPTORS = 512, SIDE_RING_BYTES = 256 << 10 };
 

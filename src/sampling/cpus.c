@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "files/file.h"
 
 static bool parse_cpu(const char **text, uint32_t *cpu)
 {

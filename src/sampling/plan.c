@@ -2,10 +2,10 @@
 #include "sampling/plan.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "sampling/event_names.h"
+#include "files/file.h"
+#include "records/event_names.h"
 
 enum {
 	DEFAULT_RATE_HZ = 999,

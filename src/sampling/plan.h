@@ -1,7 +1,7 @@
 /* Decides what to ask of the kernel: the attributes of each event, and the size of the rings. */
 #pragma once
 
-#include "sampling/decode.h"
+#include "records/decode.h"
 #include "sampling/scope.h"
 
 struct planned_event {

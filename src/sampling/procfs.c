@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
+#include "files/file.h"
 
 /* Bits of the flags in /proc/PID/stat, from the kernel's sched.h. */
 enum { TASK_FLAG_EXITING = 0x4, TASK_FLAG_KERNEL_THREAD = 0x200000 };

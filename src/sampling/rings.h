@@ -1,7 +1,7 @@
 /* The rings that the kernel writes records to, one for each CPU, and reading them in time order. */
 #pragma once
 
-#include "sampling/decode.h"
+#include "records/decode.h"
 
 #include "base/vector.h"
 

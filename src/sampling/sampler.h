@@ -7,8 +7,8 @@
 
 #include "base/notes.h"
 #include "base/vector.h"
-#include "sampling/record.h"
-#include "sampling/sampled_event.h"
+#include "records/record.h"
+#include "records/sampled_event.h"
 
 typedef VECTOR(pid_t) pid_list;
 

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "files/file.h"
 #include "tracefs/mount.h"
 
 static const char *const list_names[PROBE_KIND_COUNT] = {

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <tracefs.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "files/file.h"
 #include "tracefs/mount.h"
 
 enum { MAX_SUGGESTIONS = 8 };

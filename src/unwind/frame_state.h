@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "sampling/record.h"
+#include "records/record.h"
 
 struct stack_copy {
 	uint64_t start; /* the address of the first byte */

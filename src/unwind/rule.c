@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "objects/go_table.h"
+#include "elf/go_table.h"
 
 enum {
 	ENTRY_STUB_MAX_BYTES = 128,

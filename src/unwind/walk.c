@@ -1,6 +1,6 @@
 /* Adds frames to a walk, refusing addresses that are not code. */
 #include "unwind/walk.h"
-#include "objects/programs.h"
+#include "programs/programs.h"
 
 enum { LONGEST_CALL_BYTES = 8 };
 

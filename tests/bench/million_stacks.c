@@ -9,9 +9,9 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/vector.h"
-#include "profile/baseline.h"
-#include "profile/heat.h"
 #include "profile/store.h"
+#include "snapshot/baseline.h"
+#include "snapshot/heat.h"
 
 enum {
 	FUNCTIONS = 20000,

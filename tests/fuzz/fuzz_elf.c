@@ -1,10 +1,10 @@
 /* Reads arbitrary bytes as a program: its symbols, stubs, function ranges, CFI and DWARF. */
 #include <stdio.h>
 
+#include "elf/elf_file.h"
 #include "objects/debug_file.h"
-#include "objects/elf_file.h"
 #include "objects/object_store.h"
-#include "objects/programs.h"
+#include "programs/programs.h"
 #include "unwind/rule.h"
 
 static void read_object(struct object *object)

@@ -1,5 +1,5 @@
 /* Reads arbitrary bytes as a JIT map. */
-#include "objects/jit_map.h"
+#include "programs/jit_map.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

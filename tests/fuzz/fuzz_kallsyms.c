@@ -1,10 +1,10 @@
 /* Feeds arbitrary text to the readers of kallsyms and /proc/modules. */
 #include <sys/mman.h>
 
-#include "base/file.h"
 #include "base/memory.h"
-#include "objects/kernel_symbols.h"
-#include "objects/module_list.h"
+#include "files/file.h"
+#include "kernel/kernel_symbols.h"
+#include "kernel/module_list.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

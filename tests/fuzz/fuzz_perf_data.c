@@ -2,10 +2,10 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "files/file.h"
 #include "machine/machine.h"
-#include "sampling/perf_data.h"
+#include "perf_data/perf_data.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "dwarf/name_match.h"
-#include "probe/suggestions.h"
-#include "probe/syntax.h"
+#include "sites/suggestions.h"
+#include "sites/syntax.h"
 
 static void require_round_trip(const struct probe_point *point)
 {

@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 
 #include "base/cursor.h"
-#include "objects/programs.h"
+#include "programs/programs.h"
 #include "unwind/unwinder.h"
 
 enum { MAX_FRAMES = 64, MAX_WORDS = 512, CHAIN_WORDS = 8, CODE_BYTES = 0x180000, PID = 1 };

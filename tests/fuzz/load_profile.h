@@ -3,7 +3,7 @@
 
 #include "formats/load.h"
 #include "formats/save.h"
-#include "profile/baseline.h"
+#include "snapshot/baseline.h"
 
 static inline void walk_hottest_path(const struct snapshot *snapshot, const struct call_node *node)
 {

@@ -1,7 +1,7 @@
 /* Builds small profiles from text, for the tests of profiles and formats. */
 #pragma once
 
-#include "profile/call_tree.h"
+#include "snapshot/call_tree.h"
 
 /* With one event, and the objects below. */
 struct profile *made_profile(void);

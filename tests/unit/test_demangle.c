@@ -1,7 +1,7 @@
 /* Demangling, and its limits. */
 #include "base/text.h"
 #include "dwarf/name_match.h"
-#include "objects/demangle.h"
+#include "elf/demangle.h"
 #include "unit.h"
 
 static void assert_demangles(const char *name, enum demangle_style style, const char *expected)

@@ -1,5 +1,5 @@
 /* Lengths, kinds and targets of instructions, on encodings taken from the assemblers' output. */
-#include "probe/disassembly.h"
+#include "disasm/disassembly.h"
 #include "unit.h"
 
 enum { AT = 0x1000 };

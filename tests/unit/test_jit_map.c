@@ -1,5 +1,5 @@
 /* The lines of a JIT map, and which entry names an address when. */
-#include "objects/jit_map.h"
+#include "programs/jit_map.h"
 #include "unit.h"
 
 static size_t parse(struct jit_map *map, const char *text, uint64_t since_ns)

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "files/file.h"
+#include "kernel/kernel.h"
 #include "machine/kernel_map.h"
-#include "objects/kernel.h"
 #include "tests/unit/unit.h"
 
 #define TEXT UINT64_C(0xffffffff9a000000)

@@ -1,7 +1,7 @@
 /* An object's tables are freed only when that is safe, and come back when they are needed. */
 #include "base/thread.h"
 #include "objects/object_store.h"
-#include "objects/programs.h"
+#include "programs/programs.h"
 #include "tests/unit/unit.h"
 
 static const struct search_options no_search = {.no_debuginfod = true};

@@ -4,12 +4,12 @@
 #include <sys/sendfile.h>
 
 #include "base/memory.h"
+#include "elf/symbol_table.h"
+#include "files/descriptor_pool.h"
+#include "files/safe_open.h"
 #include "objects/debug_file.h"
-#include "objects/descriptor_pool.h"
 #include "objects/object_store.h"
-#include "objects/programs.h"
-#include "objects/safe_open.h"
-#include "objects/symbol_table.h"
+#include "programs/programs.h"
 #include "unit.h"
 
 static const char *name_at(const struct symbol_table *table, uint64_t address)

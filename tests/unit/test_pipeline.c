@@ -1,6 +1,6 @@
 /* The clock of a profile that is fed by records. */
 #include "base/clock.h"
-#include "engine/pipeline.h"
+#include "pipeline/pipeline.h"
 #include "tests/unit/unit.h"
 
 TEST(records_from_before_the_start_get_time_of_their_own)

@@ -1,8 +1,8 @@
 /* Pairing of calls, percentiles, value counts, and the kernel's lists of probes. */
 #include "probe/kernel_syntax.h"
 #include "probe/timing.h"
-#include "probe/value_summary.h"
 #include "unit.h"
+#include "values/value_summary.h"
 
 static uint64_t reach(struct timing *timing, enum site_role role, uint64_t owner, uint64_t position,
 		      uint64_t time_ns)

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "dwarf/name_match.h"
 #include "dwarf/units.h"
-#include "probe/syntax.h"
+#include "sites/syntax.h"
 #include "unit.h"
 
 TEST(ranges_are_inclusive)

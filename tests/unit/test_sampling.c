@@ -2,11 +2,11 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "sampling/event_names.h"
+#include "records/event_names.h"
+#include "records/record_queue.h"
+#include "records/record_sorter.h"
 #include "sampling/followed.h"
 #include "sampling/plan.h"
-#include "sampling/record_queue.h"
-#include "sampling/record_sorter.h"
 #include "sampling/rings.h"
 #include "unit.h"
 

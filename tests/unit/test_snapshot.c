@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "made_profile.h"
-#include "profile/baseline.h"
-#include "profile/heat.h"
+#include "snapshot/baseline.h"
+#include "snapshot/heat.h"
 #include "unit.h"
 
 #define AUTO_SNAPSHOT CLEANUP(snapshot_destroy_at_exit)

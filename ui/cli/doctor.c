@@ -1,15 +1,15 @@
 /* `tui-top doctor`: what works on this box, and how to get the rest. It changes nothing. */
 #include <errno.h>
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "cli/commands.h"
+#include "files/file.h"
+#include "kernel/kallsyms.h"
+#include "kernel/kernel.h"
+#include "kernel/kernel_layout.h"
 #include "machine/address_space.h"
 #include "objects/debug_file.h"
-#include "objects/kallsyms.h"
-#include "objects/kernel.h"
-#include "objects/kernel_layout.h"
 #include "sampling/access.h"
 #include "tracefs/mount.h"
 #include "tracefs/probe_events.h"

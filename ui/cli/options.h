@@ -1,7 +1,7 @@
 /* The command line, parsed. Strings point into argv unless a list owns them. */
 #pragma once
 
-#include "views/app.h"
+#include "app/app.h"
 
 enum subcommand {
 	SUBCOMMAND_TOP,

@@ -5,13 +5,13 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
+#include "browser_view/source_app.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/probe_manage.h"
 #include "cli/probe_show.h"
 #include "cli/probe_trace.h"
 #include "views/routes.h"
-#include "views/source_app.h"
 
 struct probe_run {
 	struct options *options;

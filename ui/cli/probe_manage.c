@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "cli/console.h"
-#include "objects/kernel.h"
+#include "kernel/kernel.h"
 #include "probe/definition.h"
 #include "probe/event_origin.h"
 #include "probe/kernel_syntax.h"

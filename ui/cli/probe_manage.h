@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "probe/scope.h"
+#include "sites/scope.h"
 
 /* Call this before the scope is opened: it fails if the options need probes and none can be set. */
 MUST_USE struct error *probe_check_access(const struct options *options);

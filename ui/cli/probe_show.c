@@ -8,12 +8,12 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "dwarf/types.h"
-#include "objects/demangle.h"
-#include "objects/kernel.h"
+#include "elf/demangle.h"
+#include "kernel/kernel.h"
 #include "objects/source_file.h"
 #include "probe/definition.h"
-#include "probe/fetch.h"
-#include "probe/listing.h"
+#include "sites/listing.h"
+#include "values/fetch.h"
 
 /* A path inside a compilation directory that is itself relative means nothing more with it. */
 static const char *shown_path(const struct listing *listing)

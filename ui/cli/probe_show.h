@@ -1,8 +1,8 @@
 /* What `probe -L`, `-V`, `-F` and `-D` print. None of them sets anything. */
 #pragma once
 
-#include "probe/scope.h"
-#include "probe/syntax.h"
+#include "sites/scope.h"
+#include "sites/syntax.h"
 
 /* `text` is the range or point as typed, for messages. */
 MUST_USE struct error *probe_show_lines(struct probe_scope *scope, const struct probe_range *range,

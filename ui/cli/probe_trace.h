@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "probe/scope.h"
+#include "sites/scope.h"
 
 /* `command` is options->engine.command, prepared and not yet released; or NULL. Prints the notes.
  */

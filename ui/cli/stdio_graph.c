@@ -2,7 +2,7 @@
 #include "cli/stdio_graph.h"
 
 #include "cli/stdio_text.h"
-#include "profile/baseline.h"
+#include "snapshot/baseline.h"
 
 /* Paths with a smaller share are left out, unless --percent-limit says otherwise. */
 #define DEFAULT_LEAST_PERCENT 0.5

@@ -1,7 +1,7 @@
 /* Prints the call graph that stands under a row of --stdio. */
 #pragma once
 
-#include "views/app.h"
+#include "app/app.h"
 
 /*
  * With `children`, the row's Total: what it calls, which has rows of its own, and its callers all

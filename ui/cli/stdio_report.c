@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "cli/stdio_graph.h"
 #include "cli/stdio_text.h"
-#include "profile/baseline.h"
+#include "snapshot/baseline.h"
 
 /* Columns of figures. Those of keys follow, as FIGURE_COUNT plus the key. */
 enum { CHILDREN, SELF, SAMPLES, CHILDREN_CHANGE, SELF_CHANGE, FIGURE_COUNT };

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "views/app.h"
+#include "app/app.h"
 
 /* A usage error unless `sort_keys` is NULL or a list of known keys. */
 MUST_USE struct error *stdio_report_check_keys(const char *sort_keys);

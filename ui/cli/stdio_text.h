@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "profile/snapshot.h"
+#include "snapshot/snapshot.h"
 
 /* Two decimals: "12.50". */
 void stdio_append_decimal(struct text *text, double value);

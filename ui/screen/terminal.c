@@ -12,10 +12,10 @@
 #undef bell /* term.h makes a macro of every capability */
 
 #include "base/crash.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "files/file.h"
 
 enum {
 	ESCAPE_DELAY_MS = 15, /* to tell Esc from the start of another key */

@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
+#include "app/pages.h"
 #include "base/memory.h"
-#include "objects/demangle.h"
-#include "views/pages.h"
+#include "elf/demangle.h"
 #include "widgets/figures.h"
 
 struct report_job;

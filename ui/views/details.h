@@ -1,6 +1,6 @@
 /* The page that tells all that is known about a row. */
 #pragma once
 
-#include "views/view.h"
+#include "app/view.h"
 
 struct view *details_page_create(struct app *app, const struct selection *selection);

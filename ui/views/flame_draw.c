@@ -1,10 +1,10 @@
 /* Draws the flame graph, its legend and the line about the selected box. */
 #include <math.h>
 
+#include "app/names.h"
 #include "base/hash.h"
-#include "profile/baseline.h"
+#include "snapshot/baseline.h"
 #include "views/flame_state.h"
-#include "views/names.h"
 #include "widgets/figures.h"
 
 /* In percentage points. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
-#include "profile/call_tree.h"
+#include "snapshot/call_tree.h"
 
 struct flame_box {
 	const struct call_node *node;

@@ -1,9 +1,9 @@
 /* The inside of the Flame view. */
 #pragma once
 
+#include "app/search.h"
+#include "app/view.h"
 #include "views/flame_layout.h"
-#include "views/search.h"
-#include "views/view.h"
 #include "widgets/list.h"
 
 /* The ids of the nodes from the root's child down to one node. */

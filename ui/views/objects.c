@@ -1,8 +1,8 @@
 /* The Objects view: the kernel, modules, programs and libraries, and the functions of each. */
+#include "app/names.h"
 #include "base/memory.h"
 #include "base/string_pool.h"
-#include "objects/demangle.h"
-#include "views/names.h"
+#include "elf/demangle.h"
 #include "views/table.h"
 #include "widgets/figures.h"
 

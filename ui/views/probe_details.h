@@ -1,7 +1,7 @@
 /* The text under the list of probes. */
 #pragma once
 
-#include "views/probe_panel.h"
+#include "app/probe_panel.h"
 #include "widgets/document.h"
 
 /* Adds the probe's problems, latency, values and latest hits, for a canvas so many columns wide. */

@@ -1,6 +1,6 @@
 /* The Probes view: each probe's totals, and the selected one's values, latency and latest hits. */
 #pragma once
 
-#include "views/view.h"
+#include "app/view.h"
 
 struct view *probes_view_create(struct app *app);

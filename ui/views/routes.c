@@ -1,10 +1,10 @@
 /* Which view each tab is, and which view each action opens. */
 #include "views/routes.h"
 
+#include "browser_view/source.h"
 #include "views/details.h"
 #include "views/flame.h"
 #include "views/probes.h"
-#include "views/source.h"
 #include "views/table.h"
 
 static bool open_view(struct app *app, enum action action, const struct selection *selection)

@@ -1,6 +1,6 @@
 /* The views of tui-top, for app_run. */
 #pragma once
 
-#include "views/view.h"
+#include "app/view.h"
 
 extern const struct app_routes view_routes;

@@ -1,8 +1,8 @@
 /* The views that are a table of shares, whose rows open into call trees. */
 #pragma once
 
-#include "profile/call_tree.h"
-#include "views/search.h"
+#include "app/search.h"
+#include "snapshot/call_tree.h"
 #include "widgets/outline.h"
 
 struct view *top_view_create(struct app *app);

@@ -1,6 +1,6 @@
 /* Draws a table. */
+#include "app/names.h"
 #include "base/memory.h"
-#include "views/names.h"
 #include "views/table.h"
 #include "widgets/document.h"
 #include "widgets/figures.h"

@@ -3,7 +3,7 @@
 
 #include "base/key_sort.h"
 #include "base/memory.h"
-#include "profile/baseline.h"
+#include "snapshot/baseline.h"
 #include "views/table.h"
 
 enum { BASELINE_ROWS_CHECKED = 500, PREFETCH_STRIDE = 8 };

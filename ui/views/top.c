@@ -1,6 +1,6 @@
 /* The Top view, and the view of one function alone: rows that open into callers or callees. */
 #include "base/memory.h"
-#include "profile/sort_keys.h"
+#include "snapshot/sort_keys.h"
 #include "views/table.h"
 
 static void fill_top(struct table *table, const struct snapshot *snapshot)

@@ -1,0 +1,66 @@
+/* The machine code of a page of the line browser: its assembly, and the calls of a line. */
+#pragma once
+
+#include "browser/browser_page.h"
+#include "disasm/disassembly.h"
+
+enum { ASSEMBLY_MAX_ROWS = 200000 };
+
+enum assembly_row_kind {
+	ASSEMBLY_PIECE, /* begins a stretch of code; `text` names the symbol that holds it */
+	ASSEMBLY_LINE,	/* the source of the instructions that follow */
+	ASSEMBLY_INSTRUCTION,
+};
+
+struct assembly_row {
+	enum assembly_row_kind kind;
+	size_t line; /* an index of the page's lines, or HEAT_NO_BUCKET */
+	/* Of an instruction, its named target; of a line, what is inlined there. May be NULL. */
+	char *text;
+	uint64_t symbol_start; /* what offsets count from */
+	bool is_text_a_remark; /* on an operand, and not its stand-in */
+	bool is_jump_target;
+	struct instruction instruction; /* in every row: the next one, if it is not one itself */
+};
+
+struct assembly {
+	struct browser_task task;
+	VECTOR(struct assembly_row) rows; /* by piece, the entry first */
+	struct error *problem;		  /* why some or all of the code is missing */
+	VECTOR(size_t) by_address;	  /* the instructions' rows */
+};
+
+/* The page must be done, and have an object. */
+struct assembly *assembly_request(struct source_page *page);
+/* The row of the instruction that holds the address, or HEAT_NO_BUCKET. */
+size_t assembly_row_at(const struct assembly *assembly, uint64_t address);
+/* Fills in one heat for each row, and returns the Total of all. */
+struct amount assembly_heat(const struct assembly *assembly, const struct snapshot *snapshot,
+			    struct heat *heat);
+
+struct call_list {
+	struct browser_task task;
+	bool is_for_instruction;
+	size_t line;
+	uint64_t address;
+
+	VECTOR(struct browser_place) places; /* inlined bodies, then calls and tail calls */
+	bool has_indirect_call;
+	char *missing; /* a callee that lies in no object at hand, or NULL */
+};
+
+/* The page must be done, and have an object. `line` is an index of its lines. */
+struct call_list *calls_of_line_request(struct source_page *page, size_t line);
+struct call_list *calls_of_instruction_request(struct source_page *page, uint64_t address);
+
+/* Where a direct call or jump goes. */
+struct code_target {
+	struct object *object; /* NULL if only the name is known, as for a module's imports */
+	uint64_t address;
+	const char *symbol; /* NULL if it has no name */
+	uint64_t offset;    /* from the symbol */
+};
+
+/* On the reader. False if the instruction has no target, or one in no object at hand. */
+bool code_target_find(struct object *object, const struct instruction *instruction,
+		      struct code_target *target);

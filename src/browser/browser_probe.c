@@ -1,0 +1,171 @@
+/* Turns a line of the browser into a probe's plan, or into the command that does the same. */
+#include "browser/browser_probe.h"
+
+#include "base/memory.h"
+#include "kernel/kernel.h"
+
+/* From the shortest to the most exact. */
+enum spelling { BY_FUNCTION, BY_FUNCTION_AND_FILE, BY_FILE, BY_WHOLE_PATH, SPELLING_COUNT };
+
+static struct probe_point line_point(const struct source_page *page, size_t line,
+				     enum spelling spelling)
+{
+	uint32_t number = page->lines.items[line].number;
+	const char *file = spelling == BY_WHOLE_PATH ? page->file : path_basename(page->file);
+	if (spelling >= BY_FILE || !page->declared_line || number < page->declared_line)
+		return (struct probe_point){
+			.name = xstrdup(file), .kind = POINT_LINE, .line = number};
+	return (struct probe_point){
+		.name = xstrdup(page->name),
+		.file = spelling == BY_FUNCTION_AND_FILE ? xstrdup(file) : NULL,
+		.kind = POINT_LINE,
+		.line = number - page->declared_line,
+	};
+}
+
+char *source_page_line_label(const struct source_page *page, size_t line)
+{
+	CLEANUP(probe_point_deinit) struct probe_point point = line_point(page, line, BY_FUNCTION);
+	return probe_point_format(&point);
+}
+
+/* How many sites the point has, or SIZE_MAX if it misses one of the line's. */
+static size_t count_sites(const struct source_page *page, size_t line,
+			  const struct probe_point *point)
+{
+	AUTO_VECTOR probe_site_list sites = {0};
+	AUTO_ERROR struct error *err = probe_scope_resolve(page->scope, point, &sites);
+	return err || sites.count < page->lines.items[line].listed->sites.count ? SIZE_MAX
+										: sites.count;
+}
+
+static char *exact_point(const struct source_page *page, size_t line)
+{
+	size_t wanted = page->lines.items[line].listed->sites.count, fewest = SIZE_MAX;
+	enum spelling best = BY_FUNCTION;
+	for (int spelling = BY_FUNCTION; spelling < SPELLING_COUNT && fewest != wanted;
+	     spelling++) {
+		CLEANUP(probe_point_deinit)
+		struct probe_point point = line_point(page, line, spelling);
+		size_t count = count_sites(page, line, &point);
+		if (count < fewest) {
+			fewest = count;
+			best = spelling;
+		}
+	}
+	CLEANUP(probe_point_deinit) struct probe_point point = line_point(page, line, best);
+	return probe_point_format(&point);
+}
+
+/* A word that is NULL leaves the flag out. */
+static void append_flag(struct text *command, const char *flag, const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789_-+./:@%=";
+	if (!word)
+		return;
+	AUTO_FREE char *printable = string_printable(word);
+	const char *quote = printable[strspn(printable, plain)] ? "'" : "";
+	text_printf(command, " %s %s", flag, quote);
+	for (const char *next = printable; *next; next++)
+		text_printf(command, *next == '\'' ? "'\\%c'" : "%c", *next);
+	text_append(command, quote);
+}
+
+static void append_object(struct text *command, struct object *object)
+{
+	const struct object_identity *identity = object_identity(object);
+	const struct search_options *options = object_store_options(object_store_of(object));
+	struct object_report report;
+	object_report(object, &report);
+	if (identity->kind == OBJECT_KERNEL)
+		append_flag(command, "-k", options->vmlinux);
+	else if (identity->kind == OBJECT_MODULE)
+		append_flag(command, "-m",
+			    kernel_object_is_running(object) || !report.file
+				    ? kernel_module_name(object)
+				    : report.file);
+	else
+		append_flag(command, "-x", report.file ? report.file : identity->path);
+	object_report_deinit(&report);
+	append_flag(command, "--symfs", options->symfs);
+	vector_for_each (dir, &options->debug_dirs)
+		append_flag(command, "--debug-dir", *dir);
+}
+
+static void probe_command_load(struct browser_task *task)
+{
+	struct probe_command *command = (struct probe_command *)task;
+	const struct source_page *page = (const struct source_page *)task->parent;
+	AUTO_TEXT struct text text = {0};
+	AUTO_TEXT struct text probe = {0};
+	AUTO_FREE char *point = exact_point(page, command->line);
+	text_append(&probe, point);
+	vector_for_each (argument, &command->arguments)
+		text_printf(&probe, " %s", *argument);
+
+	text_append(&text, "tui-top probe");
+	append_object(&text, page->object);
+	append_flag(&text, "--trace", text_string(&probe));
+	if (command->pid)
+		text_printf(&text, " -p %d", command->pid);
+	command->text = text_take(&text);
+}
+
+static void probe_command_deinit(struct browser_task *task)
+{
+	struct probe_command *command = (struct probe_command *)task;
+	string_list_deinit(&command->arguments);
+	free(command->text);
+}
+
+struct probe_command *probe_command_request(struct source_page *page, size_t line,
+					    const string_list *arguments, pid_t pid)
+{
+	struct probe_command *command = xcalloc(1, sizeof(*command));
+	command->line = line;
+	command->pid = pid;
+	vector_for_each (argument, arguments)
+		vector_push(&command->arguments, xstrdup(*argument));
+	browser_submit(page->task.browser, &command->task, &page->task, probe_command_load,
+		       probe_command_deinit);
+	return command;
+}
+
+static void plan_task_load(struct browser_task *task)
+{
+	struct plan_task *request = (struct plan_task *)task;
+	const struct source_page *page = (const struct source_page *)task->parent;
+	request->failure =
+		probe_plan_create(page->scope, &request->spec, request->sites, &request->plan);
+}
+
+static void plan_task_deinit(struct browser_task *task)
+{
+	struct plan_task *request = (struct plan_task *)task;
+	probe_spec_deinit(&request->spec);
+	if (request->plan)
+		probe_plan_destroy(request->plan);
+	error_destroy(request->failure);
+}
+
+struct error *line_plan_request(struct source_page *page, size_t line, const string_list *arguments,
+				struct plan_task **request)
+{
+	struct probe_spec spec = {.point = line_point(page, line, BY_FUNCTION)};
+	vector_for_each (text, arguments) {
+		struct probe_argument argument;
+		struct error *err = probe_argument_parse(*text, &argument);
+		if (err) {
+			probe_spec_deinit(&spec);
+			return err;
+		}
+		vector_push(&spec.arguments, argument);
+	}
+	*request = xcalloc(1, sizeof(**request));
+	(*request)->spec = spec;
+	(*request)->sites = &page->lines.items[line].listed->sites;
+	browser_submit(page->task.browser, &(*request)->task, &page->task, plan_task_load,
+		       plan_task_deinit);
+	return NULL;
+}

@@ -1,0 +1,41 @@
+/*
+ * A private ELF file in memory that holds chosen sections of another, inflated. libdw is given
+ * only these: it then reads nothing that is not needed, follows no link to another file, and
+ * outlives a file that is cut short.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "base/mapping_guard.h"
+#include "elf/elf_file.h"
+
+#define ELF_IMAGE_MAX_BYTES (UINT64_C(8) << 30)
+/* Zeros that are added to the end of .debug_str, for the caller's own use. */
+enum { ELF_IMAGE_SPARE_STRING_BYTES = 32 };
+
+struct elf_image {
+	Elf *elf;
+	uint8_t *memory;
+	size_t size;
+	struct mapping_guard *guard; /* NULL unless a section is mapped */
+	VECTOR(struct elf_image_section {
+		char *name;
+		const struct elf_section *source; /* only while it is being made */
+		uint64_t offset, size;
+		bool is_mapped;
+	}) sections;
+};
+
+/* Takes those of the sections, listed up to a NULL, that exist with `suffix` after their name. */
+MUST_USE struct error *elf_image_create(const struct elf_file *file, const char *const *names,
+					const char *suffix, uint64_t max_bytes,
+					struct elf_image **image);
+void elf_image_destroy(struct elf_image *image);
+DEFINE_CLEANUP(struct elf_image, elf_image_destroy)
+
+/* The image's own bytes, which may be changed. Empty if it lacks the section. */
+struct bytes elf_image_section(const struct elf_image *image, const char *name);
+
+/* NULL if the file has no .eh_frame that can be read. End the result, then destroy the image. */
+Dwarf_CFI *elf_image_open_eh_frame(const struct elf_file *file, struct elf_image **image);

@@ -1,0 +1,340 @@
+/*
+ * Walks the records of perf.data. Most of a DWARF recording is stack copies, and most of those are
+ * unused room. Of the used part, a walk never needs the program's arguments and environment. So
+ * only as much is read as most recent walks needed, and the rest when one asks for it.
+ */
+#include "perf_data/perf_data.h"
+
+#include <errno.h>
+
+#include "base/memory.h"
+#include "perf_data/perf_header.h"
+#include "perf_data/perf_inflate.h"
+#include "records/record_sorter.h"
+
+enum {
+	/* Reaches a sample's stack copy past the registers and a call chain of the usual limit. */
+	SAMPLE_HEAD_BYTES = 1536,
+	MIN_SKIPPED_STACK_BYTES = 4096,
+	MAX_RECORD_BYTES = UINT16_MAX + 1,
+	MAX_HELD_STACK_BYTES = 8 << 20,
+	FIRST_STACK_GUESS_BYTES = 8192,
+	GUESS_STEP_BYTES = 32,
+};
+
+struct perf_data {
+	struct stack_rest rest; /* of the current record; first, so that it leads back here */
+	struct notes *notes;
+	struct perf_input input;
+	struct perf_header header;
+	struct record_sorter sorter;
+	struct perf_inflater *inflater; /* NULL until it is needed */
+	uint64_t offset;		/* of the next record */
+	bool has_ended, has_samples;
+	uint64_t unreadable_count;
+	size_t usual_stack_bytes; /* enough for most of the recent walks */
+
+	struct held_record *current;
+	bool was_rest_wanted;
+	struct cursor whole_stack;
+	_Alignas(uint64_t) uint8_t record[MAX_RECORD_BYTES];
+	_Alignas(uint64_t) uint8_t stack[MAX_RECORD_BYTES];
+};
+
+/* A stack copy that was not read whole. */
+struct skipped_stack {
+	uint64_t offset; /* in the file; 0 if there is none */
+	size_t bytes_read;
+};
+
+enum ending { ENDING_CLEAN, ENDING_CUT_SHORT, ENDING_DAMAGED };
+
+static void end_input(struct perf_data *data, enum ending ending)
+{
+	const char *name = data->input.name;
+	data->has_ended = true;
+	record_sorter_end_input(&data->sorter);
+	if (data->input.errnum == ECANCELED)
+		return;
+	if (data->input.errnum)
+		notes_add(data->notes,
+			  error_from_errno(data->input.errnum, _("cannot read all of %s"), name));
+	else if (ending == ENDING_DAMAGED)
+		notes_add(data->notes,
+			  error_create(_("%s is damaged near byte %llu: showing what comes before"),
+				       name, (unsigned long long)data->offset));
+	else if (ending == ENDING_CUT_SHORT || data->header.is_unfinished ||
+		 (data->inflater && perf_inflater_has_leftover(data->inflater)))
+		notes_add(data->notes,
+			  error_create(_("%s is cut short: showing what it holds"), name));
+	if (data->unreadable_count)
+		notes_add(data->notes,
+			  error_create(PLURAL("%s has %llu record that cannot be read",
+					      "%s has %llu records that cannot be read",
+					      data->unreadable_count),
+				       name, (unsigned long long)data->unreadable_count));
+}
+
+static void take_kernel_record(struct perf_data *data, const struct perf_event_header *bytes,
+			       struct skipped_stack skipped)
+{
+	const struct record_layout *layout = perf_header_layout(&data->header, bytes);
+	struct record record;
+	enum decode_result result = layout ? record_decode(layout, bytes, &record) : DECODE_DAMAGED;
+	data->unreadable_count += result == DECODE_DAMAGED;
+	if (result != DECODE_OK || (record.type == RECORD_SAMPLE && layout->event == NOT_SAMPLED))
+		return;
+	data->has_samples |= record.type == RECORD_SAMPLE;
+	if (record.time_ns == UINT64_MAX)
+		record.time_ns = 0;
+	uint32_t whole_stack_bytes = skipped.offset ? record.sample.stack_bytes : 0;
+	if (skipped.offset)
+		record.sample.stack_bytes = MIN(whole_stack_bytes, skipped.bytes_read);
+	struct held_record *held = record_sorter_add(&data->sorter, &record);
+	held->stack_offset = skipped.offset;
+	held->whole_stack_bytes = whole_stack_bytes;
+}
+
+/* Steps over what follows a record without counting in its size. */
+static void skip_attachment(struct perf_data *data, uint64_t size)
+{
+	uint8_t last;
+	if (size > INT64_MAX - data->offset ||
+	    (size && !perf_input_read(&data->input, data->offset + size - 1, &last, 1)))
+		end_input(data, ENDING_CUT_SHORT);
+	else
+		data->offset += size;
+}
+
+static void take_perf_record(struct perf_data *data, const struct perf_event_header *record)
+{
+	struct cursor body = cursor_at(cursor_over(record, record->size), sizeof(*record));
+	switch (record->type) {
+	case PERF_USER_FINISHED_ROUND:
+		record_sorter_end_round(&data->sorter);
+		break;
+	case PERF_USER_TRACING_DATA:
+		skip_attachment(data, cursor_u32(&body));
+		break;
+	case PERF_USER_AUXTRACE:
+		skip_attachment(data, cursor_u64(&body));
+		break;
+	case PERF_USER_COMPRESSED2:
+	case PERF_USER_COMPRESSED:
+		if (record->type == PERF_USER_COMPRESSED2)
+			body = cursor_split(&body, cursor_u64(&body));
+		if (!data->inflater)
+			data->inflater = perf_inflater_create();
+		if (body.failed)
+			end_input(data, ENDING_DAMAGED);
+		else
+			perf_inflater_feed(data->inflater, body.next, body.left);
+		break;
+	default:
+		perf_header_take_record(&data->header, record);
+	}
+}
+
+static bool read_part(struct perf_data *data, size_t from, size_t to)
+{
+	return perf_input_read(&data->input, data->offset + from, data->record + from, to - from);
+}
+
+/* Reads what follows the record's header, but for the end of a large stack copy. */
+static bool read_body(struct perf_data *data, struct skipped_stack *skipped)
+{
+	const struct perf_event_header *record = (const void *)data->record;
+	size_t head_bytes = MIN(record->size, SAMPLE_HEAD_BYTES);
+	if (!read_part(data, sizeof(*record), head_bytes))
+		return false;
+	const struct record_layout *layout = NULL;
+	if (record->type == PERF_RECORD_SAMPLE && record->size > MIN_SKIPPED_STACK_BYTES &&
+	    data->input.can_seek)
+		layout = perf_header_layout(&data->header, record);
+	size_t start, size;
+	if (!layout || !record_peek_stack(layout, record, head_bytes, &start, &size)) {
+		bool is_read = read_part(data, head_bytes, record->size);
+		/* Among small records, reading far ahead is cheaper than reading often. */
+		data->input.read_ahead = MIN(data->input.read_ahead + record->size * (size_t)2,
+					     PERF_INPUT_WINDOW_BYTES);
+		return is_read;
+	}
+	size_t at_hand = perf_input_bytes_at_hand(&data->input, data->offset + start);
+	bool has_room = data->sorter.held_bytes < MAX_HELD_STACK_BYTES;
+	*skipped = (struct skipped_stack){data->offset + start, has_room ? MIN(at_hand, size) : 0};
+	/* The one read that gets this record's tail gets the next one's start too. */
+	data->input.read_ahead =
+		MAX(SAMPLE_HEAD_BYTES, has_room ? start + data->usual_stack_bytes : 0);
+	return read_part(data, start, start + skipped->bytes_read) &&
+	       read_part(data, start + size, record->size);
+}
+
+static void read_record(struct perf_data *data)
+{
+	const struct perf_event_header *record = (const void *)data->record;
+	uint64_t end = data->header.data_end;
+	struct skipped_stack skipped = {0};
+	if (data->offset >= end || !read_part(data, 0, 1)) {
+		end_input(data, data->offset >= end || end == UINT64_MAX ? ENDING_CLEAN
+									 : ENDING_CUT_SHORT);
+		return;
+	}
+	bool has_header = read_part(data, 1, sizeof(*record));
+	if (has_header && (record->size < sizeof(*record) || record->size > end - data->offset)) {
+		end_input(data, ENDING_DAMAGED);
+		return;
+	}
+	if (!has_header || !read_body(data, &skipped)) {
+		end_input(data, ENDING_CUT_SHORT);
+		return;
+	}
+	data->offset += record->size;
+	if (record->type >= PERF_USER_FIRST)
+		take_perf_record(data, record);
+	else
+		take_kernel_record(data, record, skipped);
+}
+
+static void advance(struct perf_data *data)
+{
+	const struct perf_event_header *inflated =
+		data->inflater ? perf_inflater_next(data->inflater) : NULL;
+	if (inflated && inflated->type < PERF_USER_FIRST)
+		take_kernel_record(data, inflated, (struct skipped_stack){0});
+	else if (data->inflater && perf_inflater_is_damaged(data->inflater))
+		end_input(data, ENDING_DAMAGED);
+	else if (!inflated)
+		read_record(data);
+}
+
+static struct error *read_header(struct perf_data *data)
+{
+	TRY(perf_header_read(&data->header, &data->input));
+	data->offset = data->header.data_offset;
+	/* A pipe's header is among its first records. */
+	while (!data->has_samples && !data->has_ended && !record_sorter_is_full(&data->sorter))
+		advance(data);
+	return perf_header_settle(&data->header);
+}
+
+static struct cursor read_whole_stack(struct stack_rest *rest)
+{
+	struct perf_data *data = (struct perf_data *)rest;
+	if (data->was_rest_wanted)
+		return data->whole_stack;
+	const struct sample *sample = &data->current->record.sample;
+	if (sample->stack_bytes)
+		memcpy(data->stack, sample->stack, sample->stack_bytes);
+	bool is_read = perf_input_read_aside(&data->input,
+					     data->current->stack_offset + sample->stack_bytes,
+					     data->stack + sample->stack_bytes, rest->bytes);
+	data->whole_stack =
+		cursor_over(data->stack, is_read ? data->current->whole_stack_bytes : 0);
+	data->was_rest_wanted = true;
+	return data->whole_stack;
+}
+
+/* Settles where one walk in sixteen needs more: a second read costs as much as many bytes. */
+static void learn_from_walk(struct perf_data *data, const struct held_record *walked)
+{
+	size_t too_few = walked->record.sample.stack_bytes;
+	if (data->was_rest_wanted)
+		data->usual_stack_bytes =
+			MAX(data->usual_stack_bytes, too_few + 15 * (size_t)GUESS_STEP_BYTES);
+	else
+		data->usual_stack_bytes -= MIN(data->usual_stack_bytes, GUESS_STEP_BYTES);
+}
+
+struct error *perf_data_open(const struct perf_data_source *source, struct notes *notes,
+			     struct perf_data **data)
+{
+	CLEANUP(perf_data_close_at_exit) struct perf_data *opened = xcalloc(1, sizeof(*opened));
+	opened->notes = notes;
+	opened->usual_stack_bytes = FIRST_STACK_GUESS_BYTES;
+	opened->rest.read_whole = read_whole_stack;
+	perf_input_init(&opened->input, source);
+	AUTO_ERROR struct error *err = read_header(opened);
+	int errnum = opened->input.errnum;
+	if (errnum == ECANCELED)
+		return error_with_kind(error_create(_("interrupted")), ERROR_CANCELLED);
+	if (err && errnum)
+		return error_from_errno(errnum, _("cannot read %s"), source->name);
+	if (err)
+		return error_wrap(TAKE(err), _("cannot read the recording %s"), source->name);
+	*data = TAKE(opened);
+	return NULL;
+}
+
+void perf_data_close(struct perf_data *data)
+{
+	if (!data)
+		return;
+	free(data->current);
+	perf_inflater_destroy(data->inflater);
+	record_sorter_deinit(&data->sorter);
+	perf_header_deinit(&data->header);
+	perf_input_deinit(&data->input);
+	free(data);
+}
+
+bool perf_data_next(struct perf_data *data, struct record *record)
+{
+	if (data->current && data->current->whole_stack_bytes)
+		learn_from_walk(data, data->current);
+	data->was_rest_wanted = false;
+	free(data->current);
+	while (!(data->current = record_sorter_take(&data->sorter))) {
+		if (data->has_ended)
+			return false;
+		advance(data);
+	}
+	const struct held_record *held = data->current;
+	*record = held->record;
+	if (record->type == RECORD_MMAP) {
+		perf_header_identify(&data->header, record);
+		record->mmap.recorded_at_ns = data->input.modified_ns;
+	}
+	if (held->whole_stack_bytes && held->whole_stack_bytes > record->sample.stack_bytes) {
+		data->rest.bytes = held->whole_stack_bytes - record->sample.stack_bytes;
+		record->sample.stack_rest = &data->rest;
+	}
+	return true;
+}
+
+static const struct recorded_event *event_at(const struct perf_data *data, uint32_t event)
+{
+	return &data->header.events.items[data->header.sampled.items[event]];
+}
+
+uint32_t perf_data_event_count(const struct perf_data *data)
+{
+	return (uint32_t)data->header.sampled.count;
+}
+
+const struct sampled_event *perf_data_event(const struct perf_data *data, uint32_t event)
+{
+	return &event_at(data, event)->shown;
+}
+
+enum call_graph_mode perf_data_call_graph(const struct perf_data *data, uint32_t event)
+{
+	uint64_t fields = event_at(data, event)->attr.sample_type;
+	if ((fields & PERF_SAMPLE_STACK_USER) && (fields & PERF_SAMPLE_REGS_USER))
+		return CALL_GRAPH_DWARF;
+	return fields & PERF_SAMPLE_CALLCHAIN ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
+}
+
+const struct arch *perf_data_arch(const struct perf_data *data)
+{
+	return data->header.arch;
+}
+
+uint32_t perf_data_cpu_count(const struct perf_data *data)
+{
+	return data->header.cpu_count;
+}
+
+uint64_t perf_data_bytes_done(const struct perf_data *data)
+{
+	return data->offset;
+}

@@ -1,0 +1,58 @@
+/* The files whose code a live process has mapped. */
+#include "sites/process_objects.h"
+
+#include <errno.h>
+#include <limits.h>
+
+#include "base/memory.h"
+#include "files/file.h"
+#include "machine/address_space.h"
+#include "programs/programs.h"
+
+static struct error *read_maps(pid_t pid, struct address_space *space)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/maps", (int)pid);
+	AUTO_TEXT struct text maps = {0};
+	struct error *err = file_read(path, &maps);
+	if (err && err->errnum == ENOENT) {
+		error_destroy(err);
+		return error_create(_("there is no process %d"), (int)pid);
+	}
+	if (err)
+		return error_advise(err, _("Run as root, or name the program with -x."));
+	if (maps.count)
+		address_space_parse_maps(space, maps.items);
+	return NULL;
+}
+
+struct error *process_list_objects(struct object_store *store, pid_t pid, object_list *objects)
+{
+	CLEANUP(address_space_deinit) struct address_space space = {0};
+	TRY(read_maps(pid, &space));
+	AUTO_FREE char *link = xasprintf("/proc/%d/exe", (int)pid);
+	char program[PATH_MAX] = "";
+	if (readlink(link, program, sizeof(program) - 1) < 0)
+		program[0] = '\0';
+
+	size_t first = objects->count;
+	vector_for_each (region, &space.regions) {
+		const struct mapping_origin *origin = region->origin;
+		if (origin->path[0] != '/' || mapping_origin_is_anonymous(origin))
+			continue;
+		struct mapped_file file = {.path = origin->path,
+					   .device = origin->device,
+					   .inode = origin->inode,
+					   .pid = pid,
+					   .start = origin->start,
+					   .end = origin->end};
+		struct object *object = object_store_get_mapped(store, &file);
+		vector_push(objects, object);
+		if (strcmp(origin->path, program) == 0) {
+			vector_last(objects) = objects->items[first];
+			objects->items[first] = object;
+		}
+	}
+	return objects->count > first
+		       ? NULL
+		       : error_create(_("process %d has no file of code mapped"), (int)pid);
+}

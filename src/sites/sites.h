@@ -1,0 +1,57 @@
+/* The instructions that a probe on a point goes on. Addresses are the object's own. */
+#pragma once
+
+#include "dwarf/variables.h"
+#include "sites/scope.h"
+#include "sites/syntax.h"
+
+/* A plain value; what it points at lives as long as the scope. */
+struct probe_site {
+	struct object *object;
+	uint64_t address;
+	/*
+	 * Where the probe must go instead if it reads variables. It differs only at the entry of
+	 * unoptimized code, whose parameters are not in their places until the prologue has run.
+	 */
+	uint64_t reading_address;
+	struct symbol symbol; /* that holds the address; a NULL name if there is none */
+
+	const struct probe_function *function;
+	uint32_t line;	    /* absolute; 0 if unknown */
+	bool is_entry;	    /* of the function or of an inlined copy; in Go, past the stack check */
+	const char *caller; /* the function that this copy is inlined in; NULL if out of line */
+	const char *call_file;
+	uint32_t call_line;
+
+	struct debug_file *debug_file; /* this and `body` are NULL without DWARF */
+	const struct body *body;
+	uint64_t line_address; /* as in struct variable_scope */
+};
+
+typedef VECTOR(struct probe_site) probe_site_list;
+
+/*
+ * Appends at least one site, or says why there is none. An entry or an offset needs only symbols.
+ * POINT_RETURN gives the first instruction of each out-of-line copy. Sites that are left out are
+ * explained in the scope's notes.
+ */
+MUST_USE struct error *probe_scope_resolve(struct probe_scope *scope,
+					   const struct probe_point *point, probe_site_list *sites);
+/* The same for a function already found: the point's name and file are not used. */
+MUST_USE struct error *probe_function_resolve(struct probe_scope *scope,
+					      const struct probe_function *function,
+					      const struct probe_point *point,
+					      probe_site_list *sites);
+/* Why a probe on this instruction would be refused or never fire, translated; NULL if it is fine.
+ */
+const char *probe_scope_refusal(struct probe_scope *scope, struct object *object, uint64_t address);
+
+/* Appends the parameters and locals in scope at reading_address, readable or not. */
+MUST_USE struct error *probe_site_variables(const struct probe_site *site,
+					    variable_list *variables);
+/*
+ * A parameter, a local or a global. An unknown name is an error, with suggestions. One that
+ * cannot be read there is found: see its `state`.
+ */
+MUST_USE struct error *probe_site_find_variable(const struct probe_site *site, const char *name,
+						struct variable *variable);

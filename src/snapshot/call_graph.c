@@ -1,0 +1,155 @@
+/* Turns a snapshot's tree of frames into a tree of functions, with recursion collapsed or not. */
+#include "base/memory.h"
+#include "snapshot/snapshot_internal.h"
+
+/* The longest cycle of calls that collapses. */
+enum { MAX_CYCLE_FRAMES = 24 };
+
+struct graph_builder {
+	const struct snapshot *snapshot;
+	struct call_graph *graph;
+	struct path_builder tree;
+	bool labels_are_functions, with_lines;
+	struct hash_index place_index;
+	uint32_t group, group_root;
+	/* For each node of the tree of frames, where it went when its group was last here. */
+	struct visit {
+		uint32_t group_plus_one, node;
+	} * visits;
+	VECTOR(uint32_t) path;
+};
+
+static uint32_t place_label(struct graph_builder *builder, struct graph_place place)
+{
+	uint64_t hash = hash_combine((uint64_t)place.group << 32 | place.function,
+				     (uintptr_t)place.file + place.line);
+	hash_index_for_each (probe, &builder->place_index, hash) {
+		const struct graph_place *known = &builder->graph->places.items[probe.item];
+		if (known->group == place.group && known->function == place.function &&
+		    known->file == place.file && known->line == place.line)
+			return probe.item;
+	}
+	uint32_t label = (uint32_t)builder->graph->places.count;
+	hash_index_add(&builder->place_index, hash, label);
+	vector_push(&builder->graph->places, place);
+	return label;
+}
+
+static uint32_t line_label(struct graph_builder *builder, const struct frame_line *line)
+{
+	if (builder->labels_are_functions)
+		return line->function;
+	struct graph_place place = {.group = builder->group, .function = line->function};
+	if (builder->with_lines && line->file) {
+		place.file = line->file;
+		place.line = line->line;
+	}
+	return place_label(builder, place);
+}
+
+/*
+ * If the label would end the path with the same run of calls twice, the end of the first run;
+ * else 0. Only whole repeats go, so no function leaves a stack and no call is invented.
+ */
+static uint32_t find_repeat(const struct path_builder *tree, uint32_t parent, uint32_t label)
+{
+	uint32_t labels[2 * MAX_CYCLE_FRAMES] = {label}, nodes[2 * MAX_CYCLE_FRAMES] = {0};
+	size_t depth = 1, wanted = MAX_CYCLE_FRAMES + 1;
+	for (uint32_t node = parent; node && depth < wanted; depth++) {
+		nodes[depth] = node;
+		labels[depth] = tree->steps.items[node].label;
+		node = tree->steps.items[node].parent;
+		if (labels[depth] == label && depth <= MAX_CYCLE_FRAMES)
+			wanted = MAX(wanted, 2 * depth);
+		size_t length = (depth + 1) / 2;
+		if (depth % 2 && labels[length] == label &&
+		    memcmp(labels, labels + length, length * sizeof(*labels)) == 0)
+			return nodes[length];
+	}
+	return 0;
+}
+
+static uint32_t descend_frame(struct graph_builder *builder, uint32_t node, uint32_t frame_index)
+{
+	const struct snapshot *snapshot = builder->snapshot;
+	const struct snapshot_frame *frame = &snapshot->frames.items[frame_index];
+	for (uint32_t i = frame->line_count; i-- > 0;) {
+		uint32_t label = line_label(builder, &snapshot->lines.items[frame->first_line + i]);
+		uint32_t repeat = snapshot->query.collapse_recursion
+					  ? find_repeat(&builder->tree, node, label)
+					  : 0;
+		node = repeat ?: path_builder_child(&builder->tree, node, label);
+	}
+	return node;
+}
+
+static void add_stack(struct graph_builder *builder, uint32_t leaf, struct amount amount)
+{
+	const struct path_tree *frames = &builder->snapshot->frame_tree;
+	uint32_t known = leaf;
+	for (; known && builder->visits[known].group_plus_one != builder->group + 1;
+	     known = frames->parents[known])
+		vector_push(&builder->path, known);
+	uint32_t node = known ? builder->visits[known].node : builder->group_root;
+	while (builder->path.count) {
+		uint32_t next = builder->path.items[--builder->path.count];
+		node = descend_frame(builder, node, frames->labels[next]);
+		builder->visits[next] = (struct visit){builder->group + 1, node};
+	}
+	path_builder_add(&builder->tree, node, amount);
+}
+
+/* Takes one group at a time, so that one array of visits serves them all. */
+static void add_groups(struct graph_builder *builder, const uint32_t *group_of_entry,
+		       size_t group_count)
+{
+	const struct snapshot *snapshot = builder->snapshot;
+	AUTO_FREE uint32_t *heads = xcalloc(group_count, sizeof(*heads));
+	AUTO_FREE uint32_t *links = xcalloc(snapshot->entries.count, sizeof(*links));
+	for (size_t i = snapshot->entries.count; i-- > 0;) {
+		links[i] = heads[group_of_entry[i]];
+		heads[group_of_entry[i]] = (uint32_t)i + 1;
+	}
+	for (uint32_t group = 0; group < group_count; group++) {
+		struct graph_place root = {.group = group, .function = NO_INDEX};
+		builder->group = group;
+		builder->group_root =
+			path_builder_append(&builder->tree, 0, place_label(builder, root));
+		for (uint32_t next = heads[group]; next; next = links[next - 1]) {
+			const struct snapshot_entry *entry = &snapshot->entries.items[next - 1];
+			add_stack(builder, entry->node, entry->amount);
+		}
+	}
+}
+
+void call_graph_build(struct call_graph *graph, const struct snapshot *snapshot,
+		      const uint32_t *group_of_entry, size_t group_count, bool with_lines)
+{
+	const struct path_tree *frames = &snapshot->frame_tree;
+	struct graph_builder builder = {
+		.snapshot = snapshot,
+		.graph = graph,
+		.labels_are_functions = !group_of_entry && !with_lines,
+		.with_lines = with_lines,
+		.visits = xcalloc(frames->count, sizeof(struct visit)),
+	};
+	path_builder_init(&builder.tree);
+	for (uint32_t i = 0; builder.labels_are_functions && i < snapshot->functions.count; i++)
+		vector_push(&graph->places, {.function = i});
+	graph->has_groups = group_of_entry;
+	if (group_of_entry)
+		add_groups(&builder, group_of_entry, group_count);
+	for (uint32_t node = 1; !group_of_entry && node < frames->count; node++)
+		if (!amount_is_zero(path_tree_self(frames, node)))
+			add_stack(&builder, node, path_tree_self(frames, node));
+	free(builder.visits);
+	vector_deinit(&builder.path);
+	hash_index_deinit(&builder.place_index);
+	free(path_builder_finish(&builder.tree, &graph->tree));
+}
+
+void call_graph_deinit(struct call_graph *graph)
+{
+	path_tree_deinit(&graph->tree);
+	vector_deinit(&graph->places);
+}

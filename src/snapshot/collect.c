@@ -1,0 +1,251 @@
+/* Copies the samples that a query selects, and all that they refer to, into a snapshot. */
+#include "base/memory.h"
+#include "profile/selection.h"
+#include "snapshot/snapshot_internal.h"
+
+/* What a node of the tree of frames has, as bits. */
+enum { LEAF_IS_LISTED = 1, PATH_IS_LISTED = 2 };
+
+/* In the profile, a mark is the index of the copy plus one, or this for a rejected thread. */
+#define MARK_REJECTED UINT32_MAX
+
+struct collector {
+	struct snapshot *snapshot;
+	struct profile *profile;
+	struct path_builder builder;
+	VECTOR(uint8_t) node_flags, frame_flags;
+	VECTOR(uint32_t) object_of_function;
+	VECTOR(uint32_t *) marks; /* to clear at the end */
+	VECTOR(stack_id) path;
+	uint32_t empty_nodes[STACK_END_COUNT];
+};
+
+static void set_mark(struct collector *collector, uint32_t *mark, size_t value)
+{
+	*mark = (uint32_t)value;
+	vector_push(&collector->marks, mark);
+}
+
+static uint32_t collect_object(struct collector *collector, object_id id)
+{
+	struct stored_object *object = &collector->profile->objects.items[id];
+	if (!object->mark) {
+		vector_push(&collector->snapshot->objects,
+			    {
+				    .id = (uint64_t)id + 1,
+				    .kind = object->about.kind,
+				    .name = object->about.name,
+				    .path = object->about.path,
+				    .build_id = object->about.build_id,
+				    .handle = object->about.handle,
+				    .has_foreign_addresses = object->about.has_foreign_addresses,
+			    });
+		set_mark(collector, &object->mark, collector->snapshot->objects.count);
+	}
+	return object->mark - 1;
+}
+
+static uint32_t collect_function(struct collector *collector, function_id id, uint64_t address)
+{
+	struct snapshot *snapshot = collector->snapshot;
+	struct stored_function *function = &collector->profile->functions.items[id];
+	if (function->mark)
+		return function->mark - 1;
+	vector_push(&collector->object_of_function,
+		    collect_object(collector, function->about.object));
+	vector_push(&snapshot->function_is_listed,
+		    query_selects_function(&snapshot->query, collector->profile, id));
+	vector_push(&snapshot->functions, {
+						  .id = function->id,
+						  .name = function->about.name,
+						  .name_hash = function->name_hash,
+						  .stem_hash = function->stem_hash,
+						  .linkage_name = function->about.linkage_name,
+						  .file = function->about.file,
+						  .line = function->about.line,
+						  .start = function->about.start,
+						  .address = address,
+						  .is_inlined = function->about.is_inlined,
+						  .is_marker = function->is_marker,
+					  });
+	set_mark(collector, &function->mark, snapshot->functions.count);
+	return function->mark - 1;
+}
+
+static void push_frame(struct collector *collector, struct snapshot_frame frame)
+{
+	struct snapshot *snapshot = collector->snapshot;
+	uint8_t flags = 0;
+	frame.line_count = (uint32_t)snapshot->lines.count - frame.first_line;
+	for (uint32_t i = 0; i < frame.line_count; i++) {
+		function_id function = snapshot->lines.items[frame.first_line + i].function;
+		if (snapshot->function_is_listed.items[function])
+			flags |= i == 0 ? LEAF_IS_LISTED | PATH_IS_LISTED : PATH_IS_LISTED;
+	}
+	vector_push(&collector->frame_flags, flags);
+	vector_push(&snapshot->frames, frame);
+}
+
+static uint32_t collect_frame(struct collector *collector, frame_id id)
+{
+	struct snapshot *snapshot = collector->snapshot;
+	struct stored_frame *frame = &collector->profile->frames.items[id];
+	if (frame->mark)
+		return frame->mark - 1;
+	struct snapshot_frame copy = {
+		.address = frame->address,
+		.object = collect_object(collector, frame->object),
+		.first_line = (uint32_t)snapshot->lines.count,
+	};
+	bool hidden = snapshot->query.hide_user &&
+		      !code_kind_is_kernel(snapshot->objects.items[copy.object].kind);
+	for (uint32_t i = 0; i < frame->line_count && !hidden; i++) {
+		struct frame_line line = collector->profile->lines.items[frame->first_line + i];
+		if (snapshot->query.no_inline &&
+		    collector->profile->functions.items[line.function].about.is_inlined)
+			continue;
+		line.function = collect_function(collector, line.function, frame->address);
+		vector_push(&snapshot->lines, line);
+	}
+	push_frame(collector, copy);
+	set_mark(collector, &frame->mark, snapshot->frames.count);
+	return frame->mark - 1;
+}
+
+static void add_markers(struct collector *collector)
+{
+	static const char *const names[MARKER_COUNT] = {TRUNCATED_NAME, "[no frames]"};
+	struct snapshot *snapshot = collector->snapshot;
+	vector_push(&snapshot->objects, {.id = UINT64_MAX, .name = ""});
+	for (uint32_t marker = 0; marker < MARKER_COUNT; marker++) {
+		vector_push(&snapshot->functions, {.id = hash_u64(marker + 1),
+						   .name = names[marker],
+						   .name_hash = hash_string(names[marker]),
+						   .stem_hash = hash_string(names[marker]),
+						   .is_marker = true});
+		vector_push(&collector->object_of_function, 0);
+		vector_push(&snapshot->function_is_listed,
+			    marker != MARKER_TRUNCATED && !query_filters_code(&snapshot->query));
+		vector_push(&snapshot->lines, {.function = marker});
+		push_frame(collector, (struct snapshot_frame){.first_line = marker});
+	}
+}
+
+static uint32_t append_node(struct collector *collector, uint32_t parent, uint32_t frame)
+{
+	/* A frame that shows no line leaves the leaf to its caller. */
+	uint8_t inherited = collector->node_flags.items[parent];
+	if (collector->snapshot->frames.items[frame].line_count)
+		inherited &= PATH_IS_LISTED;
+	vector_push(&collector->node_flags, inherited | collector->frame_flags.items[frame]);
+	return path_builder_append(&collector->builder, parent, frame);
+}
+
+static uint32_t collect_stack(struct collector *collector, stack_id leaf)
+{
+	struct stored_stack *stacks = collector->profile->stacks.items;
+	stack_id known = leaf;
+	for (; !stacks[known].mark; known = stacks[known].parent)
+		vector_push(&collector->path, known);
+	uint32_t node = stacks[known].mark - 1;
+	while (collector->path.count) {
+		struct stored_stack *stack =
+			&stacks[collector->path.items[--collector->path.count]];
+		node = append_node(collector, node, collect_frame(collector, stack->frame));
+		set_mark(collector, &stack->mark, (size_t)node + 1);
+	}
+	return stack_is_root(leaf) ? collector->empty_nodes[leaf] : node;
+}
+
+static void add_roots(struct collector *collector)
+{
+	path_builder_init(&collector->builder);
+	vector_push(&collector->node_flags, 0);
+	for (stack_id end = 0; end < STACK_END_COUNT; end++) {
+		uint32_t node =
+			end == STACK_COMPLETE ? 0 : append_node(collector, 0, MARKER_TRUNCATED);
+		set_mark(collector, &collector->profile->stacks.items[end].mark, (size_t)node + 1);
+		collector->empty_nodes[end] = append_node(collector, node, MARKER_NO_FRAMES);
+	}
+}
+
+/* NO_INDEX if the query rejects it. */
+static uint32_t collect_thread(struct collector *collector, thread_id id)
+{
+	struct snapshot *snapshot = collector->snapshot;
+	struct stored_thread *thread = &collector->profile->threads.items[id];
+	if (!thread->mark && !query_selects_thread(&snapshot->query, thread))
+		set_mark(collector, &thread->mark, MARK_REJECTED);
+	if (!thread->mark) {
+		vector_push(&snapshot->threads, {
+							.id = thread->id,
+							.process_id = thread->process_id,
+							.pid = thread->about.pid,
+							.tid = thread->about.tid,
+							.name = thread->about.name,
+							.cgroup = thread->about.cgroup,
+						});
+		set_mark(collector, &thread->mark, snapshot->threads.count);
+	}
+	return thread->mark == MARK_REJECTED ? NO_INDEX : thread->mark - 1;
+}
+
+static void collect_entry(struct collector *collector, const struct slice_entry *entry)
+{
+	struct snapshot *snapshot = collector->snapshot;
+	struct snapshot_totals *totals = &snapshot->totals;
+	amount_add(&totals->all, entry->amount);
+	uint32_t thread = collect_thread(collector, entry->thread);
+	if (thread == NO_INDEX ||
+	    !query_selects_leaf(&snapshot->query, collector->profile, entry->stack))
+		return;
+	amount_add(&totals->whole, entry->amount);
+	totals->by_end[collector->profile->stacks.items[entry->stack].end] += entry->amount.count;
+
+	uint32_t node = collect_stack(collector, entry->stack);
+	uint8_t flags = collector->node_flags.items[node];
+	if (!(flags & PATH_IS_LISTED) && query_filters_code(&snapshot->query))
+		return;
+	/* Every frame was hidden; the sample must still be some row's Self. */
+	if (!(flags & PATH_IS_LISTED))
+		node = append_node(collector, node, MARKER_NO_FRAMES);
+	amount_add(&totals->shown, entry->amount);
+	path_builder_add(&collector->builder, node, entry->amount);
+	uint32_t leaf_frame = collector->builder.steps.items[node].label;
+	amount_add(&snapshot->frames.items[leaf_frame].self, entry->amount);
+	vector_push(&snapshot->entries,
+		    {
+			    .node = node,
+			    .thread = thread,
+			    .cpu = entry->cpu,
+			    .is_self = collector->node_flags.items[node] & LEAF_IS_LISTED,
+			    .amount = entry->amount,
+		    });
+}
+
+void snapshot_collect(struct snapshot *snapshot, struct profile *profile)
+{
+	struct collector collector = {.snapshot = snapshot, .profile = profile};
+	add_markers(&collector);
+	add_roots(&collector);
+	struct slice_range range = query_slices(&snapshot->query, profile);
+	for (const struct slice *slice = range.first; slice != range.end; slice++)
+		vector_for_each (entry, &slice->entries)
+			if (entry->event == snapshot->totals.event)
+				collect_entry(&collector, entry);
+
+	vector_for_each (mark, &collector.marks)
+		**mark = 0;
+	for (size_t i = 0; i < snapshot->functions.count; i++)
+		snapshot->functions.items[i].object =
+			&snapshot->objects.items[collector.object_of_function.items[i]];
+	vector_deinit(&collector.marks);
+	vector_deinit(&collector.object_of_function);
+	vector_deinit(&collector.node_flags);
+	vector_deinit(&collector.frame_flags);
+	vector_deinit(&collector.path);
+
+	AUTO_FREE uint32_t *places = path_builder_finish(&collector.builder, &snapshot->frame_tree);
+	vector_for_each (entry, &snapshot->entries)
+		entry->node = places[entry->node];
+}

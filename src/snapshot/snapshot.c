@@ -1,0 +1,225 @@
+/* Creates a snapshot, and works out the figures of its header. */
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "profile/selection.h"
+#include "snapshot/snapshot_internal.h"
+
+void *snapshot_allocate(struct snapshot *snapshot, size_t count, size_t size)
+{
+	vector_push(&snapshot->allocations, xcalloc(count, size));
+	return vector_last(&snapshot->allocations);
+}
+
+static struct amount slice_amount(const struct slice *slice, event_id event)
+{
+	return event < slice->by_event.count ? slice->by_event.items[event] : (struct amount){0};
+}
+
+static double busy_cpus(const struct profile *profile, const struct slice_range *range)
+{
+	for (event_id id = 0; id < profile->events.count; id++) {
+		const struct profile_event *event = &profile->events.items[id];
+		if (!event->measures_cpu_time || (!event->period_is_ns && !event->frequency_hz))
+			continue;
+		if (range->to_ns == range->from_ns)
+			break;
+		struct amount sum = {0};
+		for (const struct slice *slice = range->first; slice != range->end; slice++)
+			amount_add(&sum, slice_amount(slice, id));
+		double busy_ns = (double)sum.weight;
+		if (!event->period_is_ns)
+			busy_ns = (double)sum.count * NS_PER_SECOND / (double)event->frequency_hz;
+		return busy_ns / (double)(range->to_ns - range->from_ns);
+	}
+	return -1;
+}
+
+static void copy_slices(struct snapshot *snapshot, const struct profile *profile)
+{
+	if (!profile->now_ns)
+		return;
+	struct snapshot_slice *copy =
+		snapshot_allocate(snapshot, profile->slices.count, sizeof(*copy));
+	snapshot->totals.slices = copy;
+	snapshot->totals.slice_count = profile->slices.count;
+	vector_for_each (slice, &profile->slices)
+		*copy++ = (struct snapshot_slice){
+			.from_ns = slice->from_ns,
+			.to_ns = CLAMP(profile->now_ns, slice->from_ns + 1, slice->to_ns),
+			.amount = slice_amount(slice, snapshot->totals.event),
+			.lost = slice->lost,
+		};
+}
+
+static void fill_totals(struct snapshot *snapshot, const struct profile *profile)
+{
+	struct slice_range range = query_slices(&snapshot->query, profile);
+	size_t event_count = MAX(profile->events.count, 1);
+	struct profile_event *events = snapshot_allocate(snapshot, event_count, sizeof(*events));
+	uint64_t *samples = snapshot_allocate(snapshot, event_count, sizeof(*samples));
+	events[0].name = "";
+	for (event_id id = 0; id < profile->events.count; id++)
+		events[id] = profile->events.items[id];
+	struct snapshot_totals *totals = &snapshot->totals;
+	*totals = (struct snapshot_totals){
+		.busy_cpus = busy_cpus(profile, &range),
+		.from_ns = range.from_ns,
+		.to_ns = range.to_ns,
+		.first_ns = profile->first_ns,
+		.now_ns = profile->now_ns,
+		.events = events,
+		.event_samples = samples,
+		.event_count = profile->events.count,
+		.event = snapshot->query.event < event_count ? snapshot->query.event : 0,
+	};
+	for (const struct slice *slice = range.first; slice != range.end; slice++) {
+		totals->lost += slice->lost;
+		totals->throttled += slice->throttled;
+		for (event_id id = 0; id < event_count; id++)
+			samples[id] += slice_amount(slice, id).count;
+	}
+	copy_slices(snapshot, profile);
+}
+
+/* Strings are interned, so their pointers stand for them. */
+static uint64_t namesake_key(const struct snapshot_function *function, bool with_line)
+{
+	uint64_t key = hash_combine((uintptr_t)function->name + function->is_inlined,
+				    hash_u64((uintptr_t)function->object->name));
+	if (with_line && function->file)
+		key = hash_combine(key,
+				   hash_string(path_basename(function->file)) + function->line);
+	return key;
+}
+
+static char *function_qualifier(const struct snapshot_function *function, bool line_is_unique)
+{
+	if (function->file && line_is_unique)
+		return function->line
+			       ? xasprintf("%s:%u", path_basename(function->file), function->line)
+			       : xstrdup(path_basename(function->file));
+	if (function->start)
+		return xasprintf("0x%llx", (unsigned long long)function->start);
+	if (function->linkage_name && function->linkage_name != function->name)
+		return xstrdup(function->linkage_name);
+	return xstrdup_or_null(function->file);
+}
+
+static void qualify_namesakes(struct snapshot *snapshot)
+{
+	struct u64_map by_name = {0}, by_line = {0};
+	VECTOR(struct snapshot_function *) namesakes = {0};
+	vector_for_each (function, &snapshot->functions) {
+		struct u64_map_entry *entry =
+			u64_map_insert(&by_name, namesake_key(function, false));
+		if (!entry->value) {
+			entry->value = (uint64_t)(function - snapshot->functions.items) + 1;
+			continue;
+		}
+		if (entry->value != NO_INDEX)
+			vector_push(&namesakes, &snapshot->functions.items[entry->value - 1]);
+		entry->value = NO_INDEX;
+		vector_push(&namesakes, function);
+	}
+	vector_for_each (function, &namesakes)
+		u64_map_insert(&by_line, namesake_key(*function, true))->value++;
+	vector_for_each (function, &namesakes) {
+		bool unique = u64_map_insert(&by_line, namesake_key(*function, true))->value == 1;
+		vector_push(&snapshot->allocations, function_qualifier(*function, unique));
+		(*function)->qualifier = vector_last(&snapshot->allocations);
+	}
+	vector_deinit(&namesakes);
+	u64_map_deinit(&by_name);
+	u64_map_deinit(&by_line);
+}
+
+struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_query *query)
+{
+	static atomic_ulong last_serial;
+	struct snapshot *snapshot = snapshot_retain(xcalloc(1, sizeof(*snapshot)));
+	snapshot->serial = atomic_fetch_add(&last_serial, 1) + 1;
+	snapshot->query = *query;
+	snapshot->strings = shared_strings_retain(profile->strings);
+	fill_totals(snapshot, profile);
+	snapshot_collect(snapshot, profile);
+	struct snapshot_totals *totals = &snapshot->totals;
+	totals->complete_share = totals->whole.count ? (double)totals->by_end[STACK_COMPLETE] /
+							       (double)totals->whole.count
+						     : 1;
+	qualify_namesakes(snapshot);
+	if (query->row_keys)
+		snapshot_rows(snapshot, query->row_keys);
+	if (query->interactive)
+		call_trees_prepare(snapshot);
+	return snapshot;
+}
+
+struct snapshot *snapshot_retain(struct snapshot *snapshot)
+{
+	atomic_fetch_add(&snapshot->references, 1);
+	return snapshot;
+}
+
+void snapshot_destroy(struct snapshot *snapshot)
+{
+	if (!snapshot || atomic_fetch_sub(&snapshot->references, 1) > 1)
+		return;
+	vector_for_each (table, &snapshot->tables)
+		snapshot_table_destroy(*table);
+	vector_deinit(&snapshot->tables);
+	vector_for_each (allocation, &snapshot->allocations)
+		free(*allocation);
+	vector_deinit(&snapshot->allocations);
+	tree_scratch_destroy(snapshot->scratch);
+	call_graph_deinit(&snapshot->graph);
+	path_tree_deinit(&snapshot->frame_tree);
+	vector_deinit(&snapshot->objects);
+	vector_deinit(&snapshot->functions);
+	vector_deinit(&snapshot->function_is_listed);
+	vector_deinit(&snapshot->threads);
+	vector_deinit(&snapshot->frames);
+	vector_deinit(&snapshot->lines);
+	vector_deinit(&snapshot->entries);
+	shared_strings_release(snapshot->strings);
+	free(snapshot);
+}
+
+const struct snapshot_query *snapshot_query(const struct snapshot *snapshot)
+{
+	return &snapshot->query;
+}
+
+const struct snapshot_totals *snapshot_totals(const struct snapshot *snapshot)
+{
+	return &snapshot->totals;
+}
+
+double snapshot_share(const struct snapshot *snapshot, struct amount amount)
+{
+	struct amount whole = snapshot->totals.whole;
+	if (whole.weight)
+		return (double)amount.weight / (double)whole.weight;
+	return whole.count ? (double)amount.count / (double)whole.count : 0;
+}
+
+void snapshot_activity(const struct snapshot *snapshot, uint64_t from_ns, uint64_t to_ns,
+		       double *rates, size_t count)
+{
+	const struct snapshot_slice *slices = snapshot->totals.slices;
+	size_t slice_count = snapshot->totals.slice_count, first = 0;
+	double step_ns = to_ns > from_ns ? (double)(to_ns - from_ns) / (double)count : 0;
+	for (size_t step = 0; step < count; step++) {
+		double start = (double)from_ns + step_ns * (double)step, end = start + step_ns;
+		while (first < slice_count && (double)slices[first].to_ns <= start)
+			first++;
+		double weight = 0;
+		for (size_t i = first; i < slice_count && (double)slices[i].from_ns < end; i++) {
+			double overlap = MIN(end, (double)slices[i].to_ns) -
+					 MAX(start, (double)slices[i].from_ns);
+			weight += (double)slices[i].amount.weight * overlap /
+				  (double)(slices[i].to_ns - slices[i].from_ns);
+		}
+		rates[step] = step_ns > 0 ? weight * NS_PER_SECOND / step_ns : 0;
+	}
+}

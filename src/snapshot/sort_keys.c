@@ -1,0 +1,54 @@
+/* Reads the value of --sort. */
+#include "snapshot/sort_keys.h"
+
+#include <stdbool.h>
+#include <strings.h>
+
+#include "base/vector.h"
+
+static const char *const key_names[SORT_KEY_COUNT] = {
+	[SORT_COMM] = "comm",	  [SORT_PID] = "pid",	      [SORT_TID] = "tid",
+	[SORT_CPU] = "cpu",	  [SORT_CGROUP] = "cgroup",   [SORT_DSO] = "dso",
+	[SORT_SYMBOL] = "symbol", [SORT_SRCLINE] = "srcline",
+};
+
+static bool sort_key_find(const char *word, enum sort_key *key)
+{
+	/* People who come from perf type it so. */
+	if (strcasecmp(word, "sym") == 0)
+		word = key_names[SORT_SYMBOL];
+	for (*key = 0; *key < SORT_KEY_COUNT; (*key)++)
+		if (strcasecmp(word, key_names[*key]) == 0)
+			return true;
+	return false;
+}
+
+static struct error *advise_keys(struct error *err)
+{
+	return error_advise(err, _("The sort keys are %s."),
+			    "comm, pid, tid, cpu, cgroup, dso, symbol, srcline");
+}
+
+struct error *sort_keys_parse(const char *text, enum sort_key keys[SORT_KEY_COUNT], size_t *count)
+{
+	CLEANUP(string_list_deinit) string_list words = {0};
+	string_list_split(&words, text ?: "dso,symbol", ", ");
+	*count = 0;
+	vector_for_each (word, &words) {
+		enum sort_key key;
+		if (!sort_key_find(*word, &key))
+			return advise_keys(
+				error_usage(_("cannot sort by '%s': no such key"), *word));
+		if (!(sort_keys_bits(keys, *count) & SORT_BIT(key)))
+			keys[(*count)++] = key;
+	}
+	return *count ? NULL : advise_keys(error_usage(_("--sort needs at least one key")));
+}
+
+unsigned sort_keys_bits(const enum sort_key *keys, size_t count)
+{
+	unsigned bits = 0;
+	for (size_t i = 0; i < count; i++)
+		bits |= SORT_BIT(keys[i]);
+	return bits;
+}

@@ -1,0 +1,264 @@
+/* Chooses the kernel's type for a value, and the load that reads exactly its bytes. */
+#include "values/fetch_value.h"
+
+#include "base/memory.h"
+#include "dwarf/dies.h"
+#include "dwarf/types.h"
+#include "values/operand_text.h"
+
+enum { KERNEL_MAX_ARRAY_COUNT = 64 };
+
+static const char format_letters[] = {
+	[VALUE_SIGNED] = 's', [VALUE_UNSIGNED] = 'u', [VALUE_HEX] = 'x', [VALUE_FLOAT] = 'x'};
+
+static uint64_t encoding_of(Dwarf_Die type)
+{
+	if (type_tag(type) == DW_TAG_enumeration_type && type_of(type_peel(type)).addr)
+		type = type_of(type_peel(type));
+	type = type_peel(type);
+	return type.addr ? die_number(&type, DW_AT_encoding) : 0;
+}
+
+static enum value_format natural_format(Dwarf_Die type)
+{
+	switch (encoding_of(type)) {
+	case DW_ATE_signed:
+	case DW_ATE_signed_char:
+		return VALUE_SIGNED;
+	case DW_ATE_unsigned:
+	case DW_ATE_unsigned_char:
+	case DW_ATE_boolean:
+	case DW_ATE_UTF:
+		return VALUE_UNSIGNED;
+	case DW_ATE_float:
+		return VALUE_FLOAT;
+	default:
+		return VALUE_HEX;
+	}
+}
+
+/* Not uint8_t and its kin, which hold bytes rather than text. */
+static bool type_is_plain_char(Dwarf_Die type)
+{
+	type = type_peel(type);
+	return type_tag(type) == DW_TAG_base_type && string_equal(dwarf_diename(&type), "char") &&
+	       dwarf_bytesize(&type) == 1;
+}
+
+static bool is_array(const struct variable_part *part)
+{
+	return type_tag(part->type) == DW_TAG_array_type;
+}
+
+bool variable_part_is_aggregate(const struct variable_part *part)
+{
+	int tag = type_tag(part->type);
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_union_type || tag == DW_TAG_array_type;
+}
+
+static bool is_big_endian(const struct variable_part *part)
+{
+	return object_identity(part->site->object)->big_endian;
+}
+
+/* Where a number lies in what the kernel fetches: `shift` bits up in a container of `bytes`. */
+struct container {
+	struct operand operand;
+	unsigned bytes, shift;
+};
+
+static unsigned bytes_to_hold(uint64_t bits)
+{
+	return bits <= 8 ? 1 : bits <= 16 ? 2 : bits <= 32 ? 4 : 8;
+}
+
+static struct error *find_container(const struct variable_part *part, unsigned bits,
+				    struct container *container)
+{
+	uint64_t start = part->bit_offset / 8, shift = part->bit_offset % 8;
+	struct piece piece = place_find(&part->place, start, (shift + bits + 7) / 8);
+	if (piece.refusal)
+		return error_create("%s", piece.refusal);
+	container->operand = piece.operand;
+	unsigned room = 64;
+	if (piece.in_memory) {
+		container->operand.addend += start - piece.start;
+		const char *refusal = operand_load(&container->operand);
+		if (refusal)
+			return error_create("%s", refusal);
+	} else {
+		shift += 8 * MIN(start - piece.start, 8);
+		if (piece.operand.base != OPERAND_CONSTANT || piece.operand.load_count)
+			room = 8U * part->arch->word_bytes;
+	}
+	/* Where part of a big-endian register lies depends on more than the DWARF says. */
+	bool is_part_of_register =
+		!piece.in_memory && (shift || part->bit_size || (!piece.size && part->is_part));
+	if (shift + bits > room || (is_part_of_register && is_big_endian(part)))
+		return error_create(_("split over several places"));
+	container->bytes = bytes_to_hold(shift + bits);
+	container->shift =
+		is_big_endian(part) ? 8 * container->bytes - shift - bits : (unsigned)shift;
+	return NULL;
+}
+
+static struct error *fetch_number(const struct variable_part *part, unsigned bits,
+				  struct fetch *fetch)
+{
+	struct container container = {0};
+	TRY(find_container(part, bits, &container));
+	fetch->bytes = container.bytes;
+	fetch->value_bits = bits;
+	if (bits == 8 * container.bytes)
+		fetch->type = xasprintf("%c%u", format_letters[fetch->format], bits);
+	else
+		fetch->type = xasprintf("b%u@%u/%u", bits, container.shift, 8 * container.bytes);
+	return operand_format(part, &container.operand, &fetch->expression);
+}
+
+/* For a string or an array: the selected aggregate itself, or what a pointer points at. */
+static struct error *fetch_memory(struct variable_part *part, struct fetch *fetch)
+{
+	if (!variable_part_is_aggregate(part)) {
+		uint64_t size = variable_part_size(part);
+		if (part->bit_size || (size && size != part->arch->word_bytes))
+			return error_create(_("neither a pointer nor an array"));
+		TRY(variable_part_follow(part));
+	}
+	struct piece piece = place_find(&part->place, part->bit_offset / 8, 1);
+	if (!piece.refusal && (!piece.in_memory || piece.size))
+		piece.refusal = _("not in memory as a whole");
+	piece.operand.addend += part->bit_offset / 8;
+	const char *refusal = piece.refusal ?: operand_load(&piece.operand);
+	if (refusal)
+		return error_create("%s", refusal);
+	return operand_format(part, &piece.operand, &fetch->expression);
+}
+
+/* Go's string and Rust's &str are a pointer and a length, and have no NUL at their end. */
+static const char *counted_string_member(Dwarf_Die type, const char **length_member)
+{
+	type = type_peel(type);
+	const char *name = type_tag(type) == DW_TAG_structure_type ? dwarf_diename(&type) : NULL;
+	*length_member = string_equal(name, "string") ? "len" : "length";
+	return string_equal(name, "string") ? "str"
+	       : string_equal(name, "&str") ? "data_ptr"
+					    : NULL;
+}
+
+bool fetch_is_counted_string(Dwarf_Die type)
+{
+	const char *length_member;
+	return counted_string_member(type, &length_member);
+}
+
+static struct error *fetch_counted_string(struct variable_part *part, struct fetch *fetch)
+{
+	const char *length_member;
+	const char *bytes_member = counted_string_member(part->type, &length_member);
+	struct variable_part length = *part;
+	CLEANUP(fetch_deinit) struct fetch counted = {0};
+	TRY(variable_part_step(&length, &(struct probe_step){STEP_DOT, (char *)length_member, 0}));
+	TRY(fetch_number(&length, 8U * part->arch->word_bytes, &counted));
+	fetch->length = TAKE(counted.expression);
+	fetch->format = VALUE_STRING;
+	fetch->bytes = 1;
+	fetch->array_count = KERNEL_MAX_ARRAY_COUNT;
+	fetch->type = xasprintf("x8[%d]", KERNEL_MAX_ARRAY_COUNT);
+	TRY(variable_part_step(part, &(struct probe_step){STEP_DOT, (char *)bytes_member, 0}));
+	TRY(fetch_memory(part, fetch));
+	part->pointer_count--; /* an empty string's pointer may be null */
+	return NULL;
+}
+
+static struct error *fetch_string(struct variable_part *part, const char *type, struct fetch *fetch)
+{
+	if (fetch_is_counted_string(part->type))
+		return fetch_counted_string(part, fetch);
+	if (variable_part_is_aggregate(part) && !is_array(part))
+		return error_create(_("neither a pointer nor an array"));
+	fetch->format = VALUE_STRING;
+	fetch->type = xstrdup(type);
+	return fetch_memory(part, fetch);
+}
+
+static struct error *fetch_by_own_type(struct variable_part *part, struct fetch *fetch)
+{
+	uint64_t size = variable_part_size(part);
+	Dwarf_Die element = is_array(part) ? type_of(type_peel(part->type)) : (Dwarf_Die){0};
+	if (fetch_is_counted_string(part->type) || type_is_plain_char(element))
+		return fetch_string(part, "string", fetch);
+	if (variable_part_is_aggregate(part))
+		return error_advise(error_create(_("a whole structure or array")),
+				    _("Name one member or element of it."));
+	if (part->is_untyped)
+		size = part->arch->word_bytes;
+	if (!size || size > 8 || size != bytes_to_hold(8 * size) || part->bit_size > 64)
+		return error_create(_("of a type that probes cannot read"));
+	fetch->format = natural_format(part->type);
+	if (fetch->format == VALUE_FLOAT && size < 4)
+		fetch->format = VALUE_HEX;
+	return fetch_number(part, part->bit_size ?: 8 * size, fetch);
+}
+
+/* s, u or x, then perhaps a width, then perhaps [COUNT]. */
+static bool parse_number_type(const char *type, struct fetch *fetch, unsigned long *bits)
+{
+	const char *letter = memchr(format_letters, type[0], VALUE_HEX + 1);
+	if (!letter)
+		return false;
+	fetch->format = (enum value_format)(letter - format_letters);
+	char *rest;
+	*bits = strtoul(type + 1, &rest, 10);
+	if (type[1] && *bits != 8 && *bits != 16 && *bits != 32 && *bits != 64)
+		return false;
+	if (*rest != '[')
+		return !*rest;
+	unsigned long count = strtoul(rest + 1, &rest, 10);
+	fetch->array_count = count;
+	return count >= 1 && count <= KERNEL_MAX_ARRAY_COUNT && string_equal(rest, "]");
+}
+
+static struct error *fetch_by_given_type(struct variable_part *part, const char *type,
+					 struct fetch *fetch)
+{
+	if (string_equal(type, "string") || string_equal(type, "ustring"))
+		return fetch_string(part, type, fetch);
+	unsigned long bits;
+	if (!parse_number_type(type, fetch, &bits))
+		return error_advise(error_usage(_("%s is not a type"), type),
+				    _("The types are u, s and x with 8, 16, 32 or 64, arrays such "
+				      "as x8[16] of up to 64, string and ustring."));
+	if (fetch->array_count) {
+		fetch->bytes = bits / 8;
+		fetch->value_bits = bits;
+		fetch->type = xasprintf("%c%lu[%u]", type[0], bits, fetch->array_count);
+		return fetch_memory(part, fetch);
+	}
+	uint64_t size = part->is_untyped ? part->arch->word_bytes : variable_part_size(part);
+	uint64_t own_bits = part->bit_size ?: 8 * size;
+	if (!own_bits || (!bits && (own_bits > 64 || variable_part_is_aggregate(part))))
+		return error_create(_("of a type that probes cannot read"));
+	/* Bits beyond the variable's own would be its neighbour's, or stale. */
+	return fetch_number(part, bits ? MIN(bits, own_bits) : own_bits, fetch);
+}
+
+struct error *fetch_value(struct variable_part *part, const char *type, struct fetch *fetch)
+{
+	int tag = type_tag(part->type);
+	if (tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type)
+		TRY(variable_part_follow(part));
+	TRY(type ? fetch_by_given_type(part, type, fetch) : fetch_by_own_type(part, fetch));
+
+	for (size_t i = 0; i < part->pointer_count; i++) {
+		struct operand pointer = part->pointers[i];
+		if (pointer.base == OPERAND_GLOBAL && !pointer.load_count)
+			continue;
+		char *expression = NULL;
+		pointer.addend = 0;
+		TRY(operand_format(part, &pointer, &expression));
+		vector_push(&fetch->pointers, expression);
+	}
+	return NULL;
+}

@@ -1,0 +1,159 @@
+/* Counts a variable's values, forgetting the rarest when there are too many. */
+#include "values/value_summary.h"
+
+#include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+
+#include "base/memory.h"
+
+static double double_of_bits(uint64_t bits)
+{
+	double value;
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
+uint64_t value_bits_of_float(uint32_t bits)
+{
+	float narrow;
+	memcpy(&narrow, &bits, sizeof(narrow));
+	char digits[32];
+	for (int precision = 6; precision <= 9; precision++) {
+		snprintf(digits, sizeof(digits), "%.*g", precision, narrow);
+		if (strtof(digits, NULL) == narrow)
+			break;
+	}
+	double wide = strtod(digits, NULL);
+	uint64_t wide_bits;
+	memcpy(&wide_bits, &wide, sizeof(wide));
+	return wide_bits;
+}
+
+/* The fewest digits that read back as the same number, with a point in every locale. */
+static void append_double(struct text *text, double value)
+{
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), earlier = uselocale(plain);
+	char digits[40];
+	for (int precision = 15; precision <= 17; precision++) {
+		snprintf(digits, sizeof(digits), "%.*g", precision, value);
+		if (strtod(digits, NULL) == value)
+			break;
+	}
+	uselocale(earlier);
+	freelocale(plain);
+	text_append(text, digits);
+}
+
+void value_append_number(struct text *text, enum value_format format, uint64_t bits)
+{
+	if (format == VALUE_SIGNED)
+		text_printf(text, "%" PRId64, (int64_t)bits);
+	else if (format == VALUE_UNSIGNED)
+		text_printf(text, "%" PRIu64, bits);
+	else if (format == VALUE_FLOAT)
+		append_double(text, double_of_bits(bits));
+	else
+		text_printf(text, "0x%" PRIx64, bits);
+}
+
+static bool is_less(enum value_format format, uint64_t a, uint64_t b)
+{
+	if (format == VALUE_FLOAT)
+		return double_of_bits(a) < double_of_bits(b);
+	return format == VALUE_SIGNED ? (int64_t)a < (int64_t)b : a < b;
+}
+
+static void widen_range(struct value_summary *summary, enum value_format format, uint64_t bits)
+{
+	summary->has_mixed_formats |= summary->has_range && format != summary->format;
+	summary->format = format;
+	if (summary->format == VALUE_FLOAT && isnan(double_of_bits(bits)))
+		return;
+	if (!summary->has_range || is_less(summary->format, bits, summary->least))
+		summary->least = bits;
+	if (!summary->has_range || is_less(summary->format, summary->greatest, bits))
+		summary->greatest = bits;
+	summary->has_range = true;
+}
+
+static int compare_most_frequent_first(const void *left, const void *right)
+{
+	const struct value_count *a = left, *b = right;
+	return COMPARE(b->count, a->count) ?: strverscmp(a->text, b->text);
+}
+
+static void forget_rarer_half(struct value_summary *summary)
+{
+	vector_sort(&summary->counts, compare_most_frequent_first);
+	while (summary->counts.count > VALUE_SUMMARY_MAX_DISTINCT / 2)
+		free(summary->counts.items[--summary->counts.count].text);
+	hash_index_deinit(&summary->index);
+	for (uint32_t i = 0; i < summary->counts.count; i++)
+		hash_index_add(&summary->index, hash_string(summary->counts.items[i].text), i);
+	summary->forgot_some = true;
+}
+
+void value_summary_add(struct value_summary *summary, const struct probe_value *value)
+{
+	if (value->is_number)
+		widen_range(summary, value->format, value->bits);
+	uint64_t hash = hash_string(value->text);
+	hash_index_for_each (probe, &summary->index, hash) {
+		struct value_count *seen = &summary->counts.items[probe.item];
+		if (string_equal(seen->text, value->text)) {
+			seen->count++;
+			return;
+		}
+	}
+	if (summary->counts.count == VALUE_SUMMARY_MAX_DISTINCT)
+		forget_rarer_half(summary);
+	hash_index_add(&summary->index, hash, (uint32_t)summary->counts.count);
+	vector_push(&summary->counts, (struct value_count){xstrdup(value->text), 1});
+}
+
+void value_summary_deinit(struct value_summary *summary)
+{
+	vector_for_each (seen, &summary->counts)
+		free(seen->text);
+	vector_deinit(&summary->counts);
+	hash_index_deinit(&summary->index);
+}
+
+static char *format_number(enum value_format format, uint64_t bits)
+{
+	struct text text = {0};
+	value_append_number(&text, format, bits);
+	return text_take(&text);
+}
+
+void value_summary_report(const struct value_summary *summary, const char *name,
+			  struct value_report *report)
+{
+	*report = (struct value_report){
+		.name = xstrdup(name),
+		.distinct_count = summary->counts.count,
+		.common_count = MIN(summary->counts.count, VALUE_REPORT_MAX_COMMON),
+		.counts_are_lower_bounds = summary->forgot_some,
+	};
+	if (summary->has_range && !summary->has_mixed_formats) {
+		report->least = format_number(summary->format, summary->least);
+		report->greatest = format_number(summary->format, summary->greatest);
+	}
+	AUTO_VECTOR VECTOR(struct value_count) sorted = {0};
+	vector_for_each (seen, &summary->counts)
+		vector_push(&sorted, *seen);
+	vector_sort(&sorted, compare_most_frequent_first);
+	for (size_t i = 0; i < report->common_count; i++)
+		report->common[i] =
+			(struct value_count){xstrdup(sorted.items[i].text), sorted.items[i].count};
+}
+
+void value_report_deinit(struct value_report *report)
+{
+	free(report->name);
+	free(report->least);
+	free(report->greatest);
+	for (size_t i = 0; i < report->common_count; i++)
+		free(report->common[i].text);
+}

@@ -1,0 +1,132 @@
+/* The top line: how much was sampled, of what, and how well. */
+#include <inttypes.h>
+
+#include "app/app_state.h"
+#include "base/memory.h"
+#include "widgets/figures.h"
+
+enum { GAP = 2 };
+enum fact { PROGRAM, BUSY, EVENT, WINDOW, SAMPLES, LOST, THROTTLED, COMPLETE, FACT_COUNT };
+
+struct wording {
+	char *full, *brief; /* `brief` may be NULL */
+	style style;
+};
+
+static struct wording word_busy(double busy, uint32_t cpus)
+{
+	int digits = busy < 0.995 ? 2 : 1;
+	if (busy < 0)
+		return (struct wording){0};
+	if (cpus == 0)
+		return (struct wording){xasprintf(_("%.*f CPUs busy"), digits, busy), NULL,
+					STYLE_HEADING};
+	return (struct wording){
+		xasprintf(PLURAL("%.*f of %u CPU busy", "%.*f of %u CPUs busy", cpus), digits, busy,
+			  cpus),
+		xasprintf(PLURAL("%.*f/%u CPU busy", "%.*f/%u CPUs busy", cpus), digits, busy,
+			  cpus),
+		STYLE_HEADING};
+}
+
+static struct wording word_event(const struct snapshot_totals *totals)
+{
+	if (totals->event >= totals->event_count)
+		return (struct wording){0};
+	const struct profile_event *event = &totals->events[totals->event];
+	/* A file that does not name its event says no more than the count of samples does. */
+	if (totals->event_count == 1 && string_equal(event->name, "samples"))
+		return (struct wording){0};
+
+	AUTO_TEXT struct text text = {0};
+	text_append(&text, event->name);
+	if (totals->event_count > 1)
+		text_printf(&text, " (%u/%zu)", totals->event + 1, totals->event_count);
+	char *brief = xstrdup(text_string(&text));
+	if (event->frequency_hz)
+		text_printf(&text, " %" PRIu64 " Hz", event->frequency_hz);
+	return (struct wording){text_take(&text), brief,
+				totals->event_count > 1 ? STYLE_ACCENT : STYLE_PLAIN};
+}
+
+static char *word_window(const struct snapshot_query *query, const struct snapshot_totals *totals)
+{
+	struct figure covered = figure_duration(totals->to_ns - totals->from_ns);
+	if (totals->now_ns == 0)
+		return NULL;
+	if (query->to_ns)
+		return xstrdup(covered.text);
+	if (query->window_ns)
+		return xasprintf(_("last %s"), figure_duration(query->window_ns).text);
+	return xasprintf(_("all %s"), covered.text);
+}
+
+static void word_facts(const struct app *app, struct wording facts[FACT_COUNT])
+{
+	const struct snapshot_totals *totals = snapshot_totals(app->feed.snapshot);
+	uint64_t samples = totals->whole.count;
+	facts[BUSY] = word_busy(totals->busy_cpus, app->feed.status.cpu_count);
+	facts[EVENT] = word_event(totals);
+	facts[WINDOW].full = word_window(&app->feed.query, totals);
+	facts[SAMPLES].full =
+		xasprintf(PLURAL("%s sample", "%s samples", samples), figure_count(samples).text);
+	/* Folded stacks, which have no times, do not say what was lost either. */
+	if (totals->lost || totals->now_ns || app->feed.status.is_live)
+		facts[LOST].full = xasprintf(PLURAL("%s lost", "%s lost", totals->lost),
+					     figure_count(totals->lost).text);
+	facts[LOST].style = totals->lost ? STYLE_ERROR : STYLE_PLAIN;
+	if (totals->throttled)
+		facts[THROTTLED].full =
+			xasprintf(PLURAL("%s throttled", "%s throttled", totals->throttled),
+				  figure_count(totals->throttled).text);
+	facts[THROTTLED].style = STYLE_ERROR;
+	if (samples && totals->by_end[STACK_NOT_SAMPLED] < samples)
+		facts[COMPLETE].full = xasprintf(_("%s complete"),
+						 figure_percent(100 * totals->complete_share).text);
+	facts[COMPLETE].style = totals->complete_share < 0.9 ? STYLE_WARNING : STYLE_PLAIN;
+}
+
+static bool facts_fit(const struct wording facts[FACT_COUNT], int room)
+{
+	int width = -GAP;
+	for (enum fact fact = 0; fact < FACT_COUNT; fact++)
+		if (facts[fact].full)
+			width += text_width(facts[fact].full) + GAP;
+	return width <= room;
+}
+
+/* Shortens, then leaves out, the least telling facts. Losses stay to the last. */
+static void fit_facts(struct wording facts[FACT_COUNT], int room)
+{
+	static const struct {
+		enum fact fact;
+		bool drop;
+	} cuts[] = {
+		{PROGRAM, true},  {EVENT, false},  {BUSY, false}, {WINDOW, true}, {EVENT, true},
+		{COMPLETE, true}, {SAMPLES, true}, {LOST, false}, {BUSY, true},
+	};
+	for (size_t i = 0; i < ARRAY_COUNT(cuts) && !facts_fit(facts, room); i++) {
+		struct wording *cut = &facts[cuts[i].fact];
+		bool says_none_lost = cuts[i].fact == LOST && cut->style == STYLE_PLAIN;
+		if (cuts[i].drop || says_none_lost || cut->brief) {
+			free(cut->full);
+			cut->full = cuts[i].drop ? NULL : TAKE(cut->brief);
+		}
+	}
+}
+
+void header_draw(const struct app *app, struct pen *pen)
+{
+	struct wording facts[FACT_COUNT] = {[PROGRAM] = {xstrdup(PACKAGE), NULL, STYLE_ACCENT}};
+	if (app->feed.snapshot)
+		word_facts(app, facts);
+	fit_facts(facts, pen_room(pen));
+	for (enum fact fact = 0; fact < FACT_COUNT; fact++) {
+		if (facts[fact].full) {
+			pen_write(pen, facts[fact].style, facts[fact].full);
+			pen->x += GAP;
+		}
+		free(facts[fact].full);
+		free(facts[fact].brief);
+	}
+}

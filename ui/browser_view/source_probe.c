@@ -1,0 +1,176 @@
+/* Sets and removes probes from the line browser, and says how they are doing. */
+#include "base/memory.h"
+#include "browser_view/source_view.h"
+#include "widgets/figures.h"
+
+const struct probe_report *source_line_probe(struct app *app, const struct source_line *line)
+{
+	return probe_panel_find(probe_panel_of(app), probe_key_of_sites(&line->listed->sites));
+}
+
+bool source_probe_describe(struct app *app, const struct source_line *line, struct text *text)
+{
+	const struct probe_report *report = source_line_probe(app, line);
+	if (!report)
+		return false;
+	text_printf(text, PLURAL("%s hit", "%s hits", report->tally.hits),
+		    figure_count(report->tally.hits).text);
+	vector_for_each (value, &report->tally.values) {
+		if (!value->common_count)
+			continue;
+		text_printf(text, "\n %s=", value->name);
+		append_common_values(text, value);
+	}
+	vector_for_each (problem, &report->problems)
+		text_printf(text, "\n %s", *problem);
+	return true;
+}
+
+char *source_explain_no_mark(const struct source_view *view)
+{
+	size_t index = source_selected_line(view);
+	if (view->page->lines_problem)
+		return xstrdup(_("Without debug data no line can take a probe."));
+	if (index == HEAT_NO_BUCKET)
+		return xstrdup(_("This code belongs to no line of the function."));
+	const struct source_line *line = &view->page->lines.items[index];
+	if (line->listed && line->listed->refusal)
+		return xasprintf(_("Line %u can take no probe: %s"), line->number,
+				 line->listed->refusal);
+	return xasprintf(_("Line %u has no code of its own."), line->number);
+}
+
+bool source_require_mark(struct source_view *view)
+{
+	if (source_marked_line(view))
+		return true;
+	AUTO_FREE char *reason = source_explain_no_mark(view);
+	app_say(view->view.app, "%s", reason);
+	return false;
+}
+
+string_list *source_line_arguments(struct source_view *view, const struct source_line *line)
+{
+	/* Namesakes share a view and may share line numbers, but never a site. */
+	uint64_t key = hash_combine(line->listed->sites.items[0].address, line->number);
+	struct u64_map_entry *entry = u64_map_insert(&view->arguments, key);
+	if (entry->pointer)
+		return entry->pointer;
+	string_list *arguments = entry->pointer = xcalloc(1, sizeof(string_list));
+	const struct probe_report *set_earlier = source_line_probe(view->view.app, line);
+	if (set_earlier)
+		vector_for_each (argument, &set_earlier->arguments)
+			vector_push(arguments, xstrdup(*argument));
+	return arguments;
+}
+
+static void set_probe(struct source_view *view)
+{
+	struct app *app = view->view.app;
+	if (!probe_panel_check(probe_panel_of(app), view->page->object))
+		return;
+	struct plan_task *request;
+	struct error *err =
+		line_plan_request(view->page, source_selected_line(view),
+				  source_line_arguments(view, source_marked_line(view)), &request);
+	if (err)
+		app_show_error(app, err);
+	else
+		vector_push(&source_service(app)->plans, request);
+}
+
+void source_probe_renew(struct source_view *view)
+{
+	if (source_line_probe(view->view.app, source_marked_line(view)))
+		set_probe(view);
+}
+
+void source_probes_apply(struct source_service *service)
+{
+	while (service->plans.count && service->plans.items[0]->task.is_done) {
+		struct plan_task *request = service->plans.items[0];
+		vector_remove(&service->plans, 0);
+		if (request->failure)
+			app_show_error(service->app,
+				       error_wrap(TAKE(request->failure), _("cannot set a probe")));
+		else
+			probe_panel_set(probe_panel_of(service->app), TAKE(request->plan));
+		browser_release(request);
+	}
+}
+
+static void take_typed_arguments(void *context, const char *text)
+{
+	struct source_view *view = context;
+	if (!text || !source_require_mark(view))
+		return;
+	string_list *arguments = source_line_arguments(view, source_marked_line(view));
+	string_list_deinit(arguments);
+	string_list_split(arguments, text, " ");
+	set_probe(view);
+}
+
+static void ask_arguments(struct source_view *view)
+{
+	AUTO_TEXT struct text ticked = {0};
+	const string_list *arguments = source_line_arguments(view, source_marked_line(view));
+	vector_for_each (argument, arguments)
+		text_printf(&ticked, "%s ", *argument);
+	app_ask(view->view.app, &(struct question){.label = _("Record: "),
+						   .initial = text_string(&ticked),
+						   .answered = take_typed_arguments,
+						   .context = view});
+}
+
+static void request_command(struct source_view *view)
+{
+	struct engine *engine = app_engine(view->view.app);
+	const pid_list *pids = engine ? &engine_options(engine)->target.pids : NULL;
+	view->is_command_copied = false;
+	view->command = probe_command_request(view->page, source_selected_line(view),
+					      source_line_arguments(view, source_marked_line(view)),
+					      pids && pids->count == 1 ? pids->items[0] : 0);
+}
+
+static void toggle_function(struct source_view *view, bool is_timed)
+{
+	struct app *app = view->view.app;
+	const struct source_page *page = view->page;
+	if (page->function && page->symbols.count)
+		probe_panel_toggle_function(probe_panel_of(app), page->object,
+					    page->symbols.items[0].start, NULL, is_timed);
+	else if (is_timed)
+		app_say(app, _("Only a function with out-of-line code at hand can be timed."));
+	else
+		source_require_mark(view);
+}
+
+static void toggle_line(struct source_view *view)
+{
+	struct app *app = view->view.app;
+	const struct source_line *line = source_marked_line(view);
+	if (view->page->lines_problem)
+		toggle_function(view, false);
+	else if (line && source_line_probe(app, line))
+		probe_panel_remove(probe_panel_of(app), probe_key_of_sites(&line->listed->sites));
+	else if (source_require_mark(view))
+		set_probe(view);
+}
+
+bool source_probe_act(struct source_view *view, enum action action)
+{
+	if (action == ACTION_PROBE_LINE) {
+		toggle_line(view);
+	} else if (action == ACTION_TIME_SHOWN) {
+		toggle_function(view, true);
+	} else if (action == ACTION_PROBE_TYPED) {
+		if (source_require_mark(view))
+			ask_arguments(view);
+	} else if (action == ACTION_COMMAND) {
+		if (source_require_mark(view))
+			request_command(view);
+	} else {
+		return false;
+	}
+	return true;
+}

@@ -1,0 +1,293 @@
+/* Draws the line browser's rows: source lines or instructions, with their heat and marks. */
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "browser_view/source_view.h"
+#include "widgets/figures.h"
+
+enum {
+	MNEMONIC_COLUMNS = 8,
+	RATE_COLUMNS = 14,
+	ROOMY_TEXT_COLUMNS = 90,  /* with fewer, indents of a whole tab are drawn half as deep */
+	ADDRESS_MIN_COLUMNS = 70, /* left over, for the assembly to show whole addresses too */
+};
+
+struct layout {
+	bool has_heat;
+	uint64_t whole; /* the weight that is 100% */
+	int relative_width, number_width, address_width;
+	bool halves_indents;
+};
+
+static int digit_count(uint64_t number, unsigned base)
+{
+	int digits = 1;
+	for (; number >= base; number /= base)
+		digits++;
+	return digits;
+}
+
+bool source_instruction_is_site(const struct source_view *view, size_t index)
+{
+	const struct assembly_row *row = &view->assembly->rows.items[index];
+	if (row->kind != ASSEMBLY_INSTRUCTION || row->line == HEAT_NO_BUCKET)
+		return false;
+	const struct listing_line *listed = view->page->lines.items[row->line].listed;
+	if (listed)
+		vector_for_each (site, &listed->sites)
+			if (site->address == row->instruction.address)
+				return true;
+	return false;
+}
+
+static void append_instruction(struct text *text, const struct assembly_row *row)
+{
+	const struct instruction *instruction = &row->instruction;
+	if (!instruction->mnemonic[0]) {
+		text_printf(text, "%-*s", MNEMONIC_COLUMNS - 1, ".byte");
+		for (size_t i = 0; i < instruction->size; i++)
+			text_printf(text, " %02x", instruction->bytes[i]);
+	} else {
+		text_printf(text, "%-*s %s", MNEMONIC_COLUMNS - 1, instruction->mnemonic,
+			    instruction->operands);
+	}
+	if (row->text)
+		text_printf(text, "%s%s",
+			    row->is_text_a_remark      ? "  # "
+			    : instruction->operands[0] ? " "
+						       : "",
+			    row->text);
+}
+
+/* For want of its source, a line is told by where its code is and what it inlines. */
+static void append_stand_in(struct text *text, const struct source_line *line)
+{
+	if (!line->listed)
+		return;
+	if (line->listed->sites.count)
+		source_append_site(text, &line->listed->sites.items[0]);
+	vector_for_each (call, &line->listed->inlined_calls)
+		text_printf(text, "%s%s()", text->count ? "  " : "", call->name);
+}
+
+void source_row_text(const struct source_view *view, size_t index, struct text *text)
+{
+	if (!view->shows_assembly) {
+		const struct source_line *line = &view->page->lines.items[index];
+		if (line->text)
+			text_append(text, line->text);
+		else
+			append_stand_in(text, line);
+		return;
+	}
+	const struct assembly_row *row = &view->assembly->rows.items[index];
+	if (row->kind == ASSEMBLY_INSTRUCTION) {
+		append_instruction(text, row);
+	} else if (row->kind == ASSEMBLY_PIECE) {
+		text_printf(text, "%#" PRIx64 "%s%s:", row->instruction.address,
+			    row->text ? " " : "", row->text ? row->text : "");
+	} else if (row->text) {
+		text_append(text, row->text);
+	} else {
+		const struct source_line *line = &view->page->lines.items[row->line];
+		if (line->text)
+			text_printf(text, "%u  %s", line->number,
+				    line->text + strspn(line->text, " "));
+		else
+			text_printf(text, "%s:%u", path_basename(view->page->file), line->number);
+	}
+}
+
+static void draw_text(struct pen *pen, const struct source_view *view, style look, const char *text)
+{
+	text += text_fitting_bytes(text, view->scrolled_columns);
+	for (const char *match; view->search && (match = strcasestr(text, view->search));) {
+		AUTO_FREE char *before = xstrndup(text, match - text);
+		AUTO_FREE char *found = xstrndup(match, strlen(view->search));
+		if (text_width(before) + text_width(found) >= pen_room(pen))
+			break;
+		pen_write(pen, look, before);
+		pen_write(pen, STYLE_MATCH, found);
+		text = match + strlen(found);
+	}
+	pen_write(pen, look, text);
+}
+
+static void draw_share(struct pen *pen, struct amount amount, uint64_t whole)
+{
+	if (amount.count)
+		pen_percent(pen, percent_of(amount.weight, whole));
+	else
+		pen->x += PERCENT_WIDTH;
+	pen->x++;
+}
+
+static void draw_gutter(struct pen *pen, struct source_view *view, const struct layout *layout,
+			size_t row, const struct source_line *marked)
+{
+	const struct sheet *sheet = source_sheet(view);
+	if (layout->has_heat) {
+		struct heat heat =
+			row < sheet->heat.count ? sheet->heat.items[row] : (struct heat){0};
+		draw_share(pen, heat.self, layout->whole);
+		draw_share(pen, heat.total, layout->whole);
+	}
+	if (marked && source_line_probe(view->view.app, marked))
+		pen_glyph(pen, STYLE_ACCENT, GLYPH_DISC);
+	else if (marked)
+		pen_glyph(pen, STYLE_GOOD, GLYPH_RING);
+	else
+		pen->x++;
+	pen->x++;
+}
+
+static void draw_line(struct pen *pen, struct source_view *view, const struct layout *layout,
+		      size_t row)
+{
+	const struct source_line *line = &view->page->lines.items[row];
+	uint32_t declared = view->page->declared_line;
+	bool is_marked = source_line_is_marked(line);
+	draw_gutter(pen, view, layout, row, is_marked ? line : NULL);
+	if (layout->relative_width && is_marked && line->number >= declared)
+		pen_printf(pen, STYLE_GOOD, "%*u ", layout->relative_width,
+			   line->number - declared);
+	else if (layout->relative_width)
+		pen->x += layout->relative_width + 1;
+	pen_printf(pen, STYLE_FAINT, "%*u  ", layout->number_width, line->number);
+
+	const struct probe_report *probe =
+		is_marked ? source_line_probe(view->view.app, line) : NULL;
+	if (probe) {
+		struct pen right =
+			pen_at(pen->canvas, MAX(pen->x, pen->canvas.width - RATE_COLUMNS), pen->y);
+		pen->canvas.width = right.x - 1;
+		pen_probe_rate(&right, probe);
+	}
+	AUTO_TEXT struct text text = {0};
+	source_row_text(view, row, &text);
+	const char *shown = text_string(&text);
+	if (layout->halves_indents)
+		shown += strspn(shown, " ") / 2;
+	draw_text(pen, view, line->text ? STYLE_PLAIN : STYLE_FAINT, shown);
+}
+
+static style instruction_style(const struct assembly_row *row)
+{
+	if (row->kind == ASSEMBLY_PIECE)
+		return STYLE_HEADING;
+	if (row->kind == ASSEMBLY_LINE)
+		return row->text ? STYLE_INLINED : STYLE_KERNEL;
+	if (row->instruction.kind == INSTRUCTION_CALL ||
+	    row->instruction.kind == INSTRUCTION_RETURN)
+		return STYLE_PLAIN | STYLE_BOLD;
+	return row->instruction.kind == INSTRUCTION_NOP || !row->instruction.mnemonic[0]
+		       ? STYLE_FAINT
+		       : STYLE_PLAIN;
+}
+
+static void draw_instruction(struct pen *pen, struct source_view *view, const struct layout *layout,
+			     size_t index)
+{
+	const struct assembly_row *row = &view->assembly->rows.items[index];
+	draw_gutter(pen, view, layout, index,
+		    source_instruction_is_site(view, index) ? &view->page->lines.items[row->line]
+							    : NULL);
+	if (row->kind == ASSEMBLY_INSTRUCTION) {
+		char offset[24];
+		snprintf(offset, sizeof(offset), "+%" PRIu64,
+			 row->instruction.address - row->symbol_start);
+		if (layout->address_width)
+			pen_printf(pen, STYLE_FAINT, "%*" PRIx64 " ", layout->address_width,
+				   row->instruction.address);
+		pen_column(pen, layout->number_width, ALIGN_RIGHT,
+			   row->is_jump_target ? STYLE_HEADING : STYLE_FAINT, offset);
+		pen_write(pen, STYLE_HEADING, row->is_jump_target ? ": " : "  ");
+	}
+	AUTO_TEXT struct text text = {0};
+	source_row_text(view, index, &text);
+	draw_text(pen, view, instruction_style(row), text_string(&text));
+}
+
+/* Is the body indented by whole tabs? Comments and labels may stand a little off. */
+static bool has_deep_indents(const struct source_page *page)
+{
+	size_t shallow = 0, deep = 0;
+	for (size_t i = 0; i < MIN(page->lines.count, 1000); i++) {
+		const struct source_line *line = &page->lines.items[i];
+		size_t indent = line->text && line->has_code ? strspn(line->text, " ") : 0;
+		deep += indent >= SOURCE_TAB_COLUMNS;
+		shallow += indent > 1 && indent < SOURCE_TAB_COLUMNS;
+	}
+	return deep && !shallow;
+}
+
+static struct layout measure(struct source_view *view, int width)
+{
+	const struct snapshot *snapshot = app_snapshot(view->view.app);
+	const struct source_page *page = view->page;
+	struct layout layout = {.has_heat = snapshot != NULL};
+	if (snapshot) {
+		layout.whole = view->has_local_shares ? view->total.weight
+						      : snapshot_totals(snapshot)->whole.weight;
+		width -= 2 * (PERCENT_WIDTH + 1);
+	}
+	if (view->shows_assembly) {
+		const struct assembly *assembly = view->assembly;
+		uint64_t highest = assembly->rows.items[vector_last(&assembly->by_address)]
+					   .instruction.address;
+		int digits = digit_count(highest, 16);
+		layout.number_width = (int)strlen("+99999");
+		layout.address_width = width - digits >= ADDRESS_MIN_COLUMNS ? digits : 0;
+		return layout;
+	}
+	uint32_t last = vector_last(&page->lines).number;
+	layout.number_width = MAX(digit_count(last, 10), text_width(_("Line")));
+	if (page->declared_line && !page->lines_problem)
+		layout.relative_width = digit_count(last - MIN(page->declared_line, last), 10);
+	layout.halves_indents = width < ROOMY_TEXT_COLUMNS && has_deep_indents(page);
+	return layout;
+}
+
+static void draw_headings(struct pen *pen, const struct source_view *view,
+			  const struct layout *layout)
+{
+	if (layout->has_heat) {
+		pen_column(pen, PERCENT_WIDTH, ALIGN_RIGHT, STYLE_HEADING, _("Self"));
+		pen_column(pen, PERCENT_WIDTH + 1, ALIGN_RIGHT, STYLE_HEADING, _("Total"));
+		pen->x++;
+	}
+	int before = layout->relative_width + layout->address_width;
+	pen->x += 2 + before + (before > 0);
+	pen_column(pen, layout->number_width, ALIGN_RIGHT, STYLE_HEADING,
+		   view->shows_assembly ? _("Offset") : _("Line"));
+	pen->x += 2;
+	if (layout->has_heat && view->has_local_shares)
+		pen_printf(pen, STYLE_ACCENT, "%s  ", _("shares of this function"));
+	if (view->search)
+		pen_printf(pen, STYLE_ACCENT, "/%s", view->search);
+}
+
+void source_draw_rows(struct source_view *view, struct canvas canvas)
+{
+	struct list *list = &source_sheet(view)->list;
+	size_t count = source_row_count(view);
+	struct layout layout = measure(view, canvas.width - 1);
+	struct pen pen = pen_at(canvas, 1, 0);
+	draw_headings(&pen, view, &layout);
+
+	canvas = canvas_below(canvas, 1);
+	list_fit(list, count, canvas.height);
+	for (int y = 0; y < canvas.height && list->top + (size_t)y < count; y++) {
+		size_t row = list->top + (size_t)y;
+		pen = pen_at(canvas, 1, y);
+		if (view->shows_assembly)
+			draw_instruction(&pen, view, &layout, row);
+		else
+			draw_line(&pen, view, &layout, row);
+		if (row == list->cursor && view->is_in_pane)
+			canvas_restyle(canvas_part(canvas, 0, y, canvas.width, 1),
+				       STYLE_ACCENT | STYLE_UNDERLINE);
+		else if (row == list->cursor)
+			canvas_select_row(canvas, y);
+	}
+}
