@@ -79,12 +79,12 @@ product_sources = \
 	src/dwarf/mentions.h \
 	src/dwarf/name_match.c \
 	src/dwarf/name_match.h \
-	src/dwarf/outline.c \
-	src/dwarf/outline.h \
 	src/dwarf/range_table.c \
 	src/dwarf/range_table.h \
 	src/dwarf/types.c \
 	src/dwarf/types.h \
+	src/dwarf/unit_functions.c \
+	src/dwarf/unit_functions.h \
 	src/dwarf/units.c \
 	src/dwarf/units.h \
 	src/dwarf/variables.c \
@@ -130,8 +130,8 @@ product_sources = \
 	src/formats/codecs.h \
 	src/formats/folded_read.c \
 	src/formats/folded_write.c \
-	src/formats/input.c \
-	src/formats/input.h \
+	src/formats/input_stream.c \
+	src/formats/input_stream.h \
 	src/formats/load.c \
 	src/formats/load.h \
 	src/formats/output.c \
@@ -156,11 +156,11 @@ product_sources = \
 	src/kernel/kernel_fileless.c \
 	src/kernel/kernel_layout.h \
 	src/kernel/kernel_object.c \
-	src/kernel/kernel_objects.c \
-	src/kernel/kernel_objects.h \
 	src/kernel/kernel_open.c \
 	src/kernel/kernel_paths.c \
 	src/kernel/kernel_paths.h \
+	src/kernel/kernel_store.c \
+	src/kernel/kernel_store.h \
 	src/kernel/kernel_symbols.c \
 	src/kernel/kernel_symbols.h \
 	src/kernel/module_layout.c \
@@ -190,13 +190,13 @@ product_sources = \
 	src/objects/debug_search.h \
 	src/objects/debuginfod_client.c \
 	src/objects/debuginfod_client.h \
+	src/objects/download_thread.c \
+	src/objects/download_thread.h \
 	src/objects/downloads.c \
 	src/objects/downloads.h \
-	src/objects/fetcher.c \
-	src/objects/fetcher.h \
 	src/objects/object.c \
 	src/objects/object.h \
-	src/objects/object_internal.h \
+	src/objects/object_kind.h \
 	src/objects/object_store.c \
 	src/objects/object_store.h \
 	src/objects/source_file.c \
@@ -247,12 +247,12 @@ product_sources = \
 	src/profile/ceiling.c \
 	src/profile/profile.c \
 	src/profile/profile.h \
+	src/profile/profile_internal.h \
 	src/profile/query.h \
 	src/profile/selection.c \
 	src/profile/selection.h \
 	src/profile/slices.c \
 	src/profile/stacks.c \
-	src/profile/store.h \
 	src/profile/sweep.c \
 	src/programs/file_names.c \
 	src/programs/file_object.c \
@@ -286,18 +286,18 @@ product_sources = \
 	src/sampling/counters.h \
 	src/sampling/cpus.c \
 	src/sampling/cpus.h \
+	src/sampling/event_plan.c \
+	src/sampling/event_plan.h \
 	src/sampling/followed.c \
 	src/sampling/followed.h \
-	src/sampling/plan.c \
-	src/sampling/plan.h \
 	src/sampling/procfs.c \
 	src/sampling/procfs.h \
+	src/sampling/resolved_target.c \
+	src/sampling/resolved_target.h \
 	src/sampling/rings.c \
 	src/sampling/rings.h \
 	src/sampling/sampler.c \
 	src/sampling/sampler.h \
-	src/sampling/scope.c \
-	src/sampling/scope.h \
 	src/sites/function_lookup.c \
 	src/sites/function_names.c \
 	src/sites/kernel_rules.c \
@@ -330,12 +330,12 @@ product_sources = \
 	src/snapshot/path_tree.c \
 	src/snapshot/path_tree.h \
 	src/snapshot/row_order.c \
+	src/snapshot/rows.c \
 	src/snapshot/snapshot.c \
 	src/snapshot/snapshot.h \
 	src/snapshot/snapshot_internal.h \
 	src/snapshot/sort_keys.c \
 	src/snapshot/sort_keys.h \
-	src/snapshot/table.c \
 	src/snapshot/tree_growth.c \
 	src/snapshot/tree_node.h \
 	src/tracefs/mount.c \
@@ -386,8 +386,8 @@ product_sources = \
 	ui/app/dialog.c \
 	ui/app/feed.c \
 	ui/app/feed.h \
-	ui/app/frame.c \
 	ui/app/header.c \
+	ui/app/layout.c \
 	ui/app/names.c \
 	ui/app/names.h \
 	ui/app/pages.c \
@@ -401,19 +401,19 @@ product_sources = \
 	ui/app/timeline.c \
 	ui/app/view.c \
 	ui/app/view.h \
-	ui/browser_view/source.c \
-	ui/browser_view/source.h \
-	ui/browser_view/source_app.h \
-	ui/browser_view/source_choice.c \
-	ui/browser_view/source_draw.c \
-	ui/browser_view/source_editor.c \
-	ui/browser_view/source_finder.c \
-	ui/browser_view/source_move.c \
-	ui/browser_view/source_pane.c \
-	ui/browser_view/source_probe.c \
-	ui/browser_view/source_rows.c \
-	ui/browser_view/source_service.c \
-	ui/browser_view/source_view.h \
+	ui/browser_view/browser_view.c \
+	ui/browser_view/browser_view.h \
+	ui/browser_view/browser_view_app.h \
+	ui/browser_view/browser_view_choice.c \
+	ui/browser_view/browser_view_draw.c \
+	ui/browser_view/browser_view_editor.c \
+	ui/browser_view/browser_view_finder.c \
+	ui/browser_view/browser_view_move.c \
+	ui/browser_view/browser_view_pane.c \
+	ui/browser_view/browser_view_probe.c \
+	ui/browser_view/browser_view_rows.c \
+	ui/browser_view/browser_view_service.c \
+	ui/browser_view/browser_view_state.h \
 	ui/cli/commands.h \
 	ui/cli/console.c \
 	ui/cli/console.h \

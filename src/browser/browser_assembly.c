@@ -10,15 +10,15 @@
 
 struct builder {
 	struct assembly *assembly;
-	const struct source_page *page;
+	const struct browser_page *page;
 	struct disassembler *disassembler;
 	struct inline_reader *inlines; /* NULL without DWARF */
 	VECTOR(uint64_t) boundaries;
 };
 
-static const struct source_page *assembly_page(const struct assembly *assembly)
+static const struct browser_page *assembly_page(const struct assembly *assembly)
 {
-	return (const struct source_page *)assembly->task.parent;
+	return (const struct browser_page *)assembly->task.parent;
 }
 
 static char *name_with_offset(const char *symbol, uint64_t offset)
@@ -87,7 +87,7 @@ static void name_target(struct object *object, struct assembly_row *row, uint64_
 /* The source of an instruction where it is not simply a line of the page; else NULL. */
 static char *describe_origin(const struct builder *builder, uint64_t address, size_t line)
 {
-	const struct source_page *page = builder->page;
+	const struct browser_page *page = builder->page;
 	const struct source_frame *frames;
 	struct source_frame origin = {0};
 	size_t count =
@@ -127,7 +127,7 @@ static struct error *add_piece(struct builder *builder, uint64_t start, uint64_t
 					    ASSEMBLY_MAX_ROWS);
 		struct assembly_row row = {
 			.kind = ASSEMBLY_PIECE,
-			.line = source_page_line_at(builder->page, instruction->address),
+			.line = browser_page_line_at(builder->page, instruction->address),
 			.symbol_start = symbol.start,
 			.instruction = *instruction,
 		};
@@ -162,7 +162,7 @@ static int compare_spans(const void *a, const void *b)
 
 static struct error *add_pieces(struct builder *builder)
 {
-	const struct source_page *page = builder->page;
+	const struct browser_page *page = builder->page;
 	AUTO_VECTOR page_span_list spans = {0};
 	vector_for_each (span, &page->own_spans)
 		vector_push(&spans, *span);
@@ -177,10 +177,10 @@ static struct error *add_pieces(struct builder *builder)
 	/* Then the copies that are inlined elsewhere, each run of spans as one piece. */
 	for (size_t i = 0; i < spans.count && !atomic_load(&builder->assembly->task.is_unwanted);) {
 		struct page_span run = spans.items[i++];
-		if (source_page_is_out_of_line(page, run.start))
+		if (browser_page_is_out_of_line(page, run.start))
 			continue;
 		while (i < spans.count && spans.items[i].start <= run.end &&
-		       !source_page_is_out_of_line(page, spans.items[i].start)) {
+		       !browser_page_is_out_of_line(page, spans.items[i].start)) {
 			run.end = MAX(run.end, spans.items[i].end);
 			i++;
 		}
@@ -199,7 +199,7 @@ static int compare_rows(const void *a, const void *b, void *context)
 static void assembly_load(struct browser_task *task)
 {
 	struct assembly *assembly = (struct assembly *)task;
-	const struct source_page *page = assembly_page(assembly);
+	const struct browser_page *page = assembly_page(assembly);
 	struct builder builder = {.assembly = assembly, .page = page};
 	assembly->problem = disassembler_create(page->object, &builder.disassembler);
 	if (assembly->problem)
@@ -239,7 +239,7 @@ static void assembly_deinit(struct browser_task *task)
 	error_destroy(assembly->problem);
 }
 
-struct assembly *assembly_request(struct source_page *page)
+struct assembly *assembly_request(struct browser_page *page)
 {
 	struct assembly *assembly = xcalloc(1, sizeof(*assembly));
 	browser_submit(page->task.browser, &assembly->task, &page->task, assembly_load,

@@ -131,19 +131,19 @@ static bool is_instrumentation(const char *symbol)
 	       string_starts_with(symbol, "__x86.get_pc_thunk");
 }
 
-static bool stays_inside(const struct source_page *page, const struct instruction *jump,
+static bool stays_inside(const struct browser_page *page, const struct instruction *jump,
 			 const struct code_target *target)
 {
 	struct symbol holder;
 	if (target->object != page->object)
 		return false;
-	if (source_page_is_out_of_line(page, target->address))
+	if (browser_page_is_out_of_line(page, target->address))
 		return true;
 	return target->offset || (object_find_symbol(page->object, jump->address, &holder) &&
 				  target->address - holder.start < holder.size);
 }
 
-static void add_callee(struct call_list *calls, const struct source_page *page,
+static void add_callee(struct call_list *calls, const struct browser_page *page,
 		       const struct instruction *instruction)
 {
 	struct code_target target;
@@ -183,7 +183,7 @@ static void add_callee(struct call_list *calls, const struct source_page *page,
 static void call_list_load(struct browser_task *task)
 {
 	struct call_list *calls = (struct call_list *)task;
-	const struct source_page *page = (const struct source_page *)task->parent;
+	const struct browser_page *page = (const struct browser_page *)task->parent;
 	CLEANUP(disassembler_destroy_at_exit) struct disassembler *disassembler = NULL;
 	AUTO_ERROR struct error *no_disassembler = disassembler_create(page->object, &disassembler);
 	if (calls->is_for_instruction) {
@@ -224,7 +224,7 @@ static void call_list_deinit(struct browser_task *task)
 	free(calls->missing);
 }
 
-struct call_list *calls_of_line_request(struct source_page *page, size_t line)
+struct call_list *calls_of_line_request(struct browser_page *page, size_t line)
 {
 	struct call_list *calls = xcalloc(1, sizeof(*calls));
 	calls->line = line;
@@ -233,7 +233,7 @@ struct call_list *calls_of_line_request(struct source_page *page, size_t line)
 	return calls;
 }
 
-struct call_list *calls_of_instruction_request(struct source_page *page, uint64_t address)
+struct call_list *calls_of_instruction_request(struct browser_page *page, uint64_t address)
 {
 	struct call_list *calls = xcalloc(1, sizeof(*calls));
 	calls->is_for_instruction = true;

@@ -31,7 +31,7 @@ struct assembly {
 };
 
 /* The page must be done, and have an object. */
-struct assembly *assembly_request(struct source_page *page);
+struct assembly *assembly_request(struct browser_page *page);
 /* The row of the instruction that holds the address, or HEAT_NO_BUCKET. */
 size_t assembly_row_at(const struct assembly *assembly, uint64_t address);
 /* Fills in one heat for each row, and returns the Total of all. */
@@ -50,8 +50,8 @@ struct call_list {
 };
 
 /* The page must be done, and have an object. `line` is an index of its lines. */
-struct call_list *calls_of_line_request(struct source_page *page, size_t line);
-struct call_list *calls_of_instruction_request(struct source_page *page, uint64_t address);
+struct call_list *calls_of_line_request(struct browser_page *page, size_t line);
+struct call_list *calls_of_instruction_request(struct browser_page *page, uint64_t address);
 
 /* Where a direct call or jump goes. */
 struct code_target {

@@ -80,13 +80,13 @@ static size_t find_line(const page_span_list *spans, uint64_t address)
 	return span ? span->line : HEAT_NO_BUCKET;
 }
 
-size_t source_page_line_at(const struct source_page *page, uint64_t address)
+size_t browser_page_line_at(const struct browser_page *page, uint64_t address)
 {
 	size_t line = find_line(&page->own_spans, address);
 	return line != HEAT_NO_BUCKET ? line : find_line(&page->inlined_spans, address);
 }
 
-size_t source_page_line_numbered(const struct source_page *page, uint32_t number)
+size_t browser_page_line_numbered(const struct browser_page *page, uint32_t number)
 {
 	size_t low = 0, high = page->lines.count ? page->lines.count - 1 : 0;
 	while (low < high) {
@@ -99,7 +99,7 @@ size_t source_page_line_numbered(const struct source_page *page, uint32_t number
 	return low;
 }
 
-bool source_page_is_out_of_line(const struct source_page *page, uint64_t address)
+bool browser_page_is_out_of_line(const struct browser_page *page, uint64_t address)
 {
 	vector_for_each (symbol, &page->symbols)
 		if (address - symbol->start < symbol->size)
@@ -110,34 +110,34 @@ bool source_page_is_out_of_line(const struct source_page *page, uint64_t address
 /* Code on none of the page's lines goes to a bucket after theirs. */
 static size_t classify_any_code(uint64_t address, void *context)
 {
-	const struct source_page *page = context;
-	size_t line = source_page_line_at(page, address);
-	return line == HEAT_NO_BUCKET && source_page_is_out_of_line(page, address)
+	const struct browser_page *page = context;
+	size_t line = browser_page_line_at(page, address);
+	return line == HEAT_NO_BUCKET && browser_page_is_out_of_line(page, address)
 		       ? page->lines.count
 		       : line;
 }
 
 static size_t classify_own_code(uint64_t address, void *page)
 {
-	return find_line(&((const struct source_page *)page)->own_spans, address);
+	return find_line(&((const struct browser_page *)page)->own_spans, address);
 }
 
-static void heat_from_profile_lines(const struct source_page *page, const struct snapshot *snapshot,
-				    struct heat *heat)
+static void heat_from_profile_lines(const struct browser_page *page,
+				    const struct snapshot *snapshot, struct heat *heat)
 {
 	AUTO_FREE struct line_heat *lines = NULL;
 	size_t count = heat_by_line(snapshot, page->place.sampled_function, &lines);
 	memset(heat, 0, (page->lines.count + 1) * sizeof(*heat));
 	for (size_t i = 0; i < count; i++) {
-		size_t index = source_page_line_numbered(page, lines[i].line);
+		size_t index = browser_page_line_numbered(page, lines[i].line);
 		if (page->lines.items[index].number == lines[i].line &&
 		    string_equal(lines[i].file, page->file))
 			heat[index] = lines[i].heat;
 	}
 }
 
-struct amount source_page_heat(const struct source_page *page, const struct snapshot *snapshot,
-			       struct heat *heat)
+struct amount browser_page_heat(const struct browser_page *page, const struct snapshot *snapshot,
+				struct heat *heat)
 {
 	size_t count = page->lines.count;
 	if (!page->object) {

@@ -15,7 +15,7 @@ struct outline {
 	VECTOR(uint32_t) code_lines; /* in order */
 };
 
-static struct error *find_by_name(struct source_page *page, struct outline *outline)
+static struct error *find_by_name(struct browser_page *page, struct outline *outline)
 {
 	const struct browser_place *place = &page->place;
 	if (place->object)
@@ -73,7 +73,7 @@ static bool has_function_moved(const struct browser_place *place)
 	       symbol.start != place->sampled_start;
 }
 
-static struct error *find_by_address(struct source_page *page)
+static struct error *find_by_address(struct browser_page *page)
 {
 	const struct browser_place *place = &page->place;
 	if (has_function_moved(place))
@@ -113,7 +113,7 @@ static int compare_numbers(const void *a, const void *b)
 }
 
 /* For a stripped Go program. Until the lines are laid out, a span's `line` is a line's number. */
-static void outline_plain_lines(struct source_page *page, struct outline *outline)
+static void outline_plain_lines(struct browser_page *page, struct outline *outline)
 {
 	const struct symbol *symbol = page->symbols.items;
 	const char *file;
@@ -144,7 +144,7 @@ static void outline_plain_lines(struct source_page *page, struct outline *outlin
 	vector_sort(&outline->code_lines, compare_numbers);
 }
 
-static void outline_listing(struct source_page *page, struct outline *outline)
+static void outline_listing(struct browser_page *page, struct outline *outline)
 {
 	const struct listing *listing = outline->listing;
 	page->file = listing->file;
@@ -162,7 +162,7 @@ static void outline_listing(struct source_page *page, struct outline *outline)
 	}
 }
 
-static void outline_profile_lines(struct source_page *page, struct outline *outline)
+static void outline_profile_lines(struct browser_page *page, struct outline *outline)
 {
 	/* The profile does not say where the function ends, nor always where it begins. */
 	const uint32_t context_lines = 5;
@@ -179,7 +179,7 @@ static void outline_profile_lines(struct source_page *page, struct outline *outl
 			MAX(outline->code_lines.items[0], context_lines + 1) - context_lines;
 }
 
-static void open_source(struct source_page *page, const struct outline *outline)
+static void open_source(struct browser_page *page, const struct outline *outline)
 {
 	struct source_request request = {
 		.object = page->object,
@@ -195,7 +195,7 @@ static void open_source(struct source_page *page, const struct outline *outline)
 		object_store_options(browser_store(page->task.browser)), &request, &page->source);
 }
 
-static void add_line(struct source_page *page, const struct outline *outline, uint32_t number,
+static void add_line(struct browser_page *page, const struct outline *outline, uint32_t number,
 		     bool has_code)
 {
 	struct source_line line = {
@@ -208,7 +208,7 @@ static void add_line(struct source_page *page, const struct outline *outline, ui
 }
 
 /* Every line with code, and those around them as far as the source has text. */
-static void lay_out_lines(struct source_page *page, const struct outline *outline)
+static void lay_out_lines(struct browser_page *page, const struct outline *outline)
 {
 	uint32_t text_end = page->source ? source_file_line_count(page->source) : 0;
 	uint64_t next = outline->first_line ? outline->first_line : page->declared_line;
@@ -234,13 +234,13 @@ static int compare_spans(const void *a, const void *b)
 }
 
 /* Where a function is inlined in itself, spans nest: the outermost keeps the code. */
-static void index_spans(const struct source_page *page, page_span_list *spans)
+static void index_spans(const struct browser_page *page, page_span_list *spans)
 {
 	vector_sort(spans, compare_spans);
 	size_t kept = 0;
 	vector_for_each (span, spans) {
 		struct page_span next = *span;
-		next.line = source_page_line_numbered(page, next.line);
+		next.line = browser_page_line_numbered(page, next.line);
 		if (kept)
 			next.start = MAX(next.start, spans->items[kept - 1].end);
 		if (next.start < next.end)
@@ -249,7 +249,7 @@ static void index_spans(const struct source_page *page, page_span_list *spans)
 	spans->count = kept;
 }
 
-static struct error *find_lines(struct source_page *page, struct outline *outline)
+static struct error *find_lines(struct browser_page *page, struct outline *outline)
 {
 	const struct browser_place *place = &page->place;
 	struct error *err;
@@ -287,7 +287,7 @@ static struct error *find_lines(struct source_page *page, struct outline *outlin
 
 static void page_load(struct browser_task *task)
 {
-	struct source_page *page = (struct source_page *)task;
+	struct browser_page *page = (struct browser_page *)task;
 	struct outline outline = {0};
 	if (page->place.object)
 		page->object_generation = object_generation(page->place.object);
@@ -305,7 +305,7 @@ static void page_load(struct browser_task *task)
 
 static void page_deinit(struct browser_task *task)
 {
-	struct source_page *page = (struct source_page *)task;
+	struct browser_page *page = (struct browser_page *)task;
 	browser_place_deinit(&page->place);
 	free(page->source_dir);
 	error_destroy(page->failure);
@@ -318,10 +318,10 @@ static void page_deinit(struct browser_task *task)
 	vector_deinit(&page->inlined_spans);
 }
 
-struct source_page *source_page_request(struct browser *browser, const struct browser_place *place,
-					const char *source_dir)
+struct browser_page *browser_page_request(struct browser *browser,
+					  const struct browser_place *place, const char *source_dir)
 {
-	struct source_page *page = xcalloc(1, sizeof(*page));
+	struct browser_page *page = xcalloc(1, sizeof(*page));
 	page->place = browser_place_copy(place);
 	page->source_dir = xstrdup_or_null(source_dir);
 	browser_submit(browser, &page->task, NULL, page_load, page_deinit);

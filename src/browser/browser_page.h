@@ -52,7 +52,7 @@ struct page_span {
 
 typedef VECTOR(struct page_span) page_span_list;
 
-struct source_page {
+struct browser_page {
 	struct browser_task task;
 	struct browser_place place; /* may be read at once */
 	char *source_dir;
@@ -77,21 +77,22 @@ struct source_page {
 
 /* Copies the place. `source_dir`, which may be NULL, is searched before the options' directories.
  */
-struct source_page *source_page_request(struct browser *browser, const struct browser_place *place,
-					const char *source_dir);
+struct browser_page *browser_page_request(struct browser *browser,
+					  const struct browser_place *place,
+					  const char *source_dir);
 
 /* The index of the line that the instruction counts for, or HEAT_NO_BUCKET. */
-size_t source_page_line_at(const struct source_page *page, uint64_t address);
+size_t browser_page_line_at(const struct browser_page *page, uint64_t address);
 /* The index of the first line with at least this number, or else of the last; 0 if it has none. */
-size_t source_page_line_numbered(const struct source_page *page, uint32_t number);
+size_t browser_page_line_numbered(const struct browser_page *page, uint32_t number);
 /*
  * Fills in one heat for each line, and one more for code that is on none of them. Returns the whole
  * page's Total.
  */
-struct amount source_page_heat(const struct source_page *page, const struct snapshot *snapshot,
-			       struct heat *heat);
+struct amount browser_page_heat(const struct browser_page *page, const struct snapshot *snapshot,
+				struct heat *heat);
 /* Does one of the function's own symbols hold the address? */
-bool source_page_is_out_of_line(const struct source_page *page, uint64_t address);
+bool browser_page_is_out_of_line(const struct browser_page *page, uint64_t address);
 
 static inline bool source_line_is_marked(const struct source_line *line)
 {

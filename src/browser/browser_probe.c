@@ -7,7 +7,7 @@
 /* From the shortest to the most exact. */
 enum spelling { BY_FUNCTION, BY_FUNCTION_AND_FILE, BY_FILE, BY_WHOLE_PATH, SPELLING_COUNT };
 
-static struct probe_point line_point(const struct source_page *page, size_t line,
+static struct probe_point line_point(const struct browser_page *page, size_t line,
 				     enum spelling spelling)
 {
 	uint32_t number = page->lines.items[line].number;
@@ -23,14 +23,14 @@ static struct probe_point line_point(const struct source_page *page, size_t line
 	};
 }
 
-char *source_page_line_label(const struct source_page *page, size_t line)
+char *browser_page_line_label(const struct browser_page *page, size_t line)
 {
 	CLEANUP(probe_point_deinit) struct probe_point point = line_point(page, line, BY_FUNCTION);
 	return probe_point_format(&point);
 }
 
 /* How many sites the point has, or SIZE_MAX if it misses one of the line's. */
-static size_t count_sites(const struct source_page *page, size_t line,
+static size_t count_sites(const struct browser_page *page, size_t line,
 			  const struct probe_point *point)
 {
 	AUTO_VECTOR probe_site_list sites = {0};
@@ -39,7 +39,7 @@ static size_t count_sites(const struct source_page *page, size_t line,
 										: sites.count;
 }
 
-static char *exact_point(const struct source_page *page, size_t line)
+static char *exact_point(const struct browser_page *page, size_t line)
 {
 	size_t wanted = page->lines.items[line].listed->sites.count, fewest = SIZE_MAX;
 	enum spelling best = BY_FUNCTION;
@@ -96,7 +96,7 @@ static void append_object(struct text *command, struct object *object)
 static void probe_command_load(struct browser_task *task)
 {
 	struct probe_command *command = (struct probe_command *)task;
-	const struct source_page *page = (const struct source_page *)task->parent;
+	const struct browser_page *page = (const struct browser_page *)task->parent;
 	AUTO_TEXT struct text text = {0};
 	AUTO_TEXT struct text probe = {0};
 	AUTO_FREE char *point = exact_point(page, command->line);
@@ -119,7 +119,7 @@ static void probe_command_deinit(struct browser_task *task)
 	free(command->text);
 }
 
-struct probe_command *probe_command_request(struct source_page *page, size_t line,
+struct probe_command *probe_command_request(struct browser_page *page, size_t line,
 					    const string_list *arguments, pid_t pid)
 {
 	struct probe_command *command = xcalloc(1, sizeof(*command));
@@ -135,7 +135,7 @@ struct probe_command *probe_command_request(struct source_page *page, size_t lin
 static void plan_task_load(struct browser_task *task)
 {
 	struct plan_task *request = (struct plan_task *)task;
-	const struct source_page *page = (const struct source_page *)task->parent;
+	const struct browser_page *page = (const struct browser_page *)task->parent;
 	request->failure =
 		probe_plan_create(page->scope, &request->spec, request->sites, &request->plan);
 }
@@ -149,8 +149,8 @@ static void plan_task_deinit(struct browser_task *task)
 	error_destroy(request->failure);
 }
 
-struct error *line_plan_request(struct source_page *page, size_t line, const string_list *arguments,
-				struct plan_task **request)
+struct error *line_plan_request(struct browser_page *page, size_t line,
+				const string_list *arguments, struct plan_task **request)
 {
 	struct probe_spec spec = {.point = line_point(page, line, BY_FUNCTION)};
 	vector_for_each (text, arguments) {

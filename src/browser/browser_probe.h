@@ -33,11 +33,11 @@ struct line_variables {
 };
 
 /* The line must be marked. `expanded`, which is copied, has the expressions to list members of. */
-struct line_variables *line_variables_request(struct source_page *page, size_t line,
+struct line_variables *line_variables_request(struct browser_page *page, size_t line,
 					      const string_list *expanded);
 
 /* The shortest point for a marked line. Free the result. */
-char *source_page_line_label(const struct source_page *page, size_t line);
+char *browser_page_line_label(const struct browser_page *page, size_t line);
 
 struct probe_command {
 	struct browser_task task;
@@ -49,7 +49,7 @@ struct probe_command {
 };
 
 /* The command that traces a marked line's sites and, where a point can say so, no others. */
-struct probe_command *probe_command_request(struct source_page *page, size_t line,
+struct probe_command *probe_command_request(struct browser_page *page, size_t line,
 					    const string_list *arguments, pid_t pid);
 
 struct plan_task {
@@ -62,5 +62,5 @@ struct plan_task {
 };
 
 /* A probe on a marked line. `arguments` are in the probe syntax, and are checked at once. */
-MUST_USE struct error *line_plan_request(struct source_page *page, size_t line,
+MUST_USE struct error *line_plan_request(struct browser_page *page, size_t line,
 					 const string_list *arguments, struct plan_task **request);

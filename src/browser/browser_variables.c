@@ -99,7 +99,7 @@ static void merge_site(named_variable_list *merged, const variable_list *variabl
 static void line_variables_load(struct browser_task *task)
 {
 	struct line_variables *result = (struct line_variables *)task;
-	const struct source_page *page = (const struct source_page *)task->parent;
+	const struct browser_page *page = (const struct browser_page *)task->parent;
 	const probe_site_list *sites = &page->lines.items[result->line].listed->sites;
 	result->site_count = MIN(sites->count, VARIABLES_MAX_SITES);
 
@@ -133,7 +133,7 @@ static void line_variables_deinit(struct browser_task *task)
 	error_destroy(result->problem);
 }
 
-struct line_variables *line_variables_request(struct source_page *page, size_t line,
+struct line_variables *line_variables_request(struct browser_page *page, size_t line,
 					      const string_list *expanded)
 {
 	struct line_variables *result = xcalloc(1, sizeof(*result));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dwarf/declarations.h"
-#include "dwarf/outline.h"
+#include "dwarf/unit_functions.h"
 
 struct body {
 	struct routine *routine;

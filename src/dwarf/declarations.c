@@ -2,7 +2,7 @@
 #include "dwarf/declarations.h"
 
 #include "base/memory.h"
-#include "dwarf/outline.h"
+#include "dwarf/unit_functions.h"
 #include "elf/demangle.h"
 
 struct declaration *declaration_of(struct dwarf_index *index, Dwarf_Die *function)

@@ -81,7 +81,7 @@ static bool bytes_hold(const uint8_t *bytes, size_t size, const uint32_t *patter
 
 bool mentions_may_include(const struct mentions *mentions, struct unit *unit)
 {
-	if (!mentions->is_known || unit->language != LANGUAGE_C || unit->outline)
+	if (!mentions->is_known || unit->language != LANGUAGE_C || unit->functions)
 		return true;
 	Dwarf *dwarf = dwarf_cu_getdwarf(unit->die.cu);
 	Dwarf_Off first = dwarf_dieoffset(&unit->die), end;

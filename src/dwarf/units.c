@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "dwarf/declarations.h"
 #include "dwarf/file_checksum.h"
-#include "dwarf/outline.h"
+#include "dwarf/unit_functions.h"
 
 enum { MAX_RANGES = 1 << 20 }; /* of one entry */
 
@@ -83,7 +83,7 @@ void dwarf_index_destroy(struct dwarf_index *index)
 	if (!index)
 		return;
 	vector_for_each (unit, &index->units) {
-		unit_outline_destroy((*unit)->outline);
+		unit_functions_destroy((*unit)->functions);
 		free(*unit);
 	}
 	vector_for_each (entry, &index->declarations)

@@ -27,7 +27,7 @@ struct unit {
 	bool has_read_lines;
 	Dwarf_Lines *lines;
 	size_t row_count;
-	struct unit_outline *outline; /* see outline.h */
+	struct unit_functions *functions; /* see unit_functions.h */
 };
 
 struct dwarf_index {

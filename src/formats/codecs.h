@@ -1,7 +1,7 @@
 /* The readers and writers behind load.h and save.h, and the limits that they share. */
 #pragma once
 
-#include "formats/input.h"
+#include "formats/input_stream.h"
 #include "formats/output.h"
 #include "profile/query.h"
 
@@ -15,12 +15,12 @@ enum {
 struct error *load_too_many_names(void);
 
 /* A reader's error gives only the cause; the caller names the file. */
-MUST_USE struct error *folded_read(struct profile *profile, struct input *input);
+MUST_USE struct error *folded_read(struct profile *profile, struct input_stream *input);
 void folded_write(struct profile *profile, const struct snapshot_query *query,
 		  struct output *output);
 
 /* Could these be the first bytes of a pprof message, and not text? */
 bool pprof_recognize(const uint8_t *bytes, size_t size);
-MUST_USE struct error *pprof_read(struct profile *profile, struct input *input);
+MUST_USE struct error *pprof_read(struct profile *profile, struct input_stream *input);
 void pprof_write(struct profile *profile, const struct snapshot_query *query,
 		 struct output *output);

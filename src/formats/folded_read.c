@@ -1,7 +1,7 @@
 /* Reads folded stacks, `COMM;ROOT;...;LEAF COUNT`, a line at a time. */
 #include "base/memory.h"
 #include "formats/codecs.h"
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 
 enum {
 	MAX_LINE_BYTES = 16 << 20,
@@ -214,7 +214,7 @@ static struct error *not_a_profile(const struct folded_reader *reader)
 }
 
 /* The length of the next line without its end, which is LF, CRLF or a lone CR. */
-static struct error *find_line(struct input *input, uint64_t number, size_t *length)
+static struct error *find_line(struct input_stream *input, uint64_t number, size_t *length)
 {
 	for (*length = 0;;) {
 		const uint8_t *next = input->next + *length, *end = input->next + input->left;
@@ -222,15 +222,15 @@ static struct error *find_line(struct input *input, uint64_t number, size_t *len
 			next++;
 		*length = (size_t)(next - input->next);
 		if (next < end || input->has_ended)
-			return input_fill(input, *length + 2);
+			return input_stream_fill(input, *length + 2);
 		if (*length > MAX_LINE_BYTES)
 			return error_create(_("line %llu is longer than the limit of %d MiB"),
 					    (unsigned long long)number, MAX_LINE_BYTES >> 20);
-		TRY(input_fill(input, input->left + 1));
+		TRY(input_stream_fill(input, input->left + 1));
 	}
 }
 
-static struct error *read_lines(struct folded_reader *reader, struct input *input)
+static struct error *read_lines(struct folded_reader *reader, struct input_stream *input)
 {
 	for (;;) {
 		size_t length;
@@ -245,7 +245,7 @@ static struct error *read_lines(struct folded_reader *reader, struct input *inpu
 		if (why)
 			skip_line(reader, why);
 		bool is_crlf = input->left - length >= 2 && memcmp(line + length, "\r\n", 2) == 0;
-		input_skip(input, MIN(input->left, length + 1 + is_crlf));
+		input_stream_skip(input, MIN(input->left, length + 1 + is_crlf));
 
 		if (reader->bad_lines > MAX(TOLERATED_BAD_LINES, reader->good_lines))
 			return not_a_profile(reader);
@@ -257,7 +257,7 @@ static struct error *read_lines(struct folded_reader *reader, struct input *inpu
 	}
 }
 
-static void add_notes(const struct folded_reader *reader, const struct input *input)
+static void add_notes(const struct folded_reader *reader, const struct input_stream *input)
 {
 	struct notes *notes = reader->source->notes;
 	const char *name = reader->source->name;
@@ -280,7 +280,7 @@ static void add_notes(const struct folded_reader *reader, const struct input *in
 		notes_add(notes, error_create(_("%s is cut short: showing what it holds"), name));
 }
 
-struct error *folded_read(struct profile *profile, struct input *input)
+struct error *folded_read(struct profile *profile, struct input_stream *input)
 {
 	struct folded_reader reader = {.profile = profile, .source = input->source};
 	profile_add_event(profile, &(struct profile_event){.name = "samples"});

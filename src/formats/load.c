@@ -2,7 +2,7 @@
 #include "formats/load.h"
 
 #include "formats/codecs.h"
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 
 enum { SNIFFED_BYTES = 4096 };
 
@@ -29,9 +29,9 @@ struct error *load_too_many_names(void)
 			    LOAD_MAX_NAME_BYTES >> 20);
 }
 
-static struct error *input_read_profile(struct input *input, struct profile *profile)
+static struct error *input_read_profile(struct input_stream *input, struct profile *profile)
 {
-	TRY(input_fill(input, SNIFFED_BYTES));
+	TRY(input_stream_fill(input, SNIFFED_BYTES));
 	size_t size = MIN(input->left, SNIFFED_BYTES);
 	if (!size && input->is_cut_short)
 		return error_create(_("it is cut short"));
@@ -48,8 +48,9 @@ static struct error *input_read_profile(struct input *input, struct profile *pro
 
 struct error *profile_load(struct profile *profile, const struct load_source *source)
 {
-	CLEANUP(input_deinit) struct input input = {0};
-	struct error *err = input_init(&input, source) ?: input_read_profile(&input, profile);
+	CLEANUP(input_stream_deinit) struct input_stream input = {0};
+	struct error *err =
+		input_stream_init(&input, source) ?: input_read_profile(&input, profile);
 	if (err)
 		return error_wrap(err, _("cannot read %s"), source->name);
 	if (profile->has_folded)

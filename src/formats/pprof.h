@@ -3,7 +3,7 @@
 
 #include "formats/codecs.h"
 #include "formats/pprof.pb-c.h"
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 
 /* Raised only by a change that an older reader would misread; new fields need none. */
 enum { PPROF_VERSION = 1 };

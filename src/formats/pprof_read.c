@@ -161,9 +161,9 @@ struct error *pprof_read_events(struct pprof_reader *reader)
 	return pprof_open_slice(reader, 0, reader->profile->now_ns);
 }
 
-struct error *pprof_read(struct profile *profile, struct input *input)
+struct error *pprof_read(struct profile *profile, struct input_stream *input)
 {
-	TRY(input_fill(input, (size_t)MAX_FILE_BYTES + 1));
+	TRY(input_stream_fill(input, (size_t)MAX_FILE_BYTES + 1));
 	if (input->left > MAX_FILE_BYTES)
 		return error_create(_("its pprof data is larger than the limit of %d GiB"),
 				    MAX_FILE_BYTES >> 30);

@@ -33,7 +33,7 @@ struct event_columns {
 
 struct pprof_reader {
 	struct profile *profile;
-	struct input *input;
+	struct input_stream *input;
 	struct cursor file;
 	struct text string_bytes;
 	VECTOR(uint32_t) string_offsets;

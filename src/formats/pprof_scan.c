@@ -163,7 +163,7 @@ struct error *pprof_for_each(struct pprof_reader *reader, enum pprof_field numbe
 		if (err || reader->is_damaged)
 			return err ?: pprof_damaged();
 		if (visited % MESSAGES_BETWEEN_PROGRESS == 0)
-			TRY(input_check_progress(reader->input));
+			TRY(input_stream_check_progress(reader->input));
 	}
 	return NULL;
 }

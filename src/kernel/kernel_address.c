@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "kernel/kernel_objects.h"
+#include "kernel/kernel_store.h"
 
 const char *kernel_module_name(struct object *object)
 {
@@ -25,7 +25,7 @@ bool kernel_object_is_running(struct object *object)
 		return false;
 	const char *name = kernel->module_name;
 	struct build_id running =
-		name ? module_read_build_id(name) : kernel_objects_running_id(object->store);
+		name ? module_read_build_id(name) : kernel_store_running_id(object->store);
 	if (running.size || object->identity.build_id.size)
 		return build_id_equal(&running, &object->identity.build_id);
 	return name ? kernel->origin && module_read_serial(name) : kernel->is_installed;

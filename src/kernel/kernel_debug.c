@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "kernel/kernel_objects.h"
+#include "kernel/kernel_store.h"
 
 static struct error *advise_package(struct kernel_object *kernel, const char *release,
 				    struct error *err)

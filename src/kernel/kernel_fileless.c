@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "files/file.h"
-#include "kernel/kernel_objects.h"
+#include "kernel/kernel_store.h"
 
 enum { FUNCTION_OFFSET_BITS = 32 };
 
@@ -90,7 +90,7 @@ static uint64_t intern_function(struct fileless_object *fileless, const char *na
 
 static struct object *get_generated(struct object_store *store, bool is_bpf)
 {
-	struct kernel_objects *objects = kernel_objects_of(store);
+	struct kernel_store *objects = kernel_store_of(store);
 	LOCK_SCOPE(&objects->lock);
 	struct object **slot = &objects->generated[is_bpf];
 	if (!*slot) {
@@ -141,7 +141,7 @@ static const char *function_name(enum kernel_unknown which)
 
 struct object *kernel_get_unknown(struct object_store *store, enum kernel_unknown which)
 {
-	struct kernel_objects *objects = kernel_objects_of(store);
+	struct kernel_store *objects = kernel_store_of(store);
 	LOCK_SCOPE(&objects->lock);
 	if (!objects->unknown[which]) {
 		bool is_hidden = which == KERNEL_HIDDEN || which == KERNEL_HIDDEN_IN_RECORDING;

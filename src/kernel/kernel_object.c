@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "kernel/kernel_objects.h"
+#include "kernel/kernel_store.h"
 
 struct kernel_object *kernel_object_of(struct object *object)
 {
@@ -137,7 +137,7 @@ static struct kallsyms *saved_kallsyms(struct kernel_object *kernel)
 struct kallsyms *kernel_kallsyms_of_boot(struct object *object, uint64_t text_runtime_address)
 {
 	LOCK_SCOPE(&object->lock);
-	struct kallsyms *copies[] = {kernel_objects_given_kallsyms(object->store),
+	struct kallsyms *copies[] = {kernel_store_given_kallsyms(object->store),
 				     saved_kallsyms(kernel_object_of(object))};
 	for (size_t i = 0; i < ARRAY_COUNT(copies); i++)
 		if (copies[i] && kallsyms_text_address(copies[i]) == text_runtime_address)
@@ -147,7 +147,7 @@ struct kallsyms *kernel_kallsyms_of_boot(struct object *object, uint64_t text_ru
 
 void kernel_prefer_saved_names(struct object_store *store)
 {
-	kernel_objects_of(store)->prefers_saved_names = true;
+	kernel_store_of(store)->prefers_saved_names = true;
 }
 
 /* Any boot's kallsyms serves, since KASLR moves all of the text together. */
@@ -156,9 +156,9 @@ static void read_kernel_names(struct kernel_object *kernel)
 	struct object_store *store = kernel->object.store;
 	if (kernel->file || object_store_options(store)->vmlinux)
 		read_file_names(kernel);
-	read_kernel_kallsyms(kernel, kernel_objects_given_kallsyms(store), ANY_TEXT);
+	read_kernel_kallsyms(kernel, kernel_store_given_kallsyms(store), ANY_TEXT);
 	/* A copy is read in a third of the time that the kernel takes to write the list anew. */
-	if (!kernel->names_from && kernel_objects_of(store)->prefers_saved_names)
+	if (!kernel->names_from && kernel_store_of(store)->prefers_saved_names)
 		read_kernel_kallsyms(kernel, saved_kallsyms(kernel), WHOLE_TEXT);
 	if (kernel_object_is_running(&kernel->object))
 		read_kernel_kallsyms(kernel, kernel_running_kallsyms(store), ANY_TEXT);
@@ -266,7 +266,7 @@ static size_t read_code(struct object *object, uint64_t address, void *buffer, s
 	size_t got = file ? kernel_file_read(file, address, buffer, size) : 0;
 	uint64_t runtime_address;
 	if (!got && kernel_runtime_address(object, address, &runtime_address))
-		got = kernel_objects_read_memory(object->store, runtime_address, buffer, size);
+		got = kernel_store_read_memory(object->store, runtime_address, buffer, size);
 	return got;
 }
 

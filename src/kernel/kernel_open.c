@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "kernel/kernel_objects.h"
+#include "kernel/kernel_store.h"
 
 /* Thousands of compressed modules would take most of a minute. */
 #define MAX_SEARCH_NS (3 * NS_PER_SECOND)
@@ -16,16 +16,16 @@
 struct object *kernel_get_running(struct object_store *store)
 {
 	struct kernel_key key = {
-		.build_id = kernel_objects_running_id(store),
+		.build_id = kernel_store_running_id(store),
 		.origin = "running",
 		.is_installed = true,
 	};
-	return &kernel_objects_get(store, &key)->object;
+	return &kernel_store_get(store, &key)->object;
 }
 
 struct object *kernel_get_build(struct object_store *store, const struct build_id *build_id)
 {
-	return &kernel_objects_get(store, &(struct kernel_key){.build_id = *build_id})->object;
+	return &kernel_store_get(store, &(struct kernel_key){.build_id = *build_id})->object;
 }
 
 struct object *kernel_find_saved(struct object_store *store, const char *name,
@@ -54,7 +54,7 @@ static struct object *adopt_file(struct object_store *store, const char *module_
 	const struct elf_file *elf = (*file)->elf;
 	struct kernel_key key = {module_name, elf->build_id, elf->path, .path = elf->path,
 				 .elf = elf};
-	struct kernel_object *kernel = kernel_objects_get(store, &key);
+	struct kernel_object *kernel = kernel_store_get(store, &key);
 	LOCK_SCOPE(&kernel->object.lock);
 	if (!kernel->file) {
 		kernel->file = TAKE(*file);
@@ -71,7 +71,7 @@ struct error *kernel_open(struct object_store *store, struct object **kernel)
 		*kernel = kernel_get_running(store);
 		return NULL;
 	}
-	struct kernel_objects *objects = kernel_objects_of(store);
+	struct kernel_store *objects = kernel_store_of(store);
 	*kernel = objects->given_kernel;
 	if (*kernel)
 		return NULL;
@@ -94,7 +94,7 @@ struct error *kernel_open(struct object_store *store, struct object **kernel)
 char *kernel_release(struct object_store *store)
 {
 	struct utsname running;
-	const char *given = kernel_objects_of(store)->given_release;
+	const char *given = kernel_store_of(store)->given_release;
 	return xstrdup_or_null(given ?: uname(&running) == 0 ? running.release : NULL);
 }
 

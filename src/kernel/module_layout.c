@@ -4,14 +4,14 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "kernel/kernel_objects.h"
+#include "kernel/kernel_store.h"
 
 struct object *module_get_loaded(struct object_store *store, const char *name,
 				 const struct build_id *build_id, uint64_t serial)
 {
 	AUTO_FREE char *origin = xasprintf("load %" PRIu64, serial);
 	struct kernel_key key = {.module_name = name, .build_id = *build_id, .origin = origin};
-	return &kernel_objects_get(store, &key)->object;
+	return &kernel_store_get(store, &key)->object;
 }
 
 struct object *module_get_recorded(struct object_store *store, const char *name,
@@ -23,7 +23,7 @@ struct object *module_get_recorded(struct object_store *store, const char *name,
 		/* Nothing else proves that today's file is the one that was recorded. */
 		.path = build_id->size && path && path[0] == '/' ? path : NULL,
 	};
-	return &kernel_objects_get(store, &key)->object;
+	return &kernel_store_get(store, &key)->object;
 }
 
 struct build_id module_build_id_in_package(struct object *kernel, const char *recorded_path)

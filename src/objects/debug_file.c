@@ -3,7 +3,7 @@
 #include "base/thread.h"
 #include "elf/elf_image.h"
 #include "objects/debug_search.h"
-#include "objects/object_internal.h"
+#include "objects/object_kind.h"
 #include "objects/split_units.h"
 
 struct dwarf_parts {

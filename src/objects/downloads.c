@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "objects/debug_search.h"
-#include "objects/fetcher.h"
+#include "objects/download_thread.h"
 #include "objects/store_internal.h"
 
 enum download_state { DOWNLOAD_WAITING, DOWNLOAD_RUNNING, DOWNLOAD_DONE, DOWNLOAD_FAILED };
@@ -21,7 +21,7 @@ struct download {
 struct downloads {
 	bool is_enabled, is_turned_off;
 	struct notes *notes;
-	struct fetcher *fetcher; /* the thread's own */
+	struct download_thread *downloader; /* the thread's own */
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t changed;
@@ -58,7 +58,7 @@ void downloads_stop(struct downloads *downloads)
 	pthread_mutex_unlock(&downloads->lock);
 	if (downloads->has_thread)
 		pthread_join(downloads->thread, NULL);
-	fetcher_destroy(TAKE(downloads->fetcher));
+	download_thread_destroy(TAKE(downloads->downloader));
 }
 
 void downloads_destroy(struct downloads *downloads)
@@ -96,7 +96,7 @@ static struct error *fetch(struct downloads *downloads, const struct object *obj
 	}
 	struct fetch_request request = {kind, *id, NULL, record_progress, downloads};
 	AUTO_FREE char *path = NULL;
-	return fetcher_run(&downloads->fetcher, &request, &path);
+	return download_thread_run(&downloads->downloader, &request, &path);
 }
 
 static bool object_lacks(struct object *object, bool (*lacks)(struct object *))
@@ -322,9 +322,9 @@ struct error *object_store_fetch_source(struct object_store *store, struct objec
 			path);
 	struct fetch_request request = {FETCH_SOURCE, object->identity.build_id, path,
 					is_not_cancelled, (void *)cancel};
-	CLEANUP(fetcher_destroy_at_exit) struct fetcher *fetcher = NULL;
+	CLEANUP(download_thread_destroy_at_exit) struct download_thread *downloader = NULL;
 	AUTO_FREE char *cached = NULL;
-	struct error *err = fetcher_run(&fetcher, &request, &cached);
+	struct error *err = download_thread_run(&downloader, &request, &cached);
 	if (err)
 		return error_wrap(err, _("cannot download %s"), path);
 	return safe_open(NULL, cached, 0, fd, NULL);

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "elf/go_table.h"
-#include "objects/object_internal.h"
+#include "objects/object_kind.h"
 
 /* The result of the kind's function, or `otherwise` if it has none. */
 #define ASK(object, function, otherwise, ...)                                                      \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elf/elf_image.h"
-#include "objects/object_internal.h"
+#include "objects/object_kind.h"
 
 bool split_units_exist(Dwarf *dwarf);
 /*

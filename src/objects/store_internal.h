@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "files/file_access.h"
-#include "objects/object_internal.h"
+#include "objects/object_kind.h"
 
 /* Objects under keys that are any run of bytes. A zeroed one is empty. */
 struct object_map {

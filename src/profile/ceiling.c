@@ -4,7 +4,7 @@
  */
 #include "base/clock.h"
 #include "base/memory.h"
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 
 /* The default window stays exact for as long as folding what is older makes enough room. */
 #define RECENT_NS (12 * NS_PER_SECOND)

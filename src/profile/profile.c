@@ -1,7 +1,7 @@
 /* Creates a profile and interns what its samples refer to. */
 #include "base/memory.h"
 #include "dwarf/name_match.h"
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 
 struct shared_strings *shared_strings_create(void)
 {

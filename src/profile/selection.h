@@ -1,8 +1,8 @@
 /* Applies a query's filters to what a profile stores. */
 #pragma once
 
+#include "profile/profile_internal.h"
 #include "profile/query.h"
-#include "profile/store.h"
 
 struct slice_range {
 	const struct slice *first, *end;

@@ -1,7 +1,7 @@
 /* Counts samples in slices of time, which merge into longer ones as they get older. */
 #include "base/clock.h"
 #include "base/memory.h"
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 
 #define NEW_SLICE_NS (100 * NS_PER_MS)
 

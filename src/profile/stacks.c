@@ -1,5 +1,5 @@
 /* Interns stacks as a prefix tree. */
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 
 static uint64_t stack_hash(stack_id parent, frame_id frame)
 {

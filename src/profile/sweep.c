@@ -1,5 +1,5 @@
 /* Drops the names that a profile no longer uses, by copying the rest into fresh tables. */
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 
 #define SWAP(a, b)                                                                                 \
 	({                                                                                         \

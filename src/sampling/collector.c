@@ -93,11 +93,11 @@ static struct error *attach_task(struct collector *collector, struct task_id tas
 	AUTO_ERROR struct error *err =
 		counters_attach(&collector->counters, task.tid, all_counters);
 	if (err && err->errnum != ESRCH &&
-	    (!is_forbidden(err) || scope_names_task(&collector->scope, task)))
+	    (!is_forbidden(err) || resolved_target_names_task(&collector->resolved, task)))
 		return TAKE(err);
 	/* One that is refused is not tried again. */
 	followed_add(&collector->followed, task);
-	if (!err && collector->scope.kind != SCOPE_COMMAND)
+	if (!err && collector->resolved.kind != TARGET_COMMAND)
 		announce(collector, task);
 	if (err && is_forbidden(err))
 		notes_add(collector->notes,
@@ -110,7 +110,7 @@ static struct error *attach_task(struct collector *collector, struct task_id tas
 }
 
 /*
- * Attaches to the scope's threads that no counter reaches yet. A fork record proves that a child
+ * Attaches to the target's threads that no counter reaches yet. A fork record proves that a child
  * has its parent's counters only if the parent had them all, so threads that appear meanwhile get
  * their own regardless.
  */
@@ -120,7 +120,7 @@ static struct error *attach_new_tasks(struct collector *collector, size_t *tried
 	*tried = 0;
 	for (unsigned pass = 0; pass < MAX_CHASING_PASSES; pass++) {
 		AUTO_VECTOR task_list tasks = {0};
-		scope_list_tasks(&collector->scope, &tasks);
+		resolved_target_list_tasks(&collector->resolved, &tasks);
 		collector_drain(collector);
 		vector_for_each (task, &tasks)
 			if (pass == 0 && followed_has(&collector->followed, *task))
@@ -150,11 +150,11 @@ static struct error *attach_first_tasks(struct collector *collector)
 	TRY(attach_new_tasks(collector, &tried));
 	if (counters_exit_fd(&collector->counters) >= 0)
 		return NULL;
-	if (collector->scope.kind != SCOPE_USER)
-		return error_create(_("cannot sample %s: it has exited"), collector->scope.name);
-	if (tried && geteuid() != 0 && collector->scope.uid != geteuid())
+	if (collector->resolved.kind != TARGET_USER)
+		return error_create(_("cannot sample %s: it has exited"), collector->resolved.name);
+	if (tried && geteuid() != 0 && collector->resolved.uid != geteuid())
 		return error_advise(
-			error_from_errno(EACCES, _("cannot sample %s"), collector->scope.name),
+			error_from_errno(EACCES, _("cannot sample %s"), collector->resolved.name),
 			_("Run tui-top as root, with sudo."));
 	return NULL;
 }
@@ -197,7 +197,7 @@ struct error *collector_init(struct collector *collector, const struct target *t
 {
 	*collector = (struct collector){
 		.notes = notes,
-		.scope.cgroup_fd = -1,
+		.resolved.cgroup_fd = -1,
 		.plan.access = perf_access_probe(),
 		.queue = record_queue_create(QUEUE_STACK_LIMIT_BYTES),
 		.clock_offset_ns = procfs_clock_offset_ns(),
@@ -205,16 +205,17 @@ struct error *collector_init(struct collector *collector, const struct target *t
 		.next_check_ns = clock_now_ns() + CHECK_INTERVAL_MS * NS_PER_MS,
 	};
 	TRY(perf_access_explain(&collector->plan.access, PERF_RIGHT_OWN_PROCESSES));
-	TRY(scope_init(&collector->scope, target, &collector->plan.access, notes));
+	TRY(resolved_target_init(&collector->resolved, target, &collector->plan.access, notes));
 
 	AUTO_VECTOR cpu_list online = {0};
 	cpu_list_online(&online);
 	uint32_t sampled_cpus = 0;
 	vector_for_each (cpu, &online)
-		sampled_cpus += scope_has_cpu(&collector->scope, *cpu);
-	TRY(plan_init(&collector->plan, options, &collector->scope, MAX(sampled_cpus, 1), notes));
+		sampled_cpus += resolved_target_has_cpu(&collector->resolved, *cpu);
+	TRY(event_plan_init(&collector->plan, options, &collector->resolved, MAX(sampled_cpus, 1),
+			    notes));
 
-	counters_init(&collector->counters, &collector->plan, &collector->scope);
+	counters_init(&collector->counters, &collector->plan, &collector->resolved);
 	TRY(counters_open_rings(&collector->counters, &online, notes));
 	if (!collector->plan.is_cpu_wide)
 		return attach_first_tasks(collector);
@@ -227,8 +228,8 @@ struct error *collector_init(struct collector *collector, const struct target *t
 void collector_deinit(struct collector *collector)
 {
 	counters_deinit(&collector->counters);
-	plan_deinit(&collector->plan);
-	scope_deinit(&collector->scope);
+	event_plan_deinit(&collector->plan);
+	resolved_target_deinit(&collector->resolved);
 	followed_deinit(&collector->followed);
 	vector_deinit(&collector->unannounced);
 	record_queue_destroy(collector->queue);
@@ -238,7 +239,7 @@ uint32_t collector_cpu_count(const struct collector *collector)
 {
 	uint32_t count = 0;
 	vector_for_each (ring, &collector->counters.rings)
-		count += scope_has_cpu(&collector->scope, ring->cpu);
+		count += resolved_target_has_cpu(&collector->resolved, ring->cpu);
 	return count;
 }
 
@@ -314,7 +315,7 @@ uint64_t collector_maintain(struct collector *collector)
 		follow_cpus(collector);
 		followed_prune(&collector->followed);
 	}
-	bool by_user = collector->scope.kind == SCOPE_USER;
+	bool by_user = collector->resolved.kind == TARGET_USER;
 	if (by_user && now_ns >= collector->next_scan_ns)
 		follow_user(collector);
 
@@ -336,7 +337,7 @@ uint64_t collector_maintain(struct collector *collector)
 static void explain_early_end(struct collector *collector)
 {
 	struct task_status status;
-	vector_for_each (pid, &collector->scope.pids) {
+	vector_for_each (pid, &collector->resolved.pids) {
 		if (!procfs_is_ours() || !procfs_read_task(*pid, *pid, &status) ||
 		    status.is_exiting)
 			continue;
@@ -354,7 +355,7 @@ void collector_reap(struct collector *collector)
 	counters_retire_exited(&collector->counters);
 	collector_drain(collector);
 	counters_close_retired(&collector->counters);
-	if (collector->scope.kind == SCOPE_USER || counters_exit_fd(&collector->counters) >= 0)
+	if (collector->resolved.kind == TARGET_USER || counters_exit_fd(&collector->counters) >= 0)
 		return;
 	explain_early_end(collector);
 	collector->target_exited = collector->has_news = true;
@@ -377,7 +378,7 @@ struct error *collector_add_event(struct collector *collector,
 				  const struct tracepoint_request *request, uint32_t *event)
 {
 	*event = (uint32_t)collector->plan.events.count;
-	plan_add_tracepoint(&collector->plan, request);
+	event_plan_add_tracepoint(&collector->plan, request);
 	struct error *err = extend(collector, (struct counter_choice){ANY_CPU, *event});
 	if (err)
 		collector_remove_event(collector, *event);

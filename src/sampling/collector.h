@@ -10,8 +10,8 @@
 
 struct collector {
 	struct notes *notes;
-	struct scope scope;
-	struct plan plan;
+	struct resolved_target resolved;
+	struct event_plan plan;
 	struct counters counters;
 	struct followed followed;
 	struct record_queue *queue;

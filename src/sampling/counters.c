@@ -33,12 +33,13 @@ static int raise_descriptor_limit(void)
 	return count - MIN(count / 4, SPARE_DESCRIPTORS);
 }
 
-void counters_init(struct counters *counters, struct plan *plan, const struct scope *scope)
+void counters_init(struct counters *counters, struct event_plan *plan,
+		   const struct resolved_target *resolved)
 {
 	*counters = (struct counters){
 		.plan = plan,
-		.scope = scope,
-		.awaits_exec = scope->kind == SCOPE_COMMAND,
+		.resolved = resolved,
+		.awaits_exec = resolved->kind == TARGET_COMMAND,
 		.highest_fd = raise_descriptor_limit(),
 	};
 	core_pmu_types_read("/sys/bus/event_source/devices", &counters->pmu_types);
@@ -64,7 +65,7 @@ void counters_deinit(struct counters *counters)
 static int add_ring(struct counters *counters, uint32_t cpu, size_t bytes)
 {
 	/* A process maps its code on any CPU, so those that are not sampled need a ring too. */
-	if (!scope_has_cpu(counters->scope, cpu))
+	if (!resolved_target_has_cpu(counters->resolved, cpu))
 		bytes = MIN(bytes, SIDE_RING_BYTES);
 	/* Otherwise the owner is an idle event on ourselves, so that it outlives every target. */
 	struct perf_event_attr owner = counters->plan->side_attr;
@@ -105,7 +106,8 @@ struct error *counters_open_rings(struct counters *counters, const cpu_list *cpu
 		if (errnum && (errnum != ENODEV || !counters->rings.count))
 			return error_from_errno(errnum, _("cannot open the rings for samples"));
 		if (bytes < counters->plan->ring_bytes)
-			plan_shrink_rings(counters->plan, bytes, (uint32_t)cpus->count, notes);
+			event_plan_shrink_rings(counters->plan, bytes, (uint32_t)cpus->count,
+						notes);
 		return NULL;
 	}
 	return error_advise(
@@ -142,8 +144,8 @@ void counters_close_ring(struct counters *counters, size_t index)
 static int open_on_core(const struct counters *counters, struct perf_event_attr attr, pid_t tid,
 			uint32_t cpu)
 {
-	bool by_cgroup = counters->scope->cgroup_fd >= 0;
-	pid_t target = by_cgroup ? counters->scope->cgroup_fd : tid;
+	bool by_cgroup = counters->resolved->cgroup_fd >= 0;
+	pid_t target = by_cgroup ? counters->resolved->cgroup_fd : tid;
 	unsigned long flags = by_cgroup ? PERF_FLAG_PID_CGROUP : 0;
 	if (event_is_hardware(&attr) && cpu < counters->pmu_types.count) {
 		struct perf_event_attr for_core = attr;
@@ -164,11 +166,11 @@ static int open_on_core(const struct counters *counters, struct perf_event_attr 
 static int open_counter(struct counters *counters, const struct ring *ring, pid_t tid,
 			uint32_t event, bool follows_task)
 {
-	const struct plan *plan = counters->plan;
+	const struct event_plan *plan = counters->plan;
 	struct perf_event_attr attr =
 		event == SIDE_EVENT ? plan->side_attr : plan->events.items[event]->attr;
 	if (follows_task)
-		plan_carry_side_records(plan, &attr);
+		event_plan_carry_side_records(plan, &attr);
 	attr.disabled = attr.enable_on_exec = counters->awaits_exec;
 
 	AUTO_CLOSE int fd = open_on_core(counters, attr, tid, ring->cpu);
@@ -185,7 +187,8 @@ static int open_counter(struct counters *counters, const struct ring *ring, pid_
 	return 0;
 }
 
-static struct error *explain_refusal(const struct plan *plan, uint32_t event, pid_t tid, int errnum)
+static struct error *explain_refusal(const struct event_plan *plan, uint32_t event, pid_t tid,
+				     int errnum)
 {
 	const struct planned_event *planned =
 		event == SIDE_EVENT ? NULL : plan->events.items[event];
@@ -222,8 +225,8 @@ static struct error *explain_refusal(const struct plan *plan, uint32_t event, pi
 static struct error *attach_on_ring(struct counters *counters, const struct ring *ring, pid_t tid,
 				    uint32_t chosen)
 {
-	const struct plan *plan = counters->plan;
-	bool is_sampled = scope_has_cpu(counters->scope, ring->cpu);
+	const struct event_plan *plan = counters->plan;
+	bool is_sampled = resolved_target_has_cpu(counters->resolved, ring->cpu);
 	/* The first event follows the task where it can, to spare a descriptor. */
 	uint32_t follower = is_sampled && plan->first_added_event ? 0 : SIDE_EVENT;
 	bool needs_follower = tid >= 0 && chosen == ANY_EVENT;

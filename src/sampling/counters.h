@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "sampling/plan.h"
+#include "sampling/event_plan.h"
 #include "sampling/rings.h"
 
 enum { ANY_CPU = MAX_CPUS, ANY_EVENT = INT32_MAX, SIDE_EVENT = INT32_MAX - 1 };
@@ -19,8 +19,8 @@ struct counter {
 };
 
 struct counters {
-	struct plan *plan;
-	const struct scope *scope;
+	struct event_plan *plan;
+	const struct resolved_target *resolved;
 	bool awaits_exec; /* the launched command has not started yet */
 	core_pmu_types pmu_types;
 	int highest_fd; /* that a counter may take, leaving the rest of the program some */
@@ -36,7 +36,8 @@ struct counter_choice {
 	uint32_t cpu, event;
 };
 
-void counters_init(struct counters *counters, struct plan *plan, const struct scope *scope);
+void counters_init(struct counters *counters, struct event_plan *plan,
+		   const struct resolved_target *resolved);
 void counters_deinit(struct counters *counters);
 
 /* Opens the first rings, as large as the limit on locked memory allows up to the plan's size. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "sampling/scope.h"
+#include "sampling/resolved_target.h"
 
 struct followed {
 	struct u64_map by_tid;

@@ -161,7 +161,7 @@ uint32_t sampler_cpu_count(const struct sampler *sampler)
 
 const char *sampler_target_name(const struct sampler *sampler)
 {
-	return sampler->collector.scope.name;
+	return sampler->collector.resolved.name;
 }
 
 void sampler_list_tasks(struct sampler *sampler, task_list *tasks)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 #include "snapshot/heat.h"
 
 struct path_tree {

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/vector.h"
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 #include "snapshot/baseline.h"
 #include "snapshot/heat.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "made_profile.h"
-#include "profile/store.h"
+#include "profile/profile_internal.h"
 #include "unit.h"
 
 #define SECONDS(count) ((uint64_t)((count) * (double)NS_PER_SECOND))

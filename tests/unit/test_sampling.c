@@ -5,8 +5,8 @@
 #include "records/event_names.h"
 #include "records/record_queue.h"
 #include "records/record_sorter.h"
+#include "sampling/event_plan.h"
 #include "sampling/followed.h"
-#include "sampling/plan.h"
 #include "sampling/rings.h"
 #include "unit.h"
 
@@ -95,19 +95,21 @@ TEST(event_names_give_type_config_and_exclusions)
 	assert_error_says(event_name_parse("cycles:x", &attr), "unknown modifier");
 }
 
-static struct plan plan_for_box(uint32_t cpu_count, uint64_t frequency_hz)
+static struct event_plan plan_for_box(uint32_t cpu_count, uint64_t frequency_hz)
 {
 	char *clock = "cpu-clock";
 	struct sampling_options options = {.events = {&clock, 1, 1}, .frequency_hz = frequency_hz};
-	struct plan plan = {0};
-	assert_no_error(
-		plan_init(&plan, &options, &(struct scope){.kind = SCOPE_CPUS}, cpu_count, NULL));
+	struct event_plan plan = {0};
+	assert_no_error(event_plan_init(
+		&plan, &options, &(struct resolved_target){.kind = TARGET_CPUS}, cpu_count, NULL));
 	return plan;
 }
 
 TEST(a_large_box_gets_a_lower_rate_and_smaller_rings)
 {
-	CLEANUP(plan_deinit) struct plan small = plan_for_box(4, 0), large = plan_for_box(128, 0);
+	CLEANUP(event_plan_deinit)
+	struct event_plan small = plan_for_box(4, 0),
+			  large = plan_for_box(128, 0);
 	assert_int_equal(small.events.items[0]->shown.frequency_hz, 999);
 	assert_int_equal(small.ring_bytes, 4 << 20);
 	assert_int_equal(large.events.items[0]->shown.frequency_hz, 63);
@@ -116,9 +118,11 @@ TEST(a_large_box_gets_a_lower_rate_and_smaller_rings)
 
 TEST(small_rings_lower_only_a_rate_that_the_user_left_open)
 {
-	CLEANUP(plan_deinit) struct plan open = plan_for_box(4, 0), set = plan_for_box(4, 500);
-	plan_shrink_rings(&open, 512 << 10, 4, NULL);
-	plan_shrink_rings(&set, 64 << 10, 4, NULL);
+	CLEANUP(event_plan_deinit)
+	struct event_plan open = plan_for_box(4, 0),
+			  set = plan_for_box(4, 500);
+	event_plan_shrink_rings(&open, 512 << 10, 4, NULL);
+	event_plan_shrink_rings(&set, 64 << 10, 4, NULL);
 	assert_int_equal(open.events.items[0]->shown.frequency_hz, 239);
 	assert_int_equal(set.events.items[0]->shown.frequency_hz, 500);
 	assert_in_range(set.events.items[0]->attr.sample_stack_user, 8 << 10, 16 << 10);

@@ -27,7 +27,7 @@ static void handle_input(struct app *app, const struct input *input)
 	else if (app->dialog.label)
 		return;
 	else if (input->kind == INPUT_CLICK)
-		frame_click(app, input->x, input->y);
+		layout_click(app, input->x, input->y);
 	else
 		for (int i = 0; i < WHEEL_ROWS; i++)
 			app_act(app, input->kind == INPUT_WHEEL_UP ? ACTION_UP : ACTION_DOWN);
@@ -41,7 +41,7 @@ static void read_input(struct app *app)
 			return;
 		/* Drawing lays the views out, and keys must do the same however fast they come. */
 		if (i > 0)
-			frame_draw(app, terminal_begin_frame(app->terminal));
+			layout_draw(app, terminal_begin_frame(app->terminal));
 		handle_input(app, &input);
 	}
 	/* Curses may hold more, which poll() would not tell of. */
@@ -108,7 +108,7 @@ static struct error *run_loop(struct app *app, int quit_fd)
 		take_news(app);
 		if (app->feed.status.phase == ENGINE_FAILED)
 			return engine_take_failure(app->feed.engine);
-		frame_draw(app, terminal_begin_frame(app->terminal));
+		layout_draw(app, terminal_begin_frame(app->terminal));
 		terminal_end_frame(app->terminal);
 		TRY(wait_and_dispatch(app, quit_fd));
 		app_destroy_closed_views(app);

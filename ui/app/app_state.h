@@ -110,9 +110,9 @@ void timeline_step(struct app *app, bool forward);
 void timeline_click(struct app *app, int x);
 void timeline_change_length(struct app *app);
 
-/* frame.c, header.c, status.c */
-void frame_draw(struct app *app, struct canvas canvas);
-void frame_click(struct app *app, int x, int y);
+/* layout.c, header.c, status.c */
+void layout_draw(struct app *app, struct canvas canvas);
+void layout_click(struct app *app, int x, int y);
 void header_draw(const struct app *app, struct pen *pen);
 void status_draw(struct app *app, struct canvas canvas);
 /* Turns news from the engine, and new notes, into the message. */

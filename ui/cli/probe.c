@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
-#include "browser_view/source_app.h"
+#include "browser_view/browser_view_app.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/probe_manage.h"
@@ -179,8 +179,8 @@ struct error *command_probe(struct options *options, int *exit_status)
 
 	struct probe_scope_options target = choose_target(&run);
 	if (probe->line_range && !options->stdio && isatty(STDIN_FILENO))
-		return source_app_run(&view_routes, run.store, &target, &run.range, run.notes,
-				      console_interrupt_bell());
+		return browser_view_app_run(&view_routes, run.store, &target, &run.range, run.notes,
+					    console_interrupt_bell());
 	target.fetch_debug_file = fetch_debug_file;
 	target.context = &run;
 	TRY(probe_scope_open(run.store, &target, run.notes, &run.scope));

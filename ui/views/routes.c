@@ -1,7 +1,7 @@
 /* Which view each tab is, and which view each action opens. */
 #include "views/routes.h"
 
-#include "browser_view/source.h"
+#include "browser_view/browser_view.h"
 #include "views/details.h"
 #include "views/flame.h"
 #include "views/probes.h"
@@ -10,13 +10,13 @@
 static bool open_view(struct app *app, enum action action, const struct selection *selection)
 {
 	if (action == ACTION_FIND_FUNCTION)
-		source_open_finder(app);
+		browser_view_open_finder(app);
 	else if (action == ACTION_DETAILS && selection)
 		app_push_view(app, details_page_create(app, selection));
 	else if (action != ACTION_SOURCE || !selection)
 		return false;
 	else if (selection->function)
-		source_open_function(app, selection->function);
+		browser_view_open_function(app, selection->function);
 	else
 		app_say(app, _("Only a function has source: move to one first."));
 	return true;

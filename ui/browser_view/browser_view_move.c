@@ -1,6 +1,6 @@
 /* Moves the line browser's cursor: by heat, by mark and by search. */
 #include "base/memory.h"
-#include "browser_view/source_view.h"
+#include "browser_view/browser_view_state.h"
 
 enum { SCROLL_COLUMNS = 8 };
 
@@ -26,17 +26,17 @@ static size_t find_by_rank(const struct sheet *sheet, size_t from, bool colder)
 	return best;
 }
 
-void source_go_to_hottest(struct source_view *view)
+void browser_view_go_to_hottest(struct browser_view *view)
 {
-	struct sheet *sheet = source_sheet(view);
+	struct sheet *sheet = browser_view_sheet(view);
 	size_t row = find_by_rank(sheet, HEAT_NO_BUCKET, true);
 	if (row != HEAT_NO_BUCKET)
 		list_jump(&sheet->list, row);
 }
 
-static void step_by_heat(struct source_view *view, bool colder)
+static void step_by_heat(struct browser_view *view, bool colder)
 {
-	struct sheet *sheet = source_sheet(view);
+	struct sheet *sheet = browser_view_sheet(view);
 	size_t row = sheet->list.cursor < sheet->heat.count
 			     ? find_by_rank(sheet, sheet->list.cursor, colder)
 			     : HEAT_NO_BUCKET;
@@ -48,37 +48,37 @@ static void step_by_heat(struct source_view *view, bool colder)
 		list_jump(&sheet->list, row);
 }
 
-typedef bool row_test(const struct source_view *view, size_t row);
+typedef bool row_test(const struct browser_view *view, size_t row);
 
 /* Goes to the nearest row past `from` that passes, around the ends. False if none does. */
-static bool step_to(struct source_view *view, size_t from, bool forward, row_test *test)
+static bool step_to(struct browser_view *view, size_t from, bool forward, row_test *test)
 {
-	size_t count = source_row_count(view);
+	size_t count = browser_view_row_count(view);
 	for (size_t step = 1; step <= count; step++) {
 		size_t row = (forward ? from + step : from + count - step) % count;
 		if (test(view, row)) {
-			list_jump(&source_sheet(view)->list, row);
+			list_jump(&browser_view_sheet(view)->list, row);
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool row_is_marked(const struct source_view *view, size_t row)
+static bool row_is_marked(const struct browser_view *view, size_t row)
 {
 	if (view->shows_assembly)
-		return source_instruction_is_site(view, row);
+		return browser_view_instruction_is_site(view, row);
 	return source_line_is_marked(&view->page->lines.items[row]);
 }
 
-static bool row_matches(const struct source_view *view, size_t row)
+static bool row_matches(const struct browser_view *view, size_t row)
 {
 	AUTO_TEXT struct text text = {0};
-	source_row_text(view, row, &text);
+	browser_view_row_text(view, row, &text);
 	return strcasestr(text_string(&text), view->search) != NULL;
 }
 
-static void step_to_match(struct source_view *view, size_t from, bool forward)
+static void step_to_match(struct browser_view *view, size_t from, bool forward)
 {
 	if (!step_to(view, from, forward, row_matches))
 		app_say(view->view.app, _("No line here has “%s”."), view->search);
@@ -86,39 +86,41 @@ static void step_to_match(struct source_view *view, size_t from, bool forward)
 
 static void search_changed(void *context, const char *text)
 {
-	struct source_view *view = context;
+	struct browser_view *view = context;
 	free(view->search);
 	view->search = text[0] ? xstrdup(text) : NULL;
-	size_t count = source_row_count(view);
+	size_t count = browser_view_row_count(view);
 	if (!count)
 		return;
 	size_t origin = MIN(view->search_origin, count - 1);
-	list_jump(&source_sheet(view)->list, origin);
+	list_jump(&browser_view_sheet(view)->list, origin);
 	if (view->search)
 		step_to(view, origin + count - 1, true, row_matches);
 }
 
 static void search_answered(void *context, const char *text)
 {
-	struct source_view *view = context;
+	struct browser_view *view = context;
 	search_changed(view, text ? text : "");
-	if (view->search && source_row_count(view))
-		step_to_match(view, source_sheet(view)->list.cursor + source_row_count(view) - 1,
+	if (view->search && browser_view_row_count(view))
+		step_to_match(view,
+			      browser_view_sheet(view)->list.cursor + browser_view_row_count(view) -
+				      1,
 			      true);
 }
 
-void source_ask_search(struct source_view *view)
+void browser_view_ask_search(struct browser_view *view)
 {
-	view->search_origin = source_sheet(view)->list.cursor;
+	view->search_origin = browser_view_sheet(view)->list.cursor;
 	app_ask(view->view.app, &(struct question){.label = _("Search: "),
 						   .changed = search_changed,
 						   .answered = search_answered,
 						   .context = view});
 }
 
-bool source_move(struct source_view *view, enum action action)
+bool browser_view_move(struct browser_view *view, enum action action)
 {
-	struct list *list = &source_sheet(view)->list;
+	struct list *list = &browser_view_sheet(view)->list;
 	switch (action) {
 	case ACTION_LEFT:
 		view->scrolled_columns = MAX(view->scrolled_columns - SCROLL_COLUMNS, 0);
@@ -128,7 +130,7 @@ bool source_move(struct source_view *view, enum action action)
 			MIN(view->scrolled_columns + SCROLL_COLUMNS, SOURCE_MAX_LINE_BYTES);
 		break;
 	case ACTION_HOTTEST_LINE:
-		source_go_to_hottest(view);
+		browser_view_go_to_hottest(view);
 		break;
 	case ACTION_NEXT_HOT:
 	case ACTION_PREVIOUS_HOT:
@@ -143,7 +145,7 @@ bool source_move(struct source_view *view, enum action action)
 			app_say(view->view.app, _("No line here can take a probe."));
 		break;
 	default:
-		return list_move(list, source_row_count(view), action);
+		return list_move(list, browser_view_row_count(view), action);
 	}
 	return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "records/decode.h"
-#include "sampling/scope.h"
+#include "sampling/resolved_target.h"
 
 struct planned_event {
 	char *name;
@@ -12,7 +12,7 @@ struct planned_event {
 	bool has_default_rate, removed;
 };
 
-struct plan {
+struct event_plan {
 	struct perf_access access;
 	VECTOR(struct planned_event *) events;
 	uint32_t first_added_event;	  /* those before it come from the options, and stay */
@@ -28,15 +28,16 @@ struct plan {
 };
 
 /* Fills a zeroed plan whose access is set. NULL options give no events and no stacks. */
-MUST_USE struct error *plan_init(struct plan *plan, const struct sampling_options *options,
-				 const struct scope *scope, uint32_t cpu_count,
-				 struct notes *notes);
-void plan_deinit(struct plan *plan);
+MUST_USE struct error *event_plan_init(struct event_plan *plan,
+				       const struct sampling_options *options,
+				       const struct resolved_target *resolved, uint32_t cpu_count,
+				       struct notes *notes);
+void event_plan_deinit(struct event_plan *plan);
 
 /* Adapts the events to rings that are smaller than planned, and says so. */
-void plan_shrink_rings(struct plan *plan, size_t ring_bytes, uint32_t cpu_count,
-		       struct notes *notes);
+void event_plan_shrink_rings(struct event_plan *plan, size_t ring_bytes, uint32_t cpu_count,
+			     struct notes *notes);
 /* Appends an event. */
-void plan_add_tracepoint(struct plan *plan, const struct tracepoint_request *request);
+void event_plan_add_tracepoint(struct event_plan *plan, const struct tracepoint_request *request);
 /* Makes an event report tasks and mappings as well, in place of the dummy. */
-void plan_carry_side_records(const struct plan *plan, struct perf_event_attr *attr);
+void event_plan_carry_side_records(const struct event_plan *plan, struct perf_event_attr *attr);

@@ -1,18 +1,18 @@
 /* Keeps the line browser's reader for as long as the app runs, and tells views of its results. */
 #include "base/memory.h"
-#include "browser_view/source_app.h"
-#include "browser_view/source_view.h"
+#include "browser_view/browser_view_app.h"
+#include "browser_view/browser_view_state.h"
 
 static void *service_create(struct app *app)
 {
-	struct source_service *service = xcalloc(1, sizeof(*service));
+	struct browser_view_service *service = xcalloc(1, sizeof(*service));
 	service->app = app;
 	return service;
 }
 
 static void service_destroy(void *state)
 {
-	struct source_service *service = state;
+	struct browser_view_service *service = state;
 	vector_for_each (request, &service->plans)
 		browser_release(*request);
 	if (service->browser)
@@ -24,7 +24,7 @@ static void service_destroy(void *state)
 	free(service);
 }
 
-struct source_service *source_service(struct app *app)
+struct browser_view_service *browser_view_service(struct app *app)
 {
 	static const struct app_service service = {service_create, service_destroy};
 	return app_service(app, &service);
@@ -32,10 +32,10 @@ struct source_service *source_service(struct app *app)
 
 static void collect(void *state)
 {
-	struct source_service *service = state;
+	struct browser_view_service *service = state;
 	if (!browser_collect(service->browser))
 		return;
-	source_probes_apply(service);
+	browser_view_probes_apply(service);
 	/* By index: a listener may open a view, which listens too. */
 	for (size_t i = 0; i < service->listeners.count; i++)
 		service->listeners.items[i].tasks_done(service->listeners.items[i].context);
@@ -43,7 +43,7 @@ static void collect(void *state)
 
 static void start_browser(struct app *app, const struct probe_scope_options *target)
 {
-	struct source_service *service = source_service(app);
+	struct browser_view_service *service = browser_view_service(app);
 	service->browser = browser_create(app_store(app), app_notes(app), target);
 	struct engine *engine = app_engine(app);
 	if (engine && !engine_options(engine)->input_path) {
@@ -58,21 +58,22 @@ static void start_browser(struct app *app, const struct probe_scope_options *tar
 	app_watch_fd(app, browser_fd(service->browser), collect, service);
 }
 
-struct browser *source_browser(struct app *app)
+struct browser *browser_view_browser(struct app *app)
 {
-	if (!source_service(app)->browser)
+	if (!browser_view_service(app)->browser)
 		start_browser(app, NULL);
-	return source_service(app)->browser;
+	return browser_view_service(app)->browser;
 }
 
-void source_listen(struct app *app, void (*tasks_done)(void *context), void *context)
+void browser_view_listen(struct app *app, void (*tasks_done)(void *context), void *context)
 {
-	vector_push(&source_service(app)->listeners, (struct source_listener){tasks_done, context});
+	vector_push(&browser_view_service(app)->listeners,
+		    (struct browser_view_listener){tasks_done, context});
 }
 
-void source_stop_listening(struct app *app, void *context)
+void browser_view_stop_listening(struct app *app, void *context)
 {
-	struct source_service *service = source_service(app);
+	struct browser_view_service *service = browser_view_service(app);
 	for (size_t i = service->listeners.count; i-- > 0;)
 		if (service->listeners.items[i].context == context)
 			vector_remove(&service->listeners, i);
@@ -93,16 +94,17 @@ static struct view *create_first_view(struct app *app, void *context)
 		.name = launch->range->name,
 		.file = launch->range->file,
 	};
-	struct source_view *view = source_view_create(app, &place);
+	struct browser_view *view = browser_view_create(app, &place);
 	view->wanted_line = launch->range->first;
 	view->is_wanted_line_relative = true;
 	view->failure = &launch->failure;
 	return &view->view;
 }
 
-struct error *source_app_run(const struct app_routes *routes, struct object_store *store,
-			     const struct probe_scope_options *target,
-			     const struct probe_range *range, struct notes *notes, int quit_fd)
+struct error *browser_view_app_run(const struct app_routes *routes, struct object_store *store,
+				   const struct probe_scope_options *target,
+				   const struct probe_range *range, struct notes *notes,
+				   int quit_fd)
 {
 	struct launch launch = {.target = target, .range = range};
 	struct error *err = app_run_view(routes, create_first_view, &launch, store, notes, quit_fd);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
-#include "browser_view/source_view.h"
+#include "browser_view/browser_view_state.h"
 #include "widgets/figures.h"
 
 enum {
@@ -27,7 +27,7 @@ static int digit_count(uint64_t number, unsigned base)
 	return digits;
 }
 
-bool source_instruction_is_site(const struct source_view *view, size_t index)
+bool browser_view_instruction_is_site(const struct browser_view *view, size_t index)
 {
 	const struct assembly_row *row = &view->assembly->rows.items[index];
 	if (row->kind != ASSEMBLY_INSTRUCTION || row->line == HEAT_NO_BUCKET)
@@ -65,12 +65,12 @@ static void append_stand_in(struct text *text, const struct source_line *line)
 	if (!line->listed)
 		return;
 	if (line->listed->sites.count)
-		source_append_site(text, &line->listed->sites.items[0]);
+		browser_view_append_site(text, &line->listed->sites.items[0]);
 	vector_for_each (call, &line->listed->inlined_calls)
 		text_printf(text, "%s%s()", text->count ? "  " : "", call->name);
 }
 
-void source_row_text(const struct source_view *view, size_t index, struct text *text)
+void browser_view_row_text(const struct browser_view *view, size_t index, struct text *text)
 {
 	if (!view->shows_assembly) {
 		const struct source_line *line = &view->page->lines.items[index];
@@ -98,7 +98,8 @@ void source_row_text(const struct source_view *view, size_t index, struct text *
 	}
 }
 
-static void draw_text(struct pen *pen, const struct source_view *view, style look, const char *text)
+static void draw_text(struct pen *pen, const struct browser_view *view, style look,
+		      const char *text)
 {
 	text += text_fitting_bytes(text, view->scrolled_columns);
 	for (const char *match; view->search && (match = strcasestr(text, view->search));) {
@@ -122,17 +123,17 @@ static void draw_share(struct pen *pen, struct amount amount, uint64_t whole)
 	pen->x++;
 }
 
-static void draw_gutter(struct pen *pen, struct source_view *view, const struct layout *layout,
+static void draw_gutter(struct pen *pen, struct browser_view *view, const struct layout *layout,
 			size_t row, const struct source_line *marked)
 {
-	const struct sheet *sheet = source_sheet(view);
+	const struct sheet *sheet = browser_view_sheet(view);
 	if (layout->has_heat) {
 		struct heat heat =
 			row < sheet->heat.count ? sheet->heat.items[row] : (struct heat){0};
 		draw_share(pen, heat.self, layout->whole);
 		draw_share(pen, heat.total, layout->whole);
 	}
-	if (marked && source_line_probe(view->view.app, marked))
+	if (marked && browser_view_line_probe(view->view.app, marked))
 		pen_glyph(pen, STYLE_ACCENT, GLYPH_DISC);
 	else if (marked)
 		pen_glyph(pen, STYLE_GOOD, GLYPH_RING);
@@ -141,7 +142,7 @@ static void draw_gutter(struct pen *pen, struct source_view *view, const struct 
 	pen->x++;
 }
 
-static void draw_line(struct pen *pen, struct source_view *view, const struct layout *layout,
+static void draw_line(struct pen *pen, struct browser_view *view, const struct layout *layout,
 		      size_t row)
 {
 	const struct source_line *line = &view->page->lines.items[row];
@@ -156,7 +157,7 @@ static void draw_line(struct pen *pen, struct source_view *view, const struct la
 	pen_printf(pen, STYLE_FAINT, "%*u  ", layout->number_width, line->number);
 
 	const struct probe_report *probe =
-		is_marked ? source_line_probe(view->view.app, line) : NULL;
+		is_marked ? browser_view_line_probe(view->view.app, line) : NULL;
 	if (probe) {
 		struct pen right =
 			pen_at(pen->canvas, MAX(pen->x, pen->canvas.width - RATE_COLUMNS), pen->y);
@@ -164,7 +165,7 @@ static void draw_line(struct pen *pen, struct source_view *view, const struct la
 		pen_probe_rate(&right, probe);
 	}
 	AUTO_TEXT struct text text = {0};
-	source_row_text(view, row, &text);
+	browser_view_row_text(view, row, &text);
 	const char *shown = text_string(&text);
 	if (layout->halves_indents)
 		shown += strspn(shown, " ") / 2;
@@ -185,13 +186,14 @@ static style instruction_style(const struct assembly_row *row)
 		       : STYLE_PLAIN;
 }
 
-static void draw_instruction(struct pen *pen, struct source_view *view, const struct layout *layout,
-			     size_t index)
+static void draw_instruction(struct pen *pen, struct browser_view *view,
+			     const struct layout *layout, size_t index)
 {
 	const struct assembly_row *row = &view->assembly->rows.items[index];
 	draw_gutter(pen, view, layout, index,
-		    source_instruction_is_site(view, index) ? &view->page->lines.items[row->line]
-							    : NULL);
+		    browser_view_instruction_is_site(view, index)
+			    ? &view->page->lines.items[row->line]
+			    : NULL);
 	if (row->kind == ASSEMBLY_INSTRUCTION) {
 		char offset[24];
 		snprintf(offset, sizeof(offset), "+%" PRIu64,
@@ -204,12 +206,12 @@ static void draw_instruction(struct pen *pen, struct source_view *view, const st
 		pen_write(pen, STYLE_HEADING, row->is_jump_target ? ": " : "  ");
 	}
 	AUTO_TEXT struct text text = {0};
-	source_row_text(view, index, &text);
+	browser_view_row_text(view, index, &text);
 	draw_text(pen, view, instruction_style(row), text_string(&text));
 }
 
 /* Is the body indented by whole tabs? Comments and labels may stand a little off. */
-static bool has_deep_indents(const struct source_page *page)
+static bool has_deep_indents(const struct browser_page *page)
 {
 	size_t shallow = 0, deep = 0;
 	for (size_t i = 0; i < MIN(page->lines.count, 1000); i++) {
@@ -221,10 +223,10 @@ static bool has_deep_indents(const struct source_page *page)
 	return deep && !shallow;
 }
 
-static struct layout measure(struct source_view *view, int width)
+static struct layout measure(struct browser_view *view, int width)
 {
 	const struct snapshot *snapshot = app_snapshot(view->view.app);
-	const struct source_page *page = view->page;
+	const struct browser_page *page = view->page;
 	struct layout layout = {.has_heat = snapshot != NULL};
 	if (snapshot) {
 		layout.whole = view->has_local_shares ? view->total.weight
@@ -248,7 +250,7 @@ static struct layout measure(struct source_view *view, int width)
 	return layout;
 }
 
-static void draw_headings(struct pen *pen, const struct source_view *view,
+static void draw_headings(struct pen *pen, const struct browser_view *view,
 			  const struct layout *layout)
 {
 	if (layout->has_heat) {
@@ -267,10 +269,10 @@ static void draw_headings(struct pen *pen, const struct source_view *view,
 		pen_printf(pen, STYLE_ACCENT, "/%s", view->search);
 }
 
-void source_draw_rows(struct source_view *view, struct canvas canvas)
+void browser_view_draw_rows(struct browser_view *view, struct canvas canvas)
 {
-	struct list *list = &source_sheet(view)->list;
-	size_t count = source_row_count(view);
+	struct list *list = &browser_view_sheet(view)->list;
+	size_t count = browser_view_row_count(view);
 	struct layout layout = measure(view, canvas.width - 1);
 	struct pen pen = pen_at(canvas, 1, 0);
 	draw_headings(&pen, view, &layout);

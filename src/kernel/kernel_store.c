@@ -1,5 +1,5 @@
 /* Keeps one object for each build of the kernel and of a module, and the files that they share. */
-#include "kernel/kernel_objects.h"
+#include "kernel/kernel_store.h"
 
 #include <fcntl.h>
 
@@ -7,18 +7,18 @@
 #include "base/thread.h"
 #include "files/file.h"
 
-static void *kernel_objects_create(void)
+static void *kernel_store_create(void)
 {
-	struct kernel_objects *objects = xcalloc(1, sizeof(*objects));
+	struct kernel_store *objects = xcalloc(1, sizeof(*objects));
 	pthread_mutex_init(&objects->lock, NULL);
 	objects->proc_kallsyms = kallsyms_create("/proc/kallsyms");
 	return objects;
 }
 
 /* The objects themselves are the store's. */
-static void kernel_objects_destroy(void *state)
+static void kernel_store_destroy(void *state)
 {
-	struct kernel_objects *objects = state;
+	struct kernel_store *objects = state;
 	kallsyms_destroy(objects->proc_kallsyms);
 	kallsyms_destroy(objects->given_kallsyms);
 	if (objects->core)
@@ -29,9 +29,9 @@ static void kernel_objects_destroy(void *state)
 	free(objects);
 }
 
-struct kernel_objects *kernel_objects_of(struct object_store *store)
+struct kernel_store *kernel_store_of(struct object_store *store)
 {
-	return object_store_kernel_state(store, kernel_objects_create, kernel_objects_destroy);
+	return object_store_kernel_state(store, kernel_store_create, kernel_store_destroy);
 }
 
 static bool has_key(const struct kernel_object *kernel, const struct kernel_key *key)
@@ -43,9 +43,9 @@ static bool has_key(const struct kernel_object *kernel, const struct kernel_key 
 			: string_equal(kernel->origin, key->origin);
 }
 
-struct kernel_object *kernel_objects_get(struct object_store *store, const struct kernel_key *key)
+struct kernel_object *kernel_store_get(struct object_store *store, const struct kernel_key *key)
 {
-	struct kernel_objects *objects = kernel_objects_of(store);
+	struct kernel_store *objects = kernel_store_of(store);
 	LOCK_SCOPE(&objects->lock);
 	vector_for_each (known, &objects->builds)
 		if (has_key(*known, key))
@@ -71,9 +71,9 @@ struct kernel_object *kernel_objects_get(struct object_store *store, const struc
 	return kernel;
 }
 
-struct build_id kernel_objects_running_id(struct object_store *store)
+struct build_id kernel_store_running_id(struct object_store *store)
 {
-	struct kernel_objects *objects = kernel_objects_of(store);
+	struct kernel_store *objects = kernel_store_of(store);
 	LOCK_SCOPE(&objects->lock);
 	if (!objects->has_running_id)
 		objects->running_id = kernel_read_build_id();
@@ -81,9 +81,9 @@ struct build_id kernel_objects_running_id(struct object_store *store)
 	return objects->running_id;
 }
 
-struct kallsyms *kernel_objects_given_kallsyms(struct object_store *store)
+struct kallsyms *kernel_store_given_kallsyms(struct object_store *store)
 {
-	struct kernel_objects *objects = kernel_objects_of(store);
+	struct kernel_store *objects = kernel_store_of(store);
 	const char *path = object_store_options(store)->kallsyms;
 	LOCK_SCOPE(&objects->lock);
 	if (path && !objects->given_kallsyms) {
@@ -103,8 +103,8 @@ struct kallsyms *kernel_objects_given_kallsyms(struct object_store *store)
 
 struct kallsyms *kernel_running_kallsyms(struct object_store *store)
 {
-	struct kallsyms *proc = kernel_objects_of(store)->proc_kallsyms;
-	struct kallsyms *given = kernel_objects_given_kallsyms(store);
+	struct kallsyms *proc = kernel_store_of(store)->proc_kallsyms;
+	struct kallsyms *given = kernel_store_given_kallsyms(store);
 	return given && !kallsyms_text_address(proc) ? given : proc;
 }
 
@@ -129,11 +129,11 @@ struct error *kernel_explain_hidden_addresses(void)
 		  "kernel.perf_event_paranoid=1"));
 }
 
-size_t kernel_objects_read_memory(struct object_store *store, uint64_t runtime_address,
-				  void *buffer, size_t size)
+size_t kernel_store_read_memory(struct object_store *store, uint64_t runtime_address, void *buffer,
+				size_t size)
 {
 	static const char path[] = "/proc/kcore";
-	struct kernel_objects *objects = kernel_objects_of(store);
+	struct kernel_store *objects = kernel_store_of(store);
 	LOCK_SCOPE(&objects->lock);
 	if (!objects->has_sought_core) {
 		objects->has_sought_core = true;

@@ -104,7 +104,7 @@ static void draw_footer(struct app *app, struct view *view)
 	hints_draw(&app->hints, &pen);
 }
 
-void frame_draw(struct app *app, struct canvas canvas)
+void layout_draw(struct app *app, struct canvas canvas)
 {
 	struct view *view = app_top_view(app);
 	struct canvas rest = canvas;
@@ -148,7 +148,7 @@ static bool holds(struct canvas area, int x, int y)
 	return x >= area.x && x < area.x + area.width && y >= area.y && y < area.y + area.height;
 }
 
-void frame_click(struct app *app, int x, int y)
+void layout_click(struct app *app, int x, int y)
 {
 	struct view *view = app_top_view(app);
 	for (enum tab tab = 0; tab < TAB_COUNT; tab++)

@@ -1,5 +1,5 @@
 /* Chooses events, rates and ring sizes. */
-#include "sampling/plan.h"
+#include "sampling/event_plan.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -33,7 +33,7 @@ enum {
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |            \
 	 PERF_SAMPLE_CPU)
 
-static struct perf_event_attr common_attr(const struct plan *plan)
+static struct perf_event_attr common_attr(const struct event_plan *plan)
 {
 	struct perf_event_attr attr = perf_dummy_attr();
 	attr.sample_type = COMMON_FIELDS;
@@ -45,7 +45,7 @@ static struct perf_event_attr common_attr(const struct plan *plan)
 	return attr;
 }
 
-void plan_carry_side_records(const struct plan *plan, struct perf_event_attr *attr)
+void event_plan_carry_side_records(const struct event_plan *plan, struct perf_event_attr *attr)
 {
 	attr->comm = attr->comm_exec = attr->task = 1;
 	if (!plan->first_added_event)
@@ -69,7 +69,7 @@ static void ask_for_registers(struct perf_event_attr *attr)
 	attr->sample_regs_user = arch_perf_register_mask(arch);
 }
 
-static void ask_for_stacks(const struct plan *plan, struct perf_event_attr *attr)
+static void ask_for_stacks(const struct event_plan *plan, struct perf_event_attr *attr)
 {
 	attr->sample_max_stack = plan->max_stack;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
@@ -88,8 +88,8 @@ static void ask_for_stacks(const struct plan *plan, struct perf_event_attr *attr
 	}
 }
 
-static void set_rate(const struct plan *plan, struct perf_event_attr *attr, uint64_t frequency_hz,
-		     uint64_t period)
+static void set_rate(const struct event_plan *plan, struct perf_event_attr *attr,
+		     uint64_t frequency_hz, uint64_t period)
 {
 	attr->freq = frequency_hz != 0;
 	if (!frequency_hz) {
@@ -107,7 +107,7 @@ static void event_derive(struct planned_event *event, uint32_t number)
 	event->shown = event_describe(event->name, &event->attr);
 }
 
-static struct planned_event *event_append(struct plan *plan, const char *name)
+static struct planned_event *event_append(struct event_plan *plan, const char *name)
 {
 	struct planned_event *event = xcalloc(1, sizeof(*event));
 	event->name = xstrdup(name);
@@ -136,7 +136,7 @@ static void fall_back_from_cycles(struct planned_event *event, struct notes *not
 	notes_add(notes, error_create(_("this machine cannot count cycles: using cpu-clock")));
 }
 
-static struct error *leave_out_forbidden_kernel(const struct plan *plan,
+static struct error *leave_out_forbidden_kernel(const struct event_plan *plan,
 						struct planned_event *event, struct notes *notes)
 {
 	if (event->attr.exclude_kernel || !plan->access.refusal[PERF_RIGHT_KERNEL])
@@ -150,7 +150,7 @@ static struct error *leave_out_forbidden_kernel(const struct plan *plan,
 	return NULL;
 }
 
-static struct error *plan_event(struct plan *plan, const char *name,
+static struct error *plan_event(struct event_plan *plan, const char *name,
 				const struct sampling_options *options, uint64_t default_hz,
 				struct notes *notes)
 {
@@ -173,7 +173,7 @@ static struct error *plan_event(struct plan *plan, const char *name,
 	return NULL;
 }
 
-void plan_add_tracepoint(struct plan *plan, const struct tracepoint_request *request)
+void event_plan_add_tracepoint(struct event_plan *plan, const struct tracepoint_request *request)
 {
 	struct planned_event *event = event_append(plan, request->name);
 	struct perf_event_attr *attr = &event->attr;
@@ -207,7 +207,7 @@ static size_t share_of_total(size_t bytes, size_t total_bytes, uint32_t cpu_coun
 	return bytes;
 }
 
-static size_t sample_bytes(const struct plan *plan)
+static size_t sample_bytes(const struct event_plan *plan)
 {
 	return plan->stack_bytes + SAMPLE_BYTES_WITHOUT_STACK;
 }
@@ -220,7 +220,7 @@ static uint64_t expected_rate_hz(const struct sampled_event *event)
 	return event->frequency_hz ? event->frequency_hz : DEFAULT_BOX_RATE_HZ / 2;
 }
 
-static size_t wanted_ring_bytes(const struct plan *plan, uint32_t cpu_count)
+static size_t wanted_ring_bytes(const struct event_plan *plan, uint32_t cpu_count)
 {
 	uint64_t rate_hz = 0;
 	vector_for_each (event, &plan->events)
@@ -233,7 +233,7 @@ static size_t wanted_ring_bytes(const struct plan *plan, uint32_t cpu_count)
 }
 
 /* A sample that is larger than its ring would never be written. */
-static void fit_stack_copy(struct plan *plan, struct notes *notes)
+static void fit_stack_copy(struct event_plan *plan, struct notes *notes)
 {
 	size_t room = plan->ring_bytes / FEWEST_RING_SAMPLES;
 	if (sample_bytes(plan) <= room)
@@ -247,8 +247,8 @@ static void fit_stack_copy(struct plan *plan, struct notes *notes)
 				      plan->ring_bytes >> 10, plan->stack_bytes));
 }
 
-void plan_shrink_rings(struct plan *plan, size_t ring_bytes, uint32_t cpu_count,
-		       struct notes *notes)
+void event_plan_shrink_rings(struct event_plan *plan, size_t ring_bytes, uint32_t cpu_count,
+			     struct notes *notes)
 {
 	uint64_t wanted_kib =
 		((uint64_t)plan->ring_bytes + (uint64_t)getpagesize()) * cpu_count >> 10;
@@ -275,7 +275,7 @@ void plan_shrink_rings(struct plan *plan, size_t ring_bytes, uint32_t cpu_count,
 	}
 }
 
-static struct error *plan_events(struct plan *plan, const struct sampling_options *options,
+static struct error *plan_events(struct event_plan *plan, const struct sampling_options *options,
 				 bool is_wide, uint32_t cpu_count, struct notes *notes)
 {
 	if (options->frequency_hz > plan->max_rate_hz) {
@@ -297,10 +297,11 @@ static struct error *plan_events(struct plan *plan, const struct sampling_option
 	return NULL;
 }
 
-struct error *plan_init(struct plan *plan, const struct sampling_options *options,
-			const struct scope *scope, uint32_t cpu_count, struct notes *notes)
+struct error *event_plan_init(struct event_plan *plan, const struct sampling_options *options,
+			      const struct resolved_target *resolved, uint32_t cpu_count,
+			      struct notes *notes)
 {
-	plan->is_cpu_wide = scope->kind == SCOPE_CPUS;
+	plan->is_cpu_wide = resolved->kind == TARGET_CPUS;
 	plan->max_rate_hz = (uint64_t)MAX(
 		file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX), 1);
 	int64_t max_stack = file_read_number("/proc/sys/kernel/perf_event_max_stack", 0);
@@ -315,7 +316,7 @@ struct error *plan_init(struct plan *plan, const struct sampling_options *option
 
 	plan->ring_bytes = share_of_total(HIT_RING_BYTES, MAX_ALL_HIT_RINGS_BYTES, cpu_count);
 	if (options) {
-		bool is_wide = plan->is_cpu_wide || scope->kind == SCOPE_USER;
+		bool is_wide = plan->is_cpu_wide || resolved->kind == TARGET_USER;
 		TRY(plan_events(plan, options, is_wide, cpu_count, notes));
 		uint64_t asked_bytes = (uint64_t)options->ring_pages * (uint64_t)getpagesize();
 		plan->ring_bytes = asked_bytes ? power_of_two_from(MIN(asked_bytes, 1 << 30))
@@ -324,12 +325,12 @@ struct error *plan_init(struct plan *plan, const struct sampling_options *option
 	}
 	plan->first_added_event = (uint32_t)plan->events.count;
 	plan->side_attr = common_attr(plan);
-	plan_carry_side_records(plan, &plan->side_attr);
+	event_plan_carry_side_records(plan, &plan->side_attr);
 	plan->side_layout = record_layout_of_attr(&plan->side_attr, 0);
 	return NULL;
 }
 
-void plan_deinit(struct plan *plan)
+void event_plan_deinit(struct event_plan *plan)
 {
 	vector_for_each (event, &plan->events) {
 		free((*event)->name);

@@ -5,7 +5,7 @@
 #include "kernel/kernel_layout.h"
 #include "kernel/kernel_paths.h"
 #include "objects/debug_search.h"
-#include "objects/object_internal.h"
+#include "objects/object_kind.h"
 
 /* The kernel or a module. The object's lock guards whatever can change. */
 struct kernel_object {
@@ -35,7 +35,7 @@ struct kernel_object {
 	_Atomic bool is_unloaded;
 };
 
-struct kernel_objects {
+struct kernel_store {
 	pthread_mutex_t lock; /* taken after an object's, never before */
 	VECTOR(struct kernel_object *) builds;
 	struct object *unknown[KERNEL_UNKNOWN_COUNT], *generated[2];
@@ -49,7 +49,7 @@ struct kernel_objects {
 	struct elf_file *core;
 };
 
-struct kernel_objects *kernel_objects_of(struct object_store *store);
+struct kernel_store *kernel_store_of(struct object_store *store);
 
 struct kernel_key {
 	const char *module_name; /* NULL for the kernel */
@@ -61,12 +61,12 @@ struct kernel_key {
 };
 
 /* Finds or makes the object. */
-struct kernel_object *kernel_objects_get(struct object_store *store, const struct kernel_key *key);
-struct build_id kernel_objects_running_id(struct object_store *store);
+struct kernel_object *kernel_store_get(struct object_store *store, const struct kernel_key *key);
+struct build_id kernel_store_running_id(struct object_store *store);
 /* --kallsyms, or NULL. */
-struct kallsyms *kernel_objects_given_kallsyms(struct object_store *store);
-size_t kernel_objects_read_memory(struct object_store *store, uint64_t runtime_address,
-				  void *buffer, size_t size);
+struct kallsyms *kernel_store_given_kallsyms(struct object_store *store);
+size_t kernel_store_read_memory(struct object_store *store, uint64_t runtime_address, void *buffer,
+				size_t size);
 
 extern const struct object_ops kernel_object_ops;
 /* NULL for an object of another kind. */

@@ -1,5 +1,5 @@
 /* Reads a descriptor in pieces, through zlib if need be, and reports progress. */
-#include "formats/input.h"
+#include "formats/input_stream.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -23,7 +23,7 @@ struct input_state {
 	z_stream zlib;
 };
 
-struct error *input_check_progress(struct input *input)
+struct error *input_stream_check_progress(struct input_stream *input)
 {
 	const struct load_source *source = input->source;
 	if (!source->progress || source->progress(source->context, input->state->bytes_read))
@@ -32,12 +32,12 @@ struct error *input_check_progress(struct input *input)
 }
 
 /* Appends what the file has ready, which is nothing only at its end. */
-static struct error *read_chunk(struct input *input, byte_buffer *buffer)
+static struct error *read_chunk(struct input_stream *input, byte_buffer *buffer)
 {
 	struct input_state *state = input->state;
 	vector_reserve(buffer, buffer->count + CHUNK_BYTES);
 	while (!state->file_has_ended) {
-		TRY(input_check_progress(input));
+		TRY(input_stream_check_progress(input));
 		struct pollfd ready = {.fd = input->source->fd, .events = POLLIN};
 		if (poll(&ready, 1, PROGRESS_INTERVAL_MS) == 0)
 			continue;
@@ -54,7 +54,7 @@ static struct error *read_chunk(struct input *input, byte_buffer *buffer)
 	return NULL;
 }
 
-static struct error *inflate_chunk(struct input *input)
+static struct error *inflate_chunk(struct input_stream *input)
 {
 	struct input_state *state = input->state;
 	z_stream *zlib = &state->zlib;
@@ -94,10 +94,10 @@ static struct error *inflate_chunk(struct input *input)
 		return error_advise(error_create(_("it inflates to more than %d times its size"),
 						 MAX_INFLATION),
 				    _("If you trust it, unpack it with gzip -d."));
-	return input_check_progress(input);
+	return input_stream_check_progress(input);
 }
 
-struct error *input_fill(struct input *input, size_t wanted)
+struct error *input_stream_fill(struct input_stream *input, size_t wanted)
 {
 	struct input_state *state = input->state;
 	while (input->left < wanted && !input->has_ended) {
@@ -116,7 +116,7 @@ struct error *input_fill(struct input *input, size_t wanted)
 	return NULL;
 }
 
-struct error *input_init(struct input *input, const struct load_source *source)
+struct error *input_stream_init(struct input_stream *input, const struct load_source *source)
 {
 	struct input_state *state = xcalloc(1, sizeof(*state));
 	vector_resize(&state->plain, source->head_size);
@@ -124,13 +124,13 @@ struct error *input_init(struct input *input, const struct load_source *source)
 		memcpy(state->plain.items, source->head, source->head_size);
 	state->bytes_read = source->head_size;
 	state->file_has_ended = source->fd < 0;
-	*input = (struct input){
+	*input = (struct input_stream){
 		.source = source,
 		.next = state->plain.items,
 		.left = source->head_size,
 		.state = state,
 	};
-	TRY(input_fill(input, 2));
+	TRY(input_stream_fill(input, 2));
 	if (input->left < 2 || input->next[0] != 0x1f || input->next[1] != 0x8b)
 		return NULL;
 
@@ -142,11 +142,12 @@ struct error *input_init(struct input *input, const struct load_source *source)
 	state->zlib.avail_in = (uInt)state->packed.count;
 	state->plain = (byte_buffer){0};
 	vector_reserve(&state->plain, CHUNK_BYTES);
-	*input = (struct input){.source = source, .next = state->plain.items, .state = state};
+	*input =
+		(struct input_stream){.source = source, .next = state->plain.items, .state = state};
 	return NULL;
 }
 
-void input_deinit(struct input *input)
+void input_stream_deinit(struct input_stream *input)
 {
 	if (!input->state)
 		return;

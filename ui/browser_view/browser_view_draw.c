@@ -1,6 +1,6 @@
 /* Lays out the line browser: its title, what is missing, the rows and the pane. */
 #include "base/memory.h"
-#include "browser_view/source_view.h"
+#include "browser_view/browser_view_state.h"
 #include "widgets/document.h"
 #include "widgets/figures.h"
 
@@ -12,7 +12,7 @@ enum {
 };
 
 /* The path from the compilation directory, and without its first components if it must be. */
-static const char *short_path(const struct source_page *page, int room)
+static const char *short_path(const struct browser_page *page, int room)
 {
 	const char *path = page->file,
 		   *dir = page->function ? page->function->compilation_dir : NULL;
@@ -30,9 +30,9 @@ static style object_style(const struct object_identity *identity)
 	return identity->kind == OBJECT_MODULE ? STYLE_MODULE : STYLE_FAINT;
 }
 
-static void draw_title(struct source_view *view, struct pen *pen)
+static void draw_title(struct browser_view *view, struct pen *pen)
 {
-	const struct source_page *page = view->page;
+	const struct browser_page *page = view->page;
 	if (!view->is_page_shown || page->failure) {
 		pen_write(pen, STYLE_HEADING, page->place.name);
 		return;
@@ -44,7 +44,7 @@ static void draw_title(struct source_view *view, struct pen *pen)
 	}
 	if (page->function && !page->symbols.count)
 		text_printf(&tail, "  %s", _("only inlined"));
-	if (source_sheet(view)->heat.count) {
+	if (browser_view_sheet(view)->heat.count) {
 		text_append(&tail, "  ");
 		text_printf(&tail, PLURAL("%s sample", "%s samples", view->total.count),
 			    figure_count(view->total.count).text);
@@ -66,9 +66,9 @@ static void draw_title(struct source_view *view, struct pen *pen)
 	pen_write(pen, STYLE_FAINT, text_string(&tail));
 }
 
-static void add_problems(const struct source_view *view, struct document *document)
+static void add_problems(const struct browser_view *view, struct document *document)
 {
-	const struct source_page *page = view->page;
+	const struct browser_page *page = view->page;
 	if (page->source && source_file_warning(page->source))
 		document_add(document, STYLE_WARNING, "%s", source_file_warning(page->source));
 	if (view->shows_assembly && view->is_assembly_shown && view->assembly->problem)
@@ -87,9 +87,9 @@ static void add_problems(const struct source_view *view, struct document *docume
 		document_add_error(document, STYLE_WARNING, page->source_problem);
 }
 
-void source_show_details(struct source_view *view)
+void browser_view_show_details(struct browser_view *view)
 {
-	const struct source_page *page = view->page;
+	const struct browser_page *page = view->page;
 	struct error *details = error_create("%s", page->name);
 	if (page->file)
 		error_advise(details, _("Compiled from: %s"), page->file);
@@ -120,13 +120,14 @@ static void join_lists(struct document *document)
 }
 
 /* Draws from the top, and returns how many rows it took. */
-static int draw_problems(const struct source_view *view, struct canvas canvas)
+static int draw_problems(const struct browser_view *view, struct canvas canvas)
 {
 	struct document document = {0};
 	add_problems(view, &document);
 	join_lists(&document);
-	int most = source_row_count(view) ? MIN(canvas.height / (view->shows_assembly ? 6 : 4), 6)
-					  : canvas.height;
+	int most = browser_view_row_count(view)
+			   ? MIN(canvas.height / (view->shows_assembly ? 6 : 4), 6)
+			   : canvas.height;
 	document_draw(&document, canvas_part(canvas, 1, 0, canvas.width - 2, most));
 	int height = (int)MIN(document.line_count, (size_t)most);
 	if (document.line_count > (size_t)most && most > 0) {
@@ -141,14 +142,14 @@ static int draw_problems(const struct source_view *view, struct canvas canvas)
 }
 
 /* At the bottom and at the screen's full width, so that the mouse can select it. */
-static int draw_command(const struct source_view *view, struct canvas canvas)
+static int draw_command(const struct browser_view *view, struct canvas canvas)
 {
 	if (!view->command || !view->command->task.is_done || canvas.width < 4)
 		return 0;
 	const char *text = view->command->text;
 	int rows = MIN((text_width(text) + canvas.width - 1) / canvas.width, canvas.height / 2);
 	struct pen pen = pen_at(canvas, 0, canvas.height - rows - 1);
-	source_draw_rule(&pen, _("copied, if the terminal allows it"));
+	browser_view_draw_rule(&pen, _("copied, if the terminal allows it"));
 	for (int y = canvas.height - rows; y < canvas.height; y++) {
 		AUTO_FREE char *part = xstrndup(text, text_fitting_bytes(text, canvas.width));
 		pen = pen_at(canvas, 0, y);
@@ -158,7 +159,7 @@ static int draw_command(const struct source_view *view, struct canvas canvas)
 	return rows + 1;
 }
 
-void source_draw_rule(struct pen *pen, const char *title)
+void browser_view_draw_rule(struct pen *pen, const char *title)
 {
 	pen_glyph(pen, STYLE_FAINT, GLYPH_HORIZONTAL);
 	if (title[0])
@@ -172,10 +173,10 @@ static struct canvas relative_to(struct canvas whole, struct canvas part)
 }
 
 /* Draws the pane at the side or the bottom of the canvas, and returns what is left. */
-static struct canvas draw_pane(struct source_view *view, struct canvas canvas)
+static struct canvas draw_pane(struct browser_view *view, struct canvas canvas)
 {
 	struct canvas pane, rest;
-	source_pane_update(view);
+	browser_view_pane_update(view);
 	if (canvas.width >= SIDE_PANE_MIN_COLUMNS) {
 		int x = canvas.width - MIN(canvas.width * 3 / 8, SIDE_PANE_MAX_COLUMNS);
 		for (int y = 0; y < canvas.height; y++) {
@@ -184,35 +185,35 @@ static struct canvas draw_pane(struct source_view *view, struct canvas canvas)
 		}
 		pane = canvas_part(canvas, x + 1, 0, canvas.width - x - 1, canvas.height);
 		rest = canvas_part(canvas, 0, 0, x, canvas.height);
-		source_pane_draw(view, pane);
+		browser_view_pane_draw(view, pane);
 	} else {
 		int y = canvas.height -
 			(view->is_in_pane ? canvas.height * 3 / 5 : BRIEF_PANE_ROWS);
 		pane = canvas_below(canvas, MAX(y, 3));
 		rest = canvas_part(canvas, 0, 0, canvas.width, MAX(y, 3));
 		if (view->is_in_pane)
-			source_pane_draw(view, pane);
+			browser_view_pane_draw(view, pane);
 		else
-			source_pane_draw_brief(view, pane);
+			browser_view_pane_draw_brief(view, pane);
 	}
 	view->pane_area = relative_to(canvas, pane);
 	return rest;
 }
 
-static void draw_waiting(const struct source_view *view, struct canvas canvas)
+static void draw_waiting(const struct browser_view *view, struct canvas canvas)
 {
 	draw_notice(canvas, STYLE_FAINT,
 		    view->is_page_shown ? _("Reading the code…")
 					: _("Reading debug data and sources…"));
 }
 
-void source_draw(struct source_view *view, struct canvas whole)
+void browser_view_draw(struct browser_view *view, struct canvas whole)
 {
-	const struct source_page *page = view->page;
+	const struct browser_page *page = view->page;
 	struct canvas canvas =
 		canvas_part(whole, 0, 0, whole.width, whole.height - draw_command(view, whole));
 	view->pane_area = (struct canvas){0};
-	if (source_row_count(view) && !page->lines_problem)
+	if (browser_view_row_count(view) && !page->lines_problem)
 		canvas = draw_pane(view, canvas);
 	struct pen pen = pen_at(canvas, 1, 0);
 	draw_title(view, &pen);
@@ -230,6 +231,6 @@ void source_draw(struct source_view *view, struct canvas whole)
 		canvas = canvas_below(canvas, draw_problems(view, canvas));
 	}
 	view->rows_area = relative_to(whole, canvas_below(canvas, 1));
-	if (source_row_count(view))
-		source_draw_rows(view, canvas);
+	if (browser_view_row_count(view))
+		browser_view_draw_rows(view, canvas);
 }

@@ -1,5 +1,5 @@
 /* The functions that a unit defines, and the namespaces and classes around them. */
-#include "dwarf/outline.h"
+#include "dwarf/unit_functions.h"
 
 #include "base/memory.h"
 #include "dwarf/bodies.h"
@@ -12,7 +12,7 @@ struct nesting {
 	uint32_t parent;
 };
 
-struct unit_outline {
+struct unit_functions {
 	routine_list routines;
 	VECTOR(struct nesting) nestings;
 	range_table by_address;
@@ -33,7 +33,7 @@ static void add_routine(struct unit *unit, Dwarf_Die *die)
 	routine->unit = unit;
 	routine->die = *die;
 	routine->has_code = dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
-	vector_push(&unit->outline->routines, routine);
+	vector_push(&unit->functions->routines, routine);
 }
 
 static bool has_qualified_names(const struct unit *unit)
@@ -43,7 +43,7 @@ static bool has_qualified_names(const struct unit *unit)
 
 static void read_level(struct unit *unit, Dwarf_Die *parent, struct position at)
 {
-	struct unit_outline *outline = unit->outline;
+	struct unit_functions *functions = unit->functions;
 	if (at.depth >= DIE_MAX_DEPTH)
 		return;
 	die_for_each_child (child, parent) {
@@ -67,70 +67,71 @@ static void read_level(struct unit *unit, Dwarf_Die *parent, struct position at)
 		}
 		if (!has_qualified_names(unit))
 			continue;
-		inner.parent = (uint32_t)outline->nestings.count;
-		vector_push(&outline->nestings, (struct nesting){child, at.parent});
+		inner.parent = (uint32_t)functions->nestings.count;
+		vector_push(&functions->nestings, (struct nesting){child, at.parent});
 		read_level(unit, &child, inner);
 	}
 }
 
-static struct unit_outline *outline_of(struct unit *unit)
+static struct unit_functions *functions_of(struct unit *unit)
 {
-	if (!unit->outline) {
-		unit->outline = xcalloc(1, sizeof(*unit->outline));
-		unit->outline->has_nested = has_qualified_names(unit);
+	if (!unit->functions) {
+		unit->functions = xcalloc(1, sizeof(*unit->functions));
+		unit->functions->has_nested = has_qualified_names(unit);
 		read_level(unit, &unit->die, (struct position){.parent = AT_TOP});
 	}
-	return unit->outline;
+	return unit->functions;
 }
 
-void unit_outline_destroy(struct unit_outline *outline)
+void unit_functions_destroy(struct unit_functions *functions)
 {
-	if (!outline)
+	if (!functions)
 		return;
-	vector_for_each (routine, &outline->routines) {
+	vector_for_each (routine, &functions->routines) {
 		body_tree_destroy((*routine)->tree);
 		free(*routine);
 	}
-	vector_deinit(&outline->routines);
-	vector_deinit(&outline->nestings);
-	vector_deinit(&outline->by_address);
-	free(outline);
+	vector_deinit(&functions->routines);
+	vector_deinit(&functions->nestings);
+	vector_deinit(&functions->by_address);
+	free(functions);
 }
 
 const routine_list *unit_routines(struct unit *unit)
 {
-	return &outline_of(unit)->routines;
+	return &functions_of(unit)->routines;
 }
 
 static struct routine *find_routine(struct unit *unit, uint64_t address)
 {
-	struct unit_outline *outline = outline_of(unit);
-	if (outline->ranged_count < outline->routines.count) {
+	struct unit_functions *functions = functions_of(unit);
+	if (functions->ranged_count < functions->routines.count) {
 		AUTO_VECTOR address_range_list ranges = {0};
-		while (outline->ranged_count < outline->routines.count) {
-			struct routine *routine = outline->routines.items[outline->ranged_count++];
+		while (functions->ranged_count < functions->routines.count) {
+			struct routine *routine =
+				functions->routines.items[functions->ranged_count++];
 			ranges.count = 0;
 			if (routine->has_code)
 				dwarf_index_read_ranges(unit->index, &routine->die, &ranges);
 			vector_for_each (range, &ranges)
-				range_table_add(&outline->by_address, *range, routine);
+				range_table_add(&functions->by_address, *range, routine);
 		}
-		range_table_sort(&outline->by_address);
+		range_table_sort(&functions->by_address);
 	}
-	const struct range_entry *entry = range_table_find(&outline->by_address, address, NULL);
+	const struct range_entry *entry = range_table_find(&functions->by_address, address, NULL);
 	return entry ? entry->item : NULL;
 }
 
 struct routine *unit_routine_at(struct unit *unit, uint64_t address)
 {
 	struct routine *routine = find_routine(unit, address);
-	struct unit_outline *outline = unit->outline;
-	if (routine || outline->has_nested)
+	struct unit_functions *functions = unit->functions;
+	if (routine || functions->has_nested)
 		return routine;
 	/* C rarely nests functions (GNU C and OpenMP do), so that is only looked into on a miss. */
-	outline->has_nested = true;
-	for (size_t i = 0; i < outline->routines.count; i++)
-		read_level(unit, &outline->routines.items[i]->die,
+	functions->has_nested = true;
+	for (size_t i = 0; i < functions->routines.count; i++)
+		read_level(unit, &functions->routines.items[i]->die,
 			   (struct position){.parent = AT_TOP});
 	return find_routine(unit, address);
 }
@@ -141,12 +142,13 @@ static int compare_nesting(const void *address, const void *item)
 	return COMPARE((uintptr_t)address, (uintptr_t)nesting->die.addr);
 }
 
-static void append_nesting(const struct unit_outline *outline, uint32_t number, struct text *name)
+static void append_nesting(const struct unit_functions *functions, uint32_t number,
+			   struct text *name)
 {
 	if (number == AT_TOP)
 		return;
-	struct nesting nesting = outline->nestings.items[number];
-	append_nesting(outline, nesting.parent, name);
+	struct nesting nesting = functions->nestings.items[number];
+	append_nesting(functions, nesting.parent, name);
 	const char *own = die_name(&nesting.die);
 	if (!own)
 		own = dwarf_tag(&nesting.die) == DW_TAG_namespace ? "(anonymous namespace)"
@@ -157,24 +159,24 @@ static void append_nesting(const struct unit_outline *outline, uint32_t number, 
 
 static uint32_t parent_of(struct unit *unit, const Dwarf_Die *function)
 {
-	if (!has_qualified_names(unit) || !outline_of(unit)->nestings.count)
+	if (!has_qualified_names(unit) || !functions_of(unit)->nestings.count)
 		return AT_TOP;
 	const struct nesting *found =
-		bsearch(function->addr, unit->outline->nestings.items,
-			unit->outline->nestings.count, sizeof(*found), compare_nesting);
+		bsearch(function->addr, unit->functions->nestings.items,
+			unit->functions->nestings.count, sizeof(*found), compare_nesting);
 	return found ? found->parent : AT_TOP;
 }
 
 void unit_append_qualifier(struct unit *unit, const Dwarf_Die *function, struct text *name)
 {
 	uint32_t parent = parent_of(unit, function);
-	append_nesting(unit->outline, parent, name);
+	append_nesting(unit->functions, parent, name);
 }
 
 bool unit_declares_locally(struct unit *unit, const Dwarf_Die *function)
 {
 	for (uint32_t number = parent_of(unit, function); number != AT_TOP;) {
-		struct nesting nesting = unit->outline->nestings.items[number];
+		struct nesting nesting = unit->functions->nestings.items[number];
 		if (dwarf_tag(&nesting.die) == DW_TAG_subprogram)
 			return true;
 		number = nesting.parent;

@@ -2,27 +2,27 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
-#include "browser_view/source_view.h"
+#include "browser_view/browser_view_state.h"
 #include "elf/demangle.h"
 #include "widgets/document.h"
 
 enum { NAME_MAX_COLUMNS = 22, DETAIL_ROWS = 2, PROBE_MAX_ROWS = 5 };
 
 /* NULL while those of the selected line are being read. */
-static const struct line_variables *shown_variables(const struct source_view *view)
+static const struct line_variables *shown_variables(const struct browser_view *view)
 {
 	const struct line_variables *variables = view->variables;
-	return variables && variables->line == source_selected_line(view) ? variables : NULL;
+	return variables && variables->line == browser_view_selected_line(view) ? variables : NULL;
 }
 
-static void request_variables(struct source_view *view)
+static void request_variables(struct browser_view *view)
 {
 	browser_release(view->next_variables);
-	view->next_variables =
-		line_variables_request(view->page, source_selected_line(view), &view->expanded);
+	view->next_variables = line_variables_request(view->page, browser_view_selected_line(view),
+						      &view->expanded);
 }
 
-void source_pane_update(struct source_view *view)
+void browser_view_pane_update(struct browser_view *view)
 {
 	if (view->next_variables && view->next_variables->task.is_done) {
 		if (!view->variables || view->variables->line != view->next_variables->line)
@@ -31,19 +31,21 @@ void source_pane_update(struct source_view *view)
 		view->variables = TAKE(view->next_variables);
 	}
 	const struct line_variables *latest = view->next_variables ?: view->variables;
-	if (source_marked_line(view) && (!latest || latest->line != source_selected_line(view)))
+	if (browser_view_marked_line(view) &&
+	    (!latest || latest->line != browser_view_selected_line(view)))
 		request_variables(view);
 }
 
 /* The variables, then a heading, then the sites. */
-size_t source_pane_row_count(const struct source_view *view)
+size_t browser_view_pane_row_count(const struct browser_view *view)
 {
 	const struct line_variables *variables = shown_variables(view);
-	return variables ? variables->rows.count + 1 + source_marked_line(view)->listed->sites.count
+	return variables ? variables->rows.count + 1 +
+				   browser_view_marked_line(view)->listed->sites.count
 			 : 0;
 }
 
-void source_append_site(struct text *text, const struct probe_site *site)
+void browser_view_append_site(struct text *text, const struct probe_site *site)
 {
 	if (!site->symbol.name) {
 		text_printf(text, "%#" PRIx64, site->address);
@@ -72,14 +74,15 @@ static void toggle_string(string_list *list, const char *string)
 	vector_remove(list, index);
 }
 
-static bool is_ticked(struct source_view *view, const struct variable_row *row)
+static bool is_ticked(struct browser_view *view, const struct variable_row *row)
 {
-	const string_list *arguments = source_line_arguments(view, source_marked_line(view));
+	const string_list *arguments =
+		browser_view_line_arguments(view, browser_view_marked_line(view));
 	return find_string(arguments, row->expression) < arguments->count;
 }
 
-static void draw_variable(struct pen *pen, struct source_view *view, const struct variable_row *row,
-			  int name_width)
+static void draw_variable(struct pen *pen, struct browser_view *view,
+			  const struct variable_row *row, int name_width)
 {
 	size_t site_count = view->variables->site_count;
 	bool is_readable = row->readable_sites > 0;
@@ -112,7 +115,7 @@ static void draw_variable(struct pen *pen, struct source_view *view, const struc
 static void draw_site(struct pen *pen, const struct probe_site *site)
 {
 	AUTO_TEXT struct text text = {0};
-	source_append_site(&text, site);
+	browser_view_append_site(&text, site);
 	pen_printf(pen, STYLE_PLAIN, "  %s  ", text_string(&text));
 	if (site->caller && site->call_file)
 		pen_printf(pen, STYLE_INLINED, _("inlined in %s, %s:%u"), site->caller,
@@ -121,11 +124,11 @@ static void draw_site(struct pen *pen, const struct probe_site *site)
 		pen_printf(pen, STYLE_INLINED, _("inlined in %s"), site->caller);
 }
 
-static void draw_list(struct source_view *view, struct canvas canvas)
+static void draw_list(struct browser_view *view, struct canvas canvas)
 {
 	const struct line_variables *variables = shown_variables(view);
-	const probe_site_list *sites = &source_marked_line(view)->listed->sites;
-	size_t count = source_pane_row_count(view);
+	const probe_site_list *sites = &browser_view_marked_line(view)->listed->sites;
+	size_t count = browser_view_pane_row_count(view);
 	int name_width = 0;
 	if (!variables)
 		return;
@@ -155,7 +158,7 @@ static void draw_list(struct source_view *view, struct canvas canvas)
 }
 
 /* The variable under the cursor in full, since its row may be cut. */
-static void draw_detail(const struct source_view *view, struct canvas canvas)
+static void draw_detail(const struct browser_view *view, struct canvas canvas)
 {
 	const struct line_variables *variables = shown_variables(view);
 	if (!variables || view->pane.cursor >= variables->rows.count)
@@ -166,20 +169,20 @@ static void draw_detail(const struct source_view *view, struct canvas canvas)
 }
 
 /* Returns the line if it is marked. Otherwise the canvas says why it is not. */
-static const struct source_line *draw_heading(struct source_view *view, struct canvas canvas)
+static const struct source_line *draw_heading(struct browser_view *view, struct canvas canvas)
 {
-	const struct source_line *line = source_marked_line(view);
+	const struct source_line *line = browser_view_marked_line(view);
 	AUTO_TEXT struct text title = {0};
 	if (line) {
 		const probe_site_list *sites = &line->listed->sites;
 		AUTO_FREE char *label =
-			source_page_line_label(view->page, source_selected_line(view));
+			browser_page_line_label(view->page, browser_view_selected_line(view));
 		if (text_width(label) > canvas.width / 2) {
 			free(label);
 			label = xasprintf("%s:%u", path_basename(view->page->file), line->number);
 		}
 		AUTO_TEXT struct text first = {0};
-		source_append_site(&first, &sites->items[0]);
+		browser_view_append_site(&first, &sites->items[0]);
 		if (sites->count == 1)
 			text_printf(&title, _("%s at %s"), label, text_string(&first));
 		else
@@ -188,10 +191,10 @@ static const struct source_line *draw_heading(struct source_view *view, struct c
 				    label, sites->count);
 	}
 	struct pen pen = pen_at(canvas, 0, 0);
-	source_draw_rule(&pen, text_string(&title));
+	browser_view_draw_rule(&pen, text_string(&title));
 	if (!line) {
 		struct document document = {0};
-		AUTO_FREE char *reason = source_explain_no_mark(view);
+		AUTO_FREE char *reason = browser_view_explain_no_mark(view);
 		document_add_field(&document, NULL, STYLE_FAINT, reason);
 		document_draw(&document,
 			      canvas_part(canvas, 1, 1, canvas.width - 2, canvas.height));
@@ -200,7 +203,7 @@ static const struct source_line *draw_heading(struct source_view *view, struct c
 	return line;
 }
 
-void source_pane_draw(struct source_view *view, struct canvas canvas)
+void browser_view_pane_draw(struct browser_view *view, struct canvas canvas)
 {
 	const struct source_line *line = draw_heading(view, canvas);
 	if (!line)
@@ -208,7 +211,7 @@ void source_pane_draw(struct source_view *view, struct canvas canvas)
 	const struct line_variables *variables = shown_variables(view);
 	struct document notes = {0};
 	AUTO_TEXT struct text probe = {0};
-	if (source_probe_describe(view->view.app, line, &probe))
+	if (browser_view_probe_describe(view->view.app, line, &probe))
 		document_add_field(&notes, NULL, STYLE_ACCENT, text_string(&probe));
 	if (variables && variables->problem)
 		document_add_error(&notes, STYLE_WARNING, variables->problem);
@@ -230,14 +233,14 @@ void source_pane_draw(struct source_view *view, struct canvas canvas)
 	draw_detail(view, canvas_below(canvas, canvas.height - detail_rows));
 }
 
-void source_pane_draw_brief(struct source_view *view, struct canvas canvas)
+void browser_view_pane_draw_brief(struct browser_view *view, struct canvas canvas)
 {
 	const struct source_line *line = draw_heading(view, canvas);
 	const struct line_variables *variables = shown_variables(view);
 	struct pen pen = pen_at(canvas, 1, 1);
 	AUTO_TEXT struct text probe = {0};
 	view->pane.height = 0;
-	if (line && source_probe_describe(view->view.app, line, &probe)) {
+	if (line && browser_view_probe_describe(view->view.app, line, &probe)) {
 		for (char *end; (end = strchr(probe.items, '\n'));)
 			*end = ' ';
 		pen_write(&pen, STYLE_ACCENT, text_string(&probe));
@@ -247,7 +250,7 @@ void source_pane_draw_brief(struct source_view *view, struct canvas canvas)
 		return;
 	if (!variables->rows.count)
 		pen_write(&pen, STYLE_FAINT, _("No variables are in scope."));
-	const string_list *arguments = source_line_arguments(view, line);
+	const string_list *arguments = browser_view_line_arguments(view, line);
 	vector_for_each (argument, arguments)
 		pen_printf(&pen, STYLE_ACCENT, "[x] %s  ", *argument);
 	vector_for_each (row, &variables->rows)
@@ -264,7 +267,7 @@ void source_pane_draw_brief(struct source_view *view, struct canvas canvas)
 	}
 }
 
-static void tick(struct source_view *view, const struct variable_row *row)
+static void tick(struct browser_view *view, const struct variable_row *row)
 {
 	struct app *app = view->view.app;
 	bool was_ticked = is_ticked(view, row);
@@ -274,13 +277,13 @@ static void tick(struct source_view *view, const struct variable_row *row)
 		app_say(app, _("%s is a structure: open it, and tick its members."),
 			row->expression);
 	} else {
-		toggle_string(source_line_arguments(view, source_marked_line(view)),
+		toggle_string(browser_view_line_arguments(view, browser_view_marked_line(view)),
 			      row->expression);
-		source_probe_renew(view);
+		browser_view_probe_renew(view);
 	}
 }
 
-static void set_expanded(struct source_view *view, const struct variable_row *row, bool expanded)
+static void set_expanded(struct browser_view *view, const struct variable_row *row, bool expanded)
 {
 	bool was = find_string(&view->expanded, row->expression) < view->expanded.count;
 	if (was == expanded)
@@ -289,7 +292,7 @@ static void set_expanded(struct source_view *view, const struct variable_row *ro
 	request_variables(view);
 }
 
-static void go_to_parent(struct source_view *view)
+static void go_to_parent(struct browser_view *view)
 {
 	const struct variable_row *rows = view->variables->rows.items;
 	size_t index = view->pane.cursor;
@@ -300,7 +303,7 @@ static void go_to_parent(struct source_view *view)
 }
 
 /* Opens the function that a copy is inlined in, at the call. */
-static void open_caller(struct source_view *view, const struct probe_site *site)
+static void open_caller(struct browser_view *view, const struct probe_site *site)
 {
 	if (!site->caller)
 		return;
@@ -311,7 +314,7 @@ static void open_caller(struct source_view *view, const struct probe_site *site)
 		.address = site->address,
 		.is_inlined = true,
 	};
-	struct source_view *caller = source_view_create(view->view.app, &place);
+	struct browser_view *caller = browser_view_create(view->view.app, &place);
 	caller->wanted_line = site->call_line;
 	app_push_view(view->view.app, &caller->view);
 }
@@ -322,9 +325,9 @@ static bool acts_on_a_row(enum action action)
 	       action == ACTION_RIGHT;
 }
 
-bool source_pane_hold(struct source_view *view, enum action action)
+bool browser_view_pane_hold(struct browser_view *view, enum action action)
 {
-	source_pane_update(view);
+	browser_view_pane_update(view);
 	bool is_for_pane = acts_on_a_row(action) || list_move(&(struct list){0}, 0, action);
 	bool needs_ticks = view->typed_ahead.count &&
 			   (action == ACTION_PROBE_LINE || action == ACTION_COMMAND);
@@ -334,10 +337,10 @@ bool source_pane_hold(struct source_view *view, enum action action)
 	return true;
 }
 
-bool source_pane_act(struct source_view *view, enum action action)
+bool browser_view_pane_act(struct browser_view *view, enum action action)
 {
 	const struct line_variables *variables = shown_variables(view);
-	size_t count = source_pane_row_count(view), index = view->pane.cursor;
+	size_t count = browser_view_pane_row_count(view), index = view->pane.cursor;
 	if (list_move(&view->pane, count, action))
 		return true;
 	if (!acts_on_a_row(action))
@@ -345,7 +348,7 @@ bool source_pane_act(struct source_view *view, enum action action)
 	if (index >= count || index == variables->rows.count)
 		return true;
 	if (index > variables->rows.count) {
-		const probe_site_list *sites = &source_marked_line(view)->listed->sites;
+		const probe_site_list *sites = &browser_view_marked_line(view)->listed->sites;
 		if (action == ACTION_ENTER)
 			open_caller(view, &sites->items[index - variables->rows.count - 1]);
 		return true;

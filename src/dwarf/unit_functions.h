@@ -22,4 +22,4 @@ void unit_append_qualifier(struct unit *unit, const Dwarf_Die *function, struct 
 /* Is a function's entry inside another function, as those of lambdas and local classes are? */
 bool unit_declares_locally(struct unit *unit, const Dwarf_Die *function);
 
-void unit_outline_destroy(struct unit_outline *outline);
+void unit_functions_destroy(struct unit_functions *functions);

@@ -1,16 +1,16 @@
 /* Sets and removes probes from the line browser, and says how they are doing. */
 #include "base/memory.h"
-#include "browser_view/source_view.h"
+#include "browser_view/browser_view_state.h"
 #include "widgets/figures.h"
 
-const struct probe_report *source_line_probe(struct app *app, const struct source_line *line)
+const struct probe_report *browser_view_line_probe(struct app *app, const struct source_line *line)
 {
 	return probe_panel_find(probe_panel_of(app), probe_key_of_sites(&line->listed->sites));
 }
 
-bool source_probe_describe(struct app *app, const struct source_line *line, struct text *text)
+bool browser_view_probe_describe(struct app *app, const struct source_line *line, struct text *text)
 {
-	const struct probe_report *report = source_line_probe(app, line);
+	const struct probe_report *report = browser_view_line_probe(app, line);
 	if (!report)
 		return false;
 	text_printf(text, PLURAL("%s hit", "%s hits", report->tally.hits),
@@ -26,9 +26,9 @@ bool source_probe_describe(struct app *app, const struct source_line *line, stru
 	return true;
 }
 
-char *source_explain_no_mark(const struct source_view *view)
+char *browser_view_explain_no_mark(const struct browser_view *view)
 {
-	size_t index = source_selected_line(view);
+	size_t index = browser_view_selected_line(view);
 	if (view->page->lines_problem)
 		return xstrdup(_("Without debug data no line can take a probe."));
 	if (index == HEAT_NO_BUCKET)
@@ -40,16 +40,16 @@ char *source_explain_no_mark(const struct source_view *view)
 	return xasprintf(_("Line %u has no code of its own."), line->number);
 }
 
-bool source_require_mark(struct source_view *view)
+bool browser_view_require_mark(struct browser_view *view)
 {
-	if (source_marked_line(view))
+	if (browser_view_marked_line(view))
 		return true;
-	AUTO_FREE char *reason = source_explain_no_mark(view);
+	AUTO_FREE char *reason = browser_view_explain_no_mark(view);
 	app_say(view->view.app, "%s", reason);
 	return false;
 }
 
-string_list *source_line_arguments(struct source_view *view, const struct source_line *line)
+string_list *browser_view_line_arguments(struct browser_view *view, const struct source_line *line)
 {
 	/* Namesakes share a view and may share line numbers, but never a site. */
 	uint64_t key = hash_combine(line->listed->sites.items[0].address, line->number);
@@ -57,35 +57,35 @@ string_list *source_line_arguments(struct source_view *view, const struct source
 	if (entry->pointer)
 		return entry->pointer;
 	string_list *arguments = entry->pointer = xcalloc(1, sizeof(string_list));
-	const struct probe_report *set_earlier = source_line_probe(view->view.app, line);
+	const struct probe_report *set_earlier = browser_view_line_probe(view->view.app, line);
 	if (set_earlier)
 		vector_for_each (argument, &set_earlier->arguments)
 			vector_push(arguments, xstrdup(*argument));
 	return arguments;
 }
 
-static void set_probe(struct source_view *view)
+static void set_probe(struct browser_view *view)
 {
 	struct app *app = view->view.app;
 	if (!probe_panel_check(probe_panel_of(app), view->page->object))
 		return;
 	struct plan_task *request;
-	struct error *err =
-		line_plan_request(view->page, source_selected_line(view),
-				  source_line_arguments(view, source_marked_line(view)), &request);
+	struct error *err = line_plan_request(
+		view->page, browser_view_selected_line(view),
+		browser_view_line_arguments(view, browser_view_marked_line(view)), &request);
 	if (err)
 		app_show_error(app, err);
 	else
-		vector_push(&source_service(app)->plans, request);
+		vector_push(&browser_view_service(app)->plans, request);
 }
 
-void source_probe_renew(struct source_view *view)
+void browser_view_probe_renew(struct browser_view *view)
 {
-	if (source_line_probe(view->view.app, source_marked_line(view)))
+	if (browser_view_line_probe(view->view.app, browser_view_marked_line(view)))
 		set_probe(view);
 }
 
-void source_probes_apply(struct source_service *service)
+void browser_view_probes_apply(struct browser_view_service *service)
 {
 	while (service->plans.count && service->plans.items[0]->task.is_done) {
 		struct plan_task *request = service->plans.items[0];
@@ -101,19 +101,20 @@ void source_probes_apply(struct source_service *service)
 
 static void take_typed_arguments(void *context, const char *text)
 {
-	struct source_view *view = context;
-	if (!text || !source_require_mark(view))
+	struct browser_view *view = context;
+	if (!text || !browser_view_require_mark(view))
 		return;
-	string_list *arguments = source_line_arguments(view, source_marked_line(view));
+	string_list *arguments = browser_view_line_arguments(view, browser_view_marked_line(view));
 	string_list_deinit(arguments);
 	string_list_split(arguments, text, " ");
 	set_probe(view);
 }
 
-static void ask_arguments(struct source_view *view)
+static void ask_arguments(struct browser_view *view)
 {
 	AUTO_TEXT struct text ticked = {0};
-	const string_list *arguments = source_line_arguments(view, source_marked_line(view));
+	const string_list *arguments =
+		browser_view_line_arguments(view, browser_view_marked_line(view));
 	vector_for_each (argument, arguments)
 		text_printf(&ticked, "%s ", *argument);
 	app_ask(view->view.app, &(struct question){.label = _("Record: "),
@@ -122,52 +123,53 @@ static void ask_arguments(struct source_view *view)
 						   .context = view});
 }
 
-static void request_command(struct source_view *view)
+static void request_command(struct browser_view *view)
 {
 	struct engine *engine = app_engine(view->view.app);
 	const pid_list *pids = engine ? &engine_options(engine)->target.pids : NULL;
 	view->is_command_copied = false;
-	view->command = probe_command_request(view->page, source_selected_line(view),
-					      source_line_arguments(view, source_marked_line(view)),
-					      pids && pids->count == 1 ? pids->items[0] : 0);
+	view->command = probe_command_request(
+		view->page, browser_view_selected_line(view),
+		browser_view_line_arguments(view, browser_view_marked_line(view)),
+		pids && pids->count == 1 ? pids->items[0] : 0);
 }
 
-static void toggle_function(struct source_view *view, bool is_timed)
+static void toggle_function(struct browser_view *view, bool is_timed)
 {
 	struct app *app = view->view.app;
-	const struct source_page *page = view->page;
+	const struct browser_page *page = view->page;
 	if (page->function && page->symbols.count)
 		probe_panel_toggle_function(probe_panel_of(app), page->object,
 					    page->symbols.items[0].start, NULL, is_timed);
 	else if (is_timed)
 		app_say(app, _("Only a function with out-of-line code at hand can be timed."));
 	else
-		source_require_mark(view);
+		browser_view_require_mark(view);
 }
 
-static void toggle_line(struct source_view *view)
+static void toggle_line(struct browser_view *view)
 {
 	struct app *app = view->view.app;
-	const struct source_line *line = source_marked_line(view);
+	const struct source_line *line = browser_view_marked_line(view);
 	if (view->page->lines_problem)
 		toggle_function(view, false);
-	else if (line && source_line_probe(app, line))
+	else if (line && browser_view_line_probe(app, line))
 		probe_panel_remove(probe_panel_of(app), probe_key_of_sites(&line->listed->sites));
-	else if (source_require_mark(view))
+	else if (browser_view_require_mark(view))
 		set_probe(view);
 }
 
-bool source_probe_act(struct source_view *view, enum action action)
+bool browser_view_probe_act(struct browser_view *view, enum action action)
 {
 	if (action == ACTION_PROBE_LINE) {
 		toggle_line(view);
 	} else if (action == ACTION_TIME_SHOWN) {
 		toggle_function(view, true);
 	} else if (action == ACTION_PROBE_TYPED) {
-		if (source_require_mark(view))
+		if (browser_view_require_mark(view))
 			ask_arguments(view);
 	} else if (action == ACTION_COMMAND) {
-		if (source_require_mark(view))
+		if (browser_view_require_mark(view))
 			request_command(view);
 	} else {
 		return false;

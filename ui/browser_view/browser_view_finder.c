@@ -1,7 +1,7 @@
 /* Finds any function by a fuzzy name, sampled or not, and opens it in the line browser. */
 #include "base/memory.h"
 #include "browser/browser_index.h"
-#include "browser_view/source_view.h"
+#include "browser_view/browser_view_state.h"
 #include "widgets/figures.h"
 #include "widgets/prompt.h"
 
@@ -52,7 +52,7 @@ static void open_match(struct finder_view *view, const struct function_match *ma
 	}
 	app_pop_view(app);
 	if (row) {
-		source_open_function(app, row->function);
+		browser_view_open_function(app, row->function);
 		return;
 	}
 	const struct browser_place place = {
@@ -60,7 +60,7 @@ static void open_match(struct finder_view *view, const struct function_match *ma
 		.name = (char *)match->name,
 		.object = match->object,
 	};
-	app_push_view(app, &source_view_create(app, &place)->view);
+	app_push_view(app, &browser_view_create(app, &place)->view);
 }
 
 static void open_selected(struct finder_view *view)
@@ -174,7 +174,7 @@ static void finder_hints(UNUSED struct view *base, struct hints *hints)
 static void finder_destroy(struct view *base)
 {
 	struct finder_view *view = (struct finder_view *)base;
-	source_stop_listening(base->app, view);
+	browser_view_stop_listening(base->app, view);
 	function_index_destroy(view->index);
 	prompt_deinit(&view->prompt);
 	vector_deinit(&view->matches);
@@ -190,12 +190,12 @@ static const struct view_ops finder_ops = {
 	.hints = finder_hints,
 };
 
-void source_open_finder(struct app *app)
+void browser_view_open_finder(struct app *app)
 {
 	struct finder_view *view = xcalloc(1, sizeof(*view));
 	view->view = (struct view){&finder_ops, app};
-	view->index = function_index_create(source_browser(app), app_snapshot(app));
+	view->index = function_index_create(browser_view_browser(app), app_snapshot(app));
 	view->is_stale = true;
-	source_listen(app, take_names, view);
+	browser_view_listen(app, take_names, view);
 	app_push_view(app, &view->view);
 }

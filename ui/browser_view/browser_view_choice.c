@@ -1,6 +1,6 @@
 /* Follows a line into what it calls, asking which where it calls several functions. */
 #include "base/memory.h"
-#include "browser_view/source_view.h"
+#include "browser_view/browser_view_state.h"
 
 struct choice_view {
 	struct view view;
@@ -10,7 +10,7 @@ struct choice_view {
 
 static void open_place(struct app *app, const struct browser_place *place)
 {
-	app_push_view(app, &source_view_create(app, place)->view);
+	app_push_view(app, &browser_view_create(app, place)->view);
 }
 
 static void choice_draw(struct view *base, struct canvas canvas)
@@ -68,7 +68,7 @@ static const struct view_ops choice_ops = {
 	.hints = choice_hints,
 };
 
-void source_open_callee(struct app *app, struct call_list *calls)
+void browser_view_open_callee(struct app *app, struct call_list *calls)
 {
 	if (calls->places.count > 1) {
 		struct choice_view *view = xcalloc(1, sizeof(*view));

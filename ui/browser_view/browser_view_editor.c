@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/memory.h"
-#include "browser_view/source_view.h"
+#include "browser_view/browser_view_state.h"
 
 enum { MAX_GROUPS = 1024, STATUS_NO_USER = 125, STATUS_NOT_RUNNABLE = 126, STATUS_NOT_FOUND = 127 };
 
@@ -106,7 +106,7 @@ static int run_and_wait(const struct invoker *invoker, int input_fd, char *const
 	return status;
 }
 
-struct error *source_run_editor(struct terminal *terminal, const char *path, uint32_t line)
+struct error *browser_view_run_editor(struct terminal *terminal, const char *path, uint32_t line)
 {
 	const char *editor = editor_command();
 	struct invoker invoker = {0};

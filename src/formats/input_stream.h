@@ -6,7 +6,7 @@
 /* What a gzipped file may inflate to. */
 #define INPUT_MAX_INFLATED_BYTES (UINT64_C(16) << 30)
 
-struct input {
+struct input_stream {
 	const struct load_source *source;
 	/* The bytes at hand. The reader steps over those it has used. */
 	const uint8_t *next;
@@ -16,14 +16,15 @@ struct input {
 	struct input_state *state;
 };
 
-MUST_USE struct error *input_init(struct input *input, const struct load_source *source);
-void input_deinit(struct input *input);
+MUST_USE struct error *input_stream_init(struct input_stream *input,
+					 const struct load_source *source);
+void input_stream_deinit(struct input_stream *input);
 /* Reads until `wanted` bytes are at hand, or there are no more. The bytes may move. */
-MUST_USE struct error *input_fill(struct input *input, size_t wanted);
+MUST_USE struct error *input_stream_fill(struct input_stream *input, size_t wanted);
 /* Asks the caller whether to go on, for work that takes long between reads. */
-MUST_USE struct error *input_check_progress(struct input *input);
+MUST_USE struct error *input_stream_check_progress(struct input_stream *input);
 
-static inline void input_skip(struct input *input, size_t count)
+static inline void input_stream_skip(struct input_stream *input, size_t count)
 {
 	input->next += count;
 	input->left -= count;

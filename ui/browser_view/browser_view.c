@@ -1,36 +1,36 @@
 /* The line browser's view of one page: its life, and what its keys do. */
 #include "base/clock.h"
 #include "base/memory.h"
-#include "browser_view/source_view.h"
+#include "browser_view/browser_view_state.h"
 
-static const struct view_ops source_ops, pane_ops;
+static const struct view_ops browser_view_ops, pane_ops;
 
 /* Heat takes a pass over all stacks, so it is worked out only for what is looked at. */
-struct sheet *source_sheet(struct source_view *view)
+struct sheet *browser_view_sheet(struct browser_view *view)
 {
 	struct sheet *sheet = view->shows_assembly ? &view->instructions : &view->lines;
 	const struct snapshot *snapshot = app_snapshot(view->view.app);
-	if (snapshot && !sheet->heat.count && source_row_count(view)) {
-		vector_resize(&sheet->heat, source_row_count(view) + !view->shows_assembly);
+	if (snapshot && !sheet->heat.count && browser_view_row_count(view)) {
+		vector_resize(&sheet->heat, browser_view_row_count(view) + !view->shows_assembly);
 		view->total = view->shows_assembly
 				      ? assembly_heat(view->assembly, snapshot, sheet->heat.items)
-				      : source_page_heat(view->page, snapshot, sheet->heat.items);
+				      : browser_page_heat(view->page, snapshot, sheet->heat.items);
 		if (!view->shows_assembly)
 			view->off_lines = sheet->heat.items[--sheet->heat.count].total;
 	}
 	return sheet;
 }
 
-size_t source_row_count(const struct source_view *view)
+size_t browser_view_row_count(const struct browser_view *view)
 {
 	if (view->shows_assembly)
 		return view->is_assembly_shown ? view->assembly->rows.count : 0;
 	return view->is_page_shown ? view->page->lines.count : 0;
 }
 
-size_t source_selected_line(const struct source_view *view)
+size_t browser_view_selected_line(const struct browser_view *view)
 {
-	size_t count = source_row_count(view);
+	size_t count = browser_view_row_count(view);
 	if (!count)
 		return HEAT_NO_BUCKET;
 	if (!view->shows_assembly)
@@ -38,30 +38,30 @@ size_t source_selected_line(const struct source_view *view)
 	return view->assembly->rows.items[MIN(view->instructions.list.cursor, count - 1)].line;
 }
 
-const struct source_line *source_marked_line(const struct source_view *view)
+const struct source_line *browser_view_marked_line(const struct browser_view *view)
 {
-	size_t index = source_selected_line(view);
+	size_t index = browser_view_selected_line(view);
 	if (index == HEAT_NO_BUCKET || !source_line_is_marked(&view->page->lines.items[index]))
 		return NULL;
 	return &view->page->lines.items[index];
 }
 
-static void set_pane_focus(struct source_view *view, bool is_in_pane)
+static void set_pane_focus(struct browser_view *view, bool is_in_pane)
 {
 	view->is_in_pane = is_in_pane;
 	view->typed_ahead.count = 0;
-	view->view.ops = is_in_pane ? &pane_ops : &source_ops;
+	view->view.ops = is_in_pane ? &pane_ops : &browser_view_ops;
 }
 
-static void forget_heat(struct source_view *view)
+static void forget_heat(struct browser_view *view)
 {
 	view->lines.heat.count = view->instructions.heat.count = 0;
 }
 
 /* Puts the cursor on the hottest instruction of the selected source line, or on its first. */
-static void align_assembly(struct source_view *view)
+static void align_assembly(struct browser_view *view)
 {
-	const struct sheet *sheet = source_sheet(view);
+	const struct sheet *sheet = browser_view_sheet(view);
 	size_t best = HEAT_NO_BUCKET, line = view->lines.list.cursor;
 	while (line < view->page->lines.count && !view->page->lines.items[line].has_code)
 		line++;
@@ -76,12 +76,12 @@ static void align_assembly(struct source_view *view)
 	}
 	view->instructions.list.height = view->rows_area.height;
 	if (best == HEAT_NO_BUCKET)
-		source_go_to_hottest(view);
+		browser_view_go_to_hottest(view);
 	else
 		list_jump(&view->instructions.list, best);
 }
 
-static void show_assembly(struct source_view *view)
+static void show_assembly(struct browser_view *view)
 {
 	view->shows_assembly = true;
 	view->scrolled_columns = 0;
@@ -91,9 +91,9 @@ static void show_assembly(struct source_view *view)
 		align_assembly(view);
 }
 
-static void toggle_assembly(struct source_view *view)
+static void toggle_assembly(struct browser_view *view)
 {
-	size_t line = source_selected_line(view);
+	size_t line = browser_view_selected_line(view);
 	set_pane_focus(view, false);
 	if (!view->shows_assembly && view->page->object) {
 		show_assembly(view);
@@ -103,11 +103,11 @@ static void toggle_assembly(struct source_view *view)
 		if (line != HEAT_NO_BUCKET)
 			list_jump(&view->lines.list, line);
 	} else {
-		source_show_details(view);
+		browser_view_show_details(view);
 	}
 }
 
-static void release_page(struct source_view *view)
+static void release_page(struct browser_view *view)
 {
 	browser_release(TAKE(view->assembly));
 	browser_release(TAKE(view->variables));
@@ -121,9 +121,9 @@ static void release_page(struct source_view *view)
 	set_pane_focus(view, false);
 }
 
-static void show_page(struct source_view *view)
+static void show_page(struct browser_view *view)
 {
-	struct source_page *page = view->page;
+	struct browser_page *page = view->page;
 	view->is_page_shown = true;
 	if (page->failure && view->failure) {
 		*view->failure = error_copy(page->failure);
@@ -137,33 +137,33 @@ static void show_page(struct source_view *view)
 	if (view->is_wanted_line_relative && view->wanted_line)
 		view->wanted_line += MIN(page->declared_line, UINT32_MAX - view->wanted_line);
 	if (view->wanted_line)
-		list_jump(&view->lines.list, source_page_line_numbered(page, view->wanted_line));
+		list_jump(&view->lines.list, browser_page_line_numbered(page, view->wanted_line));
 	else
-		source_go_to_hottest(view);
+		browser_view_go_to_hottest(view);
 	view->is_wanted_line_relative = false;
 	if (!page->lines.count && page->object)
 		show_assembly(view);
 }
 
-static void resume_typed_ahead(struct source_view *view)
+static void resume_typed_ahead(struct browser_view *view)
 {
 	while (view->typed_ahead.count) {
-		source_pane_update(view);
+		browser_view_pane_update(view);
 		if (view->next_variables)
 			return;
 		enum action action = view->typed_ahead.items[0];
 		vector_remove(&view->typed_ahead, 0);
-		if (!source_pane_act(view, action))
-			source_probe_act(view, action);
+		if (!browser_view_pane_act(view, action))
+			browser_view_probe_act(view, action);
 	}
 }
 
 static void take_results(void *context)
 {
-	struct source_view *view = context;
+	struct browser_view *view = context;
 	struct app *app = view->view.app;
 	if (view->next_page && view->next_page->task.is_done) {
-		size_t line = source_selected_line(view);
+		size_t line = browser_view_selected_line(view);
 		bool is_same = view->next_page->place.choice == view->page->place.choice;
 		view->wanted_line = is_same && line != HEAT_NO_BUCKET
 					    ? view->page->lines.items[line].number
@@ -180,27 +180,27 @@ static void take_results(void *context)
 	}
 	resume_typed_ahead(view);
 	if (view->calls && view->calls->task.is_done)
-		source_open_callee(app, TAKE(view->calls));
+		browser_view_open_callee(app, TAKE(view->calls));
 	if (view->command && view->command->task.is_done && !view->is_command_copied) {
 		terminal_copy(app_terminal(app), view->command->text);
 		view->is_command_copied = true;
 	}
 }
 
-void source_view_reload(struct source_view *view, size_t choice)
+void browser_view_reload(struct browser_view *view, size_t choice)
 {
 	struct app *app = view->view.app;
 	struct browser_place place = view->page->place;
 	place.choice = choice;
 	browser_release(view->next_page);
-	view->next_page =
-		source_page_request(source_browser(app), &place, source_service(app)->source_dir);
+	view->next_page = browser_page_request(browser_view_browser(app), &place,
+					       browser_view_service(app)->source_dir);
 }
 
-static void follow(struct source_view *view)
+static void follow(struct browser_view *view)
 {
-	size_t line = source_selected_line(view);
-	if (!view->page->object || !source_row_count(view))
+	size_t line = browser_view_selected_line(view);
+	if (!view->page->object || !browser_view_row_count(view))
 		return;
 	browser_release(TAKE(view->calls));
 	if (!view->shows_assembly) {
@@ -221,11 +221,11 @@ static void follow(struct source_view *view)
 		view->calls = calls_of_line_request(view->page, line);
 }
 
-static void edit(struct source_view *view)
+static void edit(struct browser_view *view)
 {
 	struct app *app = view->view.app;
 	const struct source_file *source = view->page->source;
-	size_t line = source_selected_line(view);
+	size_t line = browser_view_selected_line(view);
 	if (!source) {
 		app_say(app, _("There is no source file to edit."));
 	} else if (!source_file_is_local(source)) {
@@ -233,73 +233,73 @@ static void edit(struct source_view *view)
 	} else {
 		uint32_t number = line == HEAT_NO_BUCKET ? MAX(view->page->declared_line, 1)
 							 : view->page->lines.items[line].number;
-		struct error *err =
-			source_run_editor(app_terminal(app), source_file_path(source), number);
+		struct error *err = browser_view_run_editor(app_terminal(app),
+							    source_file_path(source), number);
 		if (err)
 			app_show_error(app, err);
 		else
-			source_view_reload(view, view->page->place.choice);
+			browser_view_reload(view, view->page->place.choice);
 	}
 }
 
 static void take_source_dir(void *context, const char *text)
 {
-	struct source_view *view = context;
+	struct browser_view *view = context;
 	if (!text || !text[0])
 		return;
-	struct source_service *service = source_service(view->view.app);
+	struct browser_view_service *service = browser_view_service(view->view.app);
 	const char *home = getenv("HOME");
 	free(service->source_dir);
 	service->source_dir = home && string_starts_with(text, "~/")
 				      ? xasprintf("%s%s", home, text + 1)
 				      : xstrdup(text);
-	source_view_reload(view, view->page->place.choice);
+	browser_view_reload(view, view->page->place.choice);
 }
 
-static bool act_on_page(struct source_view *view, enum action action)
+static bool act_on_page(struct browser_view *view, enum action action)
 {
 	struct app *app = view->view.app;
-	const struct source_page *page = view->page;
+	const struct browser_page *page = view->page;
 	switch (action) {
 	case ACTION_ENTER:
 		follow(view);
 		break;
 	case ACTION_SEARCH:
 		set_pane_focus(view, false);
-		source_ask_search(view);
+		browser_view_ask_search(view);
 		break;
 	case ACTION_ASSEMBLY:
 		toggle_assembly(view);
 		break;
 	case ACTION_VARIABLES:
-		set_pane_focus(view, !view->is_in_pane && source_require_mark(view));
+		set_pane_focus(view, !view->is_in_pane && browser_view_require_mark(view));
 		break;
 	case ACTION_LOCAL_SHARES:
 		view->has_local_shares = !view->has_local_shares;
 		break;
 	case ACTION_NAMESAKE:
 		if (page->choice_count > 1)
-			source_view_reload(view, (page->place.choice + 1) % page->choice_count);
+			browser_view_reload(view, (page->place.choice + 1) % page->choice_count);
 		break;
 	case ACTION_EDIT:
 		edit(view);
 		break;
 	case ACTION_SOURCE_DIR:
 		app_ask(app, &(struct question){.label = _("Source directory: "),
-						.initial = source_service(app)->source_dir,
+						.initial = browser_view_service(app)->source_dir,
 						.answered = take_source_dir,
 						.context = view});
 		break;
 	case ACTION_SOURCE_INFO:
-		source_show_details(view);
+		browser_view_show_details(view);
 		break;
 	default:
-		return source_probe_act(view, action);
+		return browser_view_probe_act(view, action);
 	}
 	return true;
 }
 
-static bool go_back(struct source_view *view)
+static bool go_back(struct browser_view *view)
 {
 	if (view->is_in_pane)
 		set_pane_focus(view, false);
@@ -310,18 +310,19 @@ static bool go_back(struct source_view *view)
 	return true;
 }
 
-static bool source_act(struct view *base, enum action action)
+static bool browser_view_act(struct view *base, enum action action)
 {
-	struct source_view *view = (struct source_view *)base;
+	struct browser_view *view = (struct browser_view *)base;
 	bool showed_command = view->command != NULL;
 	browser_release(TAKE(view->command));
 	if (action == ACTION_BACK)
 		return showed_command || go_back(view);
 	if (!view->is_page_shown || view->page->failure)
 		return false;
-	if (view->is_in_pane && (source_pane_hold(view, action) || source_pane_act(view, action)))
+	if (view->is_in_pane &&
+	    (browser_view_pane_hold(view, action) || browser_view_pane_act(view, action)))
 		return true;
-	if (!source_move(view, action))
+	if (!browser_view_move(view, action))
 		return act_on_page(view, action);
 	set_pane_focus(view, false);
 	return true;
@@ -332,21 +333,21 @@ static bool area_holds(struct canvas area, int x, int y)
 	return x >= area.x && x < area.x + area.width && y >= area.y && y < area.y + area.height;
 }
 
-static void source_click(struct view *base, int x, int y)
+static void browser_view_click(struct view *base, int x, int y)
 {
-	struct source_view *view = (struct source_view *)base;
+	struct browser_view *view = (struct browser_view *)base;
 	if (area_holds(view->rows_area, x, y)) {
 		bool was_in_pane = view->is_in_pane;
 		set_pane_focus(view, false);
-		if (list_click(&source_sheet(view)->list, source_row_count(view),
+		if (list_click(&browser_view_sheet(view)->list, browser_view_row_count(view),
 			       y - view->rows_area.y) &&
 		    !was_in_pane)
 			follow(view);
-	} else if (area_holds(view->pane_area, x, y) && source_marked_line(view)) {
-		if (list_click(&view->pane, source_pane_row_count(view),
+	} else if (area_holds(view->pane_area, x, y) && browser_view_marked_line(view)) {
+		if (list_click(&view->pane, browser_view_pane_row_count(view),
 			       y - view->pane_area.y - view->pane_list_y) &&
 		    view->is_in_pane)
-			source_pane_act(view, ACTION_ENTER);
+			browser_view_pane_act(view, ACTION_ENTER);
 		set_pane_focus(view, true);
 	}
 }
@@ -356,11 +357,11 @@ static bool is_sampling(struct app *app)
 	return app_engine(app) && !engine_options(app_engine(app))->input_path;
 }
 
-static void source_hints(struct view *base, struct hints *hints)
+static void browser_view_hints(struct view *base, struct hints *hints)
 {
-	struct source_view *view = (struct source_view *)base;
-	const struct source_page *page = view->page;
-	const struct source_line *marked = source_marked_line(view);
+	struct browser_view *view = (struct browser_view *)base;
+	const struct browser_page *page = view->page;
+	const struct source_line *marked = browser_view_marked_line(view);
 	if (view->is_page_shown && !page->failure) {
 		if (view->is_in_pane) {
 			hints_add(hints, ACTION_TICK, NULL);
@@ -370,7 +371,8 @@ static void source_hints(struct view *base, struct hints *hints)
 			hints_add(hints, ACTION_SOURCE_DIR, NULL);
 		if (marked && is_sampling(base->app))
 			hints_add(hints, ACTION_PROBE_LINE,
-				  source_line_probe(base->app, marked) ? _("remove probe") : NULL);
+				  browser_view_line_probe(base->app, marked) ? _("remove probe")
+									     : NULL);
 		if (view->is_in_pane) {
 			hints_add(hints, ACTION_BACK, NULL);
 			hints_add(hints, ACTION_COMMAND, NULL);
@@ -400,10 +402,10 @@ static void source_hints(struct view *base, struct hints *hints)
 }
 
 /* A saved profile has no new snapshots, so nothing else would tell of a download. */
-static void watch_downloads(struct source_view *view)
+static void watch_downloads(struct browser_view *view)
 {
 	const uint64_t poll_ns = 200 * NS_PER_MS;
-	const struct source_page *page = view->page;
+	const struct browser_page *page = view->page;
 	struct object *object = page->place.object;
 	if (!view->is_page_shown || view->next_page || (!page->failure && !page->lines_problem) ||
 	    !object || object_identity(object)->kind == OBJECT_JIT)
@@ -411,24 +413,24 @@ static void watch_downloads(struct source_view *view)
 	if (object_store_download_progress(object_store_of(object)).waiting)
 		app_redraw_within(view->view.app, poll_ns);
 	if (object_generation(object) != page->object_generation)
-		source_view_reload(view, page->place.choice);
+		browser_view_reload(view, page->place.choice);
 }
 
-static void source_refresh(struct view *base, struct canvas canvas)
+static void browser_view_refresh(struct view *base, struct canvas canvas)
 {
-	watch_downloads((struct source_view *)base);
-	source_draw((struct source_view *)base, canvas);
+	watch_downloads((struct browser_view *)base);
+	browser_view_draw((struct browser_view *)base, canvas);
 }
 
-static void source_snapshot_changed(struct view *base)
+static void browser_view_snapshot_changed(struct view *base)
 {
-	forget_heat((struct source_view *)base);
+	forget_heat((struct browser_view *)base);
 }
 
-static void source_destroy(struct view *base)
+static void browser_view_destroy(struct view *base)
 {
-	struct source_view *view = (struct source_view *)base;
-	source_stop_listening(base->app, view);
+	struct browser_view *view = (struct browser_view *)base;
+	browser_view_stop_listening(base->app, view);
 	browser_release(view->next_page);
 	release_page(view);
 	vector_deinit(&view->lines.heat);
@@ -446,27 +448,28 @@ static void source_destroy(struct view *base)
 
 #define SOURCE_OPS(key_groups)                                                                     \
 	{                                                                                          \
-		.keys = (key_groups), .destroy = source_destroy, .draw = source_refresh,           \
-		.act = source_act, .click = source_click, .hints = source_hints,                   \
-		.snapshot_changed = source_snapshot_changed,                                       \
+		.keys = (key_groups), .destroy = browser_view_destroy,                             \
+		.draw = browser_view_refresh, .act = browser_view_act,                             \
+		.click = browser_view_click, .hints = browser_view_hints,                          \
+		.snapshot_changed = browser_view_snapshot_changed,                                 \
 	}
 
-static const struct view_ops source_ops = SOURCE_OPS(KEYS_SAMPLES | KEYS_SOURCE);
+static const struct view_ops browser_view_ops = SOURCE_OPS(KEYS_SAMPLES | KEYS_SOURCE);
 static const struct view_ops pane_ops = SOURCE_OPS(KEYS_SAMPLES | KEYS_SOURCE | KEYS_VARIABLES);
 
-struct source_view *source_view_create(struct app *app, const struct browser_place *place)
+struct browser_view *browser_view_create(struct app *app, const struct browser_place *place)
 {
-	struct source_view *view = xcalloc(1, sizeof(*view));
-	view->view = (struct view){&source_ops, app};
+	struct browser_view *view = xcalloc(1, sizeof(*view));
+	view->view = (struct view){&browser_view_ops, app};
 	if (place->object)
 		object_store_request_download(app_store(app), place->object, UINT64_MAX);
-	view->page =
-		source_page_request(source_browser(app), place, source_service(app)->source_dir);
-	source_listen(app, take_results, view);
+	view->page = browser_page_request(browser_view_browser(app), place,
+					  browser_view_service(app)->source_dir);
+	browser_view_listen(app, take_results, view);
 	return view;
 }
 
-void source_open_function(struct app *app, const struct snapshot_function *function)
+void browser_view_open_function(struct app *app, const struct snapshot_function *function)
 {
 	if (function->is_marker) {
 		app_say(app, _("%s stands for frames that are missing, so it has no source."),
@@ -475,5 +478,5 @@ void source_open_function(struct app *app, const struct snapshot_function *funct
 	}
 	CLEANUP(browser_place_deinit)
 	struct browser_place place = browser_place_of_sample(app_snapshot(app), function);
-	app_push_view(app, &source_view_create(app, &place)->view);
+	app_push_view(app, &browser_view_create(app, &place)->view);
 }

@@ -1,8 +1,0 @@
-/* The ways into the line browser. */
-#pragma once
-
-#include "app/view.h"
-
-/* Each pushes a view. */
-void source_open_function(struct app *app, const struct snapshot_function *function);
-void source_open_finder(struct app *app);
