@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -18,6 +19,7 @@ FLOORS = (
     "src/tracefs src/files src/base arch"
 ).split()
 TIDY_BATCHES = 8
+MOST_FILES_IN_FOLDER = 35
 
 
 def files_under(*folders):
@@ -72,6 +74,11 @@ def test_includes_run_only_downward():
     assert upward_includes("src/base/a.c", '#include "engine/engine.h"\n#include "base/b.h"') == [
         "src/base/a.c: engine/engine.h"]
     assert [bad for name in PRODUCT for bad in upward_includes(name, (SOURCE / name).read_text())] == []
+
+
+def test_no_folder_is_overfull():
+    sizes = Counter(name.rpartition("/")[0] for name in PRODUCT)
+    assert {folder: size for folder, size in sizes.items() if size > MOST_FILES_IN_FOLDER} == {}
 
 
 def test_one_file_includes_curses():

@@ -1,4 +1,4 @@
-"""Holds the template to the sources, and each catalogue to the template."""
+"""Holds each catalogue to the messages in the sources."""
 
 import re
 import subprocess
@@ -9,7 +9,6 @@ from support.product import SOURCE, environment
 from support.workloads import need
 
 PO = SOURCE / "po"
-TEMPLATE = PO / "tui-top.pot"
 LANGUAGES = (PO / "LINGUAS").read_text().split()
 REMEDY = "Run `make -C build/po update-po`, as doc/translating.md says."
 
@@ -21,19 +20,12 @@ def gettext_tool(name, *args):
     return result.stdout
 
 
-def messages(path):
-    """Each entry's flags and English text. Where it is used may change freely."""
-    text = gettext_tool("msgcat", "--no-location", "--no-wrap", path)
-    return {entry.partition("\nmsgstr")[0] for entry in text.split("\n\n")[1:]}
-
-
-def test_the_template_matches_the_sources(tmp_path):
+@pytest.fixture(name="template")
+def fresh_template(tmp_path):
     options = re.search(r"^XGETTEXT_OPTIONS = (.*)", (PO / "Makevars").read_text(), re.MULTILINE)
-    gettext_tool("xgettext", *options[1].split(), "--add-comments=TRANSLATORS:",
-                 "--files-from=po/POTFILES.in", "-o", tmp_path / "fresh.pot")
-    fresh = messages(tmp_path / "fresh.pot")
-    assert 'msgid "Self"' in fresh
-    assert fresh ^ messages(TEMPLATE) == set(), REMEDY
+    gettext_tool("xgettext", *options[1].split(), "--files-from=po/POTFILES.in", "-o", tmp_path / "fresh.pot")
+    assert 'msgid "Self"' in (tmp_path / "fresh.pot").read_text(encoding="utf-8")
+    return tmp_path / "fresh.pot"
 
 
 def test_every_catalogue_is_built():
@@ -45,7 +37,7 @@ def test_formats_and_plurals_are_sound(language, tmp_path):
     gettext_tool("msgfmt", "--check", "-o", tmp_path / "out.mo", PO / f"{language}.po")
 
 
-def test_german_is_complete():
+def test_german_is_complete(template):
     """msgcmp takes a missing, an empty and a fuzzy entry as errors."""
-    gettext_tool("msgcmp", "--no-fuzzy-matching", PO / "de.po", TEMPLATE)
+    gettext_tool("msgcmp", "--no-fuzzy-matching", PO / "de.po", template)
     assert "Model-translated" in (PO / "de.po").read_text(encoding="utf-8").partition("msgid")[0]
