@@ -224,6 +224,8 @@ product_sources = \
 	src/pipeline/pipeline.h \
 	src/pipeline/probed_stacks.c \
 	src/pipeline/probed_stacks.h \
+	src/pipeline/resolve.c \
+	src/pipeline/resolve.h \
 	src/probe/definition.c \
 	src/probe/definition.h \
 	src/probe/event_origin.c \
