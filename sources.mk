@@ -354,6 +354,7 @@ product_sources = \
 	src/unwind/cfi_row.h \
 	src/unwind/frame_state.c \
 	src/unwind/frame_state.h \
+	src/unwind/guide.h \
 	src/unwind/rule.c \
 	src/unwind/rule.h \
 	src/unwind/rule_cache.c \

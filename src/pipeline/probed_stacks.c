@@ -85,7 +85,7 @@ static struct user_stack unwind_from_slot(struct probed_stacks *stacks, struct p
 	size_t first = is_function_known ? 0 : 1;
 	stacks->frames.items[first] = slot;
 	return (struct user_stack){stacks->frames.items + first, stacks->labels.items + first,
-				   stacks->frames.count - first, UNWIND_COMPLETE};
+				   stacks->frames.count - first, UNWIND_COMPLETE, NULL};
 }
 
 static bool entered_by_breakpoint(struct probed_stacks *stacks, const struct record *record)

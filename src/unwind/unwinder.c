@@ -33,7 +33,13 @@ void unwinder_destroy(struct unwinder *unwinder)
 	rule_cache_deinit(&unwinder->walk.rules);
 	vector_deinit(&unwinder->walk.frames);
 	vector_deinit(&unwinder->walk.labels);
+	vector_deinit(&unwinder->walk.stack_pointers);
 	free(unwinder);
+}
+
+void unwinder_set_guide(struct unwinder *unwinder, struct unwind_guide *guide)
+{
+	unwinder->walk.guide = guide;
 }
 
 void unwinder_forget(struct unwinder *unwinder, const struct object *object)
@@ -43,7 +49,8 @@ void unwinder_forget(struct unwinder *unwinder, const struct object *object)
 
 static bool unwinder_uses_libunwind(struct unwinder *unwinder)
 {
-	if (unwinder->walk.options.kind != UNWINDER_LIBUNWIND)
+	/* libunwind takes no guide, and would stop at a runtime's first frame. */
+	if (unwinder->walk.options.kind != UNWINDER_LIBUNWIND || unwinder->walk.guide)
 		return false;
 	if (unwinder->libunwind && libunwind_supports(unwinder->walk.arch))
 		return true;
@@ -125,5 +132,8 @@ struct user_stack unwinder_unwind(struct unwinder *unwinder, struct process *pro
 	/* During exec the registers are still the old program's, whose code is gone. */
 	if (walk->frames.count == 0 && end == UNWIND_BAD_FRAME)
 		end = UNWIND_NOT_SAMPLED;
-	return (struct user_stack){walk->frames.items, walk->labels.items, walk->frames.count, end};
+	if (walk->guide)
+		vector_resize(&walk->stack_pointers, walk->frames.count);
+	return (struct user_stack){walk->frames.items, walk->labels.items, walk->frames.count, end,
+				   walk->guide ? walk->stack_pointers.items : NULL};
 }

@@ -22,6 +22,7 @@ struct user_stack {
 	const uint32_t *labels;
 	size_t count;
 	enum unwind_end end;
+	const uint64_t *stack_pointers; /* of each frame, or 0; NULL if none is known */
 };
 
 struct unwinder_options {
@@ -35,6 +36,7 @@ struct unwinder_options {
 	void *context;
 };
 
+struct unwind_guide;
 struct unwinder;
 
 struct unwinder *unwinder_create(const struct unwinder_options *options, struct machine *machine,
@@ -43,5 +45,7 @@ void unwinder_destroy(struct unwinder *unwinder);
 
 struct user_stack unwinder_unwind(struct unwinder *unwinder, struct process *process,
 				  const struct record *sample);
+/* For the samples that follow; NULL for none. See unwind/guide.h. */
+void unwinder_set_guide(struct unwinder *unwinder, struct unwind_guide *guide);
 /* Call when an object may have gained unwind data, or with NULL when labels have changed. */
 void unwinder_forget(struct unwinder *unwinder, const struct object *object);

@@ -1,6 +1,8 @@
 /* Adds frames to a walk, refusing addresses that are not code. */
 #include "unwind/walk.h"
+
 #include "programs/programs.h"
+#include "unwind/guide.h"
 
 enum { LONGEST_CALL_BYTES = 8 };
 
@@ -39,9 +41,12 @@ static void walk_push_jit(struct walk *walk, uint64_t runtime_address)
 	bool has_records = walk->arch->has_frame_records;
 	walk->rule = (struct rule){.kind = has_records ? RULE_FRAME_POINTER : RULE_UNKNOWN,
 				   .has_frame_record = has_records};
-	walk_append(walk,
-		    (struct code_location){jit, object_bind_jit_address(jit, runtime_address,
-									walk->record->time_ns)});
+	struct code_location location = {.object = jit};
+	if (!walk->guide || !walk->guide->locate ||
+	    !walk->guide->locate(walk->guide, runtime_address, !walk->frames.count, &location))
+		location.address =
+			object_bind_jit_address(jit, runtime_address, walk->record->time_ns);
+	walk_append(walk, location);
 }
 
 /* No call leads to a signal trampoline, or to the root that Go gives a goroutine. */
@@ -94,5 +99,27 @@ bool walk_push(struct walk *walk, uint64_t runtime_address, enum frame_evidence 
 
 void walk_restart(struct walk *walk)
 {
-	walk->frames.count = walk->labels.count = 0;
+	walk->frames.count = walk->labels.count = walk->stack_pointers.count = 0;
+}
+
+bool walk_follow_guide(struct walk *walk, struct frame_state *state, enum frame_evidence *evidence,
+		       enum unwind_end *end)
+{
+	for (uint32_t steps = 0; steps < walk->options.max_frames; steps++) {
+		if (walk->frames.count >= walk->options.max_frames)
+			break;
+		vector_resize(&walk->stack_pointers, walk->frames.count + 1);
+		frame_state_get(state, walk->arch->stack_pointer,
+				&vector_last(&walk->stack_pointers));
+		enum guide_step step = walk->guide->step(walk->guide, walk, state, end);
+		if (step == GUIDE_PASSES)
+			return true;
+		/* The last frame is no longer the one that walk_push remembers. */
+		walk->code.mapping.end = 0;
+		*evidence = FRAME_LIKELY;
+		if (step == GUIDE_ENDED)
+			return false;
+	}
+	*end = UNWIND_TOO_DEEP;
+	return false;
 }

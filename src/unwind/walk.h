@@ -21,11 +21,13 @@ struct walk {
 	const struct arch *arch;
 	struct stack_copy stack;
 	struct frame_state innermost;
+	struct unwind_guide *guide; /* or NULL */
 
 	VECTOR(struct code_location) frames;
-	VECTOR(uint32_t) labels; /* one for each frame */
-	struct walked_code code; /* of the last frame */
-	struct rule rule;	 /* of the last frame */
+	VECTOR(uint32_t) labels;	 /* one for each frame */
+	VECTOR(uint64_t) stack_pointers; /* kept only with a guide */
+	struct walked_code code;	 /* of the last frame */
+	struct rule rule;		 /* of the last frame */
 };
 
 enum frame_evidence {
@@ -40,6 +42,12 @@ bool walk_push(struct walk *walk, uint64_t runtime_address, enum frame_evidence 
 /* Adds a frame that has no rule. */
 void walk_append(struct walk *walk, struct code_location location);
 void walk_restart(struct walk *walk);
+/*
+ * Lets the guide add frames until `state` is at one that it leaves to walk_push. Returns false if
+ * the walk ended first, and *end says why.
+ */
+bool walk_follow_guide(struct walk *walk, struct frame_state *state, enum frame_evidence *evidence,
+		       enum unwind_end *end);
 
 /* The methods. Each starts at the sample's innermost frame, with no frames in the walk. */
 enum unwind_end walk_by_rules(struct walk *walk);

@@ -226,7 +226,8 @@ static bool walk_once(struct walk *walk, bool all_registers, enum unwind_end *en
 	struct frame_state state = walk->innermost;
 	enum frame_evidence evidence = FRAME_PROVEN;
 	walk_restart(walk);
-	while (walk_push(walk, frame_state_address(&state), evidence, end)) {
+	while ((!walk->guide || walk_follow_guide(walk, &state, &evidence, end)) &&
+	       walk_push(walk, frame_state_address(&state), evidence, end)) {
 		enum rule_kind kind = walk->rule.kind;
 		if (kind == RULE_OUTERMOST || kind == RULE_SWITCHES_STACK) {
 			*end = kind == RULE_OUTERMOST ? UNWIND_COMPLETE : UNWIND_SWITCHED;
