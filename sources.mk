@@ -319,8 +319,6 @@ product_sources = \
 	src/sites/sites.h \
 	src/sites/suggestions.c \
 	src/sites/suggestions.h \
-	src/sites/syntax.c \
-	src/sites/syntax.h \
 	src/snapshot/baseline.c \
 	src/snapshot/baseline.h \
 	src/snapshot/call_graph.c \
@@ -340,6 +338,16 @@ product_sources = \
 	src/snapshot/sort_keys.h \
 	src/snapshot/tree_growth.c \
 	src/snapshot/tree_node.h \
+	src/syntax/argument.c \
+	src/syntax/argument.h \
+	src/syntax/names.c \
+	src/syntax/names.h \
+	src/syntax/point.c \
+	src/syntax/point.h \
+	src/syntax/spec.c \
+	src/syntax/spec.h \
+	src/syntax/words.c \
+	src/syntax/words.h \
 	src/tracefs/mount.c \
 	src/tracefs/mount.h \
 	src/tracefs/perf_release.c \

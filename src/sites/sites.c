@@ -264,6 +264,9 @@ static struct error *resolve_function(struct probe_scope *scope,
 				      const struct probe_point *point, probe_site_list *sites)
 {
 	struct scope_function *own = scope_function_of(function);
+	if (point->kind == POINT_CALL)
+		return resolve_function(scope, function,
+					&(struct probe_point){.kind = POINT_RETURN}, sites);
 	if (point->kind == POINT_LINE && point->line)
 		return resolve_line(scope, function, point->line, sites);
 	warn_if_indirect(scope, function);

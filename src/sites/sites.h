@@ -3,7 +3,7 @@
 
 #include "dwarf/variables.h"
 #include "sites/scope.h"
-#include "sites/syntax.h"
+#include "syntax/spec.h"
 
 /* A plain value; what it points at lives as long as the scope. */
 struct probe_site {
@@ -32,8 +32,8 @@ typedef VECTOR(struct probe_site) probe_site_list;
 
 /*
  * Appends at least one site, or says why there is none. An entry or an offset needs only symbols.
- * POINT_RETURN gives the first instruction of each out-of-line copy. Sites that are left out are
- * explained in the scope's notes.
+ * POINT_RETURN and POINT_CALL give the first instruction of each out-of-line copy. Sites that are
+ * left out are explained in the scope's notes.
  */
 MUST_USE struct error *probe_scope_resolve(struct probe_scope *scope,
 					   const struct probe_point *point, probe_site_list *sites);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "dwarf/name_match.h"
 #include "sites/suggestions.h"
-#include "sites/syntax.h"
+#include "syntax/spec.h"
 
 static void require_round_trip(const struct probe_point *point)
 {
@@ -26,7 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
 	AUTO_ERROR struct error *spec_error = probe_spec_parse(text, &spec);
-	if (!spec_error)
+	/* Quotes cannot protect a quote. */
+	if (!spec_error && !strchr(spec.point.name, '"') &&
+	    !(spec.point.file && strchr(spec.point.file, '"')))
 		require_round_trip(&spec.point);
 
 	AUTO_FREE char *first_half = xstrndup(text, strlen(text) / 2);

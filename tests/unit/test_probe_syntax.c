@@ -1,8 +1,9 @@
 /* The probe language, and how typed names match those of a program. */
+#include "base/memory.h"
 #include "base/text.h"
 #include "dwarf/name_match.h"
 #include "dwarf/units.h"
-#include "sites/syntax.h"
+#include "syntax/spec.h"
 #include "unit.h"
 
 TEST(ranges_are_inclusive)
@@ -49,6 +50,78 @@ TEST(names_keep_their_own_punctuation)
 	}
 }
 
+TEST(listed_names_need_no_quotes)
+{
+	static const char *const names[] = {
+		"<m::Job as m::Work>::run",
+		"<dyn a::B + Send as I<Item = fn(u8) -> [u8; 2]>>::next",
+		"(anonymous namespace)::hidden",
+		"Map<int, long>::put",
+		"Fn::operator bool",
+		"Fn::operator unsigned long long",
+		"Fn::operator char const*",
+		"Fn::operator()",
+		"Fn::operator+=",
+		"Fn::operator->",
+		"operator new[]",
+		"operator\"\" _km",
+		"std::operator<< <std::traits<char> >",
+		"std::operator==<char, std::traits<char> >",
+		"std::operator><char, int>",
+		"A::f(int, char) const::{lambda(int, int)#1}::operator()",
+		"name[abi:cxx11]",
+		"non-virtual thunk to A::~A",
+		"memcpy@@GLIBC_2.14",
+		"__res_init@GLIBC_PRIVATE",
+		"type:.eq.struct { a int \"json:\\\"a\\\"\" }",
+		"type..eq.[2]interface {}",
+		"main.Map[go.shape.struct { a int }]",
+		"[libstdc++.so.6+0x9f000]",
+	};
+	for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
+		AUTO_FREE char *text = xasprintf("e=%s:2 a->b if a->b > 1", names[i]);
+		CLEANUP(probe_spec_deinit) struct probe_spec spec = {0}, bare = {0};
+		assert_no_error(probe_spec_parse(text, &spec));
+		assert_string_equal(spec.point.name, names[i]);
+		assert_int_equal(spec.point.line, 2);
+		assert_int_equal(spec.arguments.count, 1);
+		assert_no_error(probe_spec_parse(names[i], &bare));
+		assert_string_equal(bare.point.name, names[i]);
+		assert_int_equal(bare.point.kind, POINT_ENTRY);
+		AUTO_FREE char *formatted = probe_point_format(&bare.point);
+		assert_string_equal(formatted, names[i]);
+	}
+}
+
+TEST(points_of_every_kind)
+{
+	static const struct {
+		const char *text, *name;
+		enum probe_point_kind kind;
+		uint64_t offset, size;
+	} cases[] = {
+		{"f%call", "f", POINT_CALL, 0, 0},
+		{"vfs_*%return", "vfs_*", POINT_RETURN, 0, 0},
+		{"f+0x2bb/0x430", "f", POINT_OFFSET, 0x2bb, 0x430},
+		{"f.cold+0x5/0x20 [ext4] %ax", "f.cold", POINT_OFFSET, 5, 0x20},
+		{"[a+b+0x10]%call", "[a+b+0x10]", POINT_CALL, 0, 0},
+		{"sched:sched_switch prev_pid", "sched:sched_switch", POINT_TRACEPOINT, 0, 0},
+		{"9p:9p_client_req", "9p:9p_client_req", POINT_TRACEPOINT, 0, 0},
+		{"g:e=xhci-hcd:*", "xhci-hcd:*", POINT_TRACEPOINT, 0, 0},
+		{"sdt_python:gc__start", "sdt_python:gc__start", POINT_MARKER, 0, 0},
+		{"\"a:b\"", "a:b", POINT_ENTRY, 0, 0},
+		{"f@entry_64.S", "f", POINT_ENTRY, 0, 0},
+	};
+	for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+		CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
+		assert_no_error(probe_spec_parse(cases[i].text, &spec));
+		assert_string_equal(spec.point.name, cases[i].name);
+		assert_int_equal(spec.point.kind, cases[i].kind);
+		assert_int_equal(spec.point.offset, cases[i].offset);
+		assert_int_equal(spec.point.size, cases[i].size);
+	}
+}
+
 TEST(a_probe_with_everything)
 {
 	CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
@@ -75,6 +148,9 @@ TEST(mistakes_are_named)
 	static const char *const cases[][2] = {
 		{"", "missing"},
 		{"f:", "not a line number"},
+		{"f:4x", "not a line number"},
+		{"f%calls", "can follow"},
+		{"f if", "is missing"},
 		{"f+x", "not an offset"},
 		{"f@", "after @"},
 		{"\"f", "not closed"},

@@ -3,7 +3,7 @@
 
 #include "app/app.h"
 #include "sites/scope.h"
-#include "sites/syntax.h"
+#include "syntax/spec.h"
 
 /* As app_run. Where the range names nothing, it closes the screen and returns why. */
 MUST_USE struct error *browser_view_app_run(const struct app_routes *routes,

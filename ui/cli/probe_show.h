@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sites/scope.h"
-#include "sites/syntax.h"
+#include "syntax/spec.h"
 
 /* `text` is the range or point as typed, for messages. */
 MUST_USE struct error *probe_show_lines(struct probe_scope *scope, const struct probe_range *range,
