@@ -26,6 +26,26 @@ src/formats/pprof.pb-c.c: src/formats/pprof.pb-c.h
 # BUILT_SOURCES serves only `all` and `check`, not a program that is asked for by name.
 $(libtuitop_a_OBJECTS): | src/formats/pprof.pb-c.h
 
+# Each BPF program becomes a list of bytes that a C file includes: see src/ebpf/ebpf.h.
+bpf_sources = $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/src/*/*.bpf.c))
+bpf_images = $(bpf_sources:.c=.inc)
+BUILT_SOURCES += $(bpf_images)
+CLEANFILES += $(bpf_images) $(bpf_sources:.c=.o) $(bpf_sources:.c=.d)
+$(libtuitop_a_OBJECTS): | $(bpf_images)
+if HAVE_BPF
+# -g gives the BTF that describes the maps. Version 2 of the instructions suits every kernel.
+%.bpf.inc: %.bpf.c
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+		$(BPF_CC) $(BPF_CFLAGS) -mcpu=v2 -O2 -g -std=gnu11 -ffreestanding -fno-stack-protector \
+			$(WARNING_CFLAGS) -Wno-missing-prototypes -I$(srcdir)/src \
+			-MMD -MP -MT $@ -c $< -o $*.bpf.o && \
+		od -An -v -tu1 $*.bpf.o | sed 's/[0-9][0-9]*/&,/g' >$@
+else
+%.bpf.inc: %.bpf.c
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && echo 0 >$@
+endif
+-include $(bpf_sources:.c=.d)
+
 bin_PROGRAMS = tui-top
 tui_top_SOURCES = ui/main.c
 
@@ -41,7 +61,8 @@ install-data-local:
 uninstall-local:
 	rm -f '$(DESTDIR)$(completiondir)/tui-top'
 
-EXTRA_DIST = README.md bootstrap .clang-format .clang-tidy doc/tui-top.bash $(test_files)
+EXTRA_DIST = README.md bootstrap .clang-format .clang-tidy doc/tui-top.bash $(test_files) \
+	$(bpf_sources)
 
 if HAVE_CMOCKA
 check_PROGRAMS = unit-tests

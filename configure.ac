@@ -70,6 +70,32 @@ dnl libdebuginfod is opened on first use: it brings in curl and its thirty libra
 dnl would otherwise slow every start.
 AC_SEARCH_LIBS([dlopen], [dl])
 
+AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf], [use neither libbpf nor BPF programs])])
+AC_ARG_VAR([BPF_CC], [the clang that compiles the BPF programs])
+have_libbpf=no have_bpf=no
+AS_IF([test "$with_bpf" != no], [PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [have_libbpf=yes], [:])])
+AS_IF([test $have_libbpf = yes], [
+	DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $LIBBPF_CFLAGS"
+	DEPENDENCY_LIBS="$DEPENDENCY_LIBS $LIBBPF_LIBS"
+	AC_DEFINE([HAVE_LIBBPF], [1], [Define if libbpf is linked, which also reads BTF.])
+	AC_CHECK_PROGS([BPF_CC], [clang])
+	AC_C_BIGENDIAN([BPF_CFLAGS='-target bpfeb'], [BPF_CFLAGS='-target bpfel'])
+	AS_CASE([$host_cpu], [x86_64 | i?86], [bpf_arch=x86], [aarch64*], [bpf_arch=arm64],
+		[powerpc*], [bpf_arch=powerpc], [bpf_arch=$host_cpu])
+	dnl For BPF, clang knows no system headers. It gets those of the compiler for the host.
+	bpf_includes=`LC_ALL=C $CC $CFLAGS $CPPFLAGS -E -v - </dev/null 2>&1 |
+		sed -n '/^#include </,/^End of search/s/^ / -idirafter /p' | tr -d '\n'`
+	BPF_CFLAGS="$BPF_CFLAGS -D__TARGET_ARCH_$bpf_arch $LIBBPF_CFLAGS$bpf_includes"
+	AC_MSG_CHECKING([whether BPF programs can be compiled])
+	AS_IF([test -n "$BPF_CC" && $BPF_CC $BPF_CFLAGS -include linux/bpf.h -include bpf/bpf_helpers.h \
+		-c -x c /dev/null -o conftest.o 2>&AS_MESSAGE_LOG_FD], [have_bpf=yes])
+	AC_MSG_RESULT([$have_bpf])])
+AS_IF([test $have_bpf = yes], [AC_DEFINE([HAVE_BPF], [1], [Define if the BPF programs are built.])],
+	[test "$with_bpf" = yes], [NOTE_MISSING([libbpf >= 1.0 and clang], [libbpf-dev and clang])],
+	[AC_MSG_NOTICE([without libbpf and clang (Debian packages libbpf-dev and clang), what needs BPF is left out])])
+AM_CONDITIONAL([HAVE_BPF], [test $have_bpf = yes])
+AC_SUBST([BPF_CFLAGS])
+
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([tui-top needs these, which were not found:$missing
 On Debian or Ubuntu, ./bootstrap run installs them.])])
 

@@ -89,6 +89,8 @@ product_sources = \
 	src/dwarf/units.h \
 	src/dwarf/variables.c \
 	src/dwarf/variables.h \
+	src/ebpf/ebpf.c \
+	src/ebpf/ebpf.h \
 	src/elf/build_id.c \
 	src/elf/build_id.h \
 	src/elf/demangle.c \
@@ -300,6 +302,9 @@ product_sources = \
 	src/sampling/rings.h \
 	src/sampling/sampler.c \
 	src/sampling/sampler.h \
+	src/sampling/task_filter.c \
+	src/sampling/task_filter.h \
+	src/sampling/task_filter_maps.h \
 	src/sites/function_lookup.c \
 	src/sites/function_names.c \
 	src/sites/kernel_rules.c \

@@ -16,7 +16,7 @@ FLOORS = (
     "src/formats src/snapshot src/profile src/unwind src/machine "
     "src/perf_data src/sampling src/records "
     "src/dwarf src/kernel src/programs src/objects src/elf "
-    "src/tracefs src/files src/base arch"
+    "src/tracefs src/ebpf src/files src/base arch"
 ).split()
 TIDY_BATCHES = 8
 MOST_FILES_IN_FOLDER = 35
@@ -50,7 +50,7 @@ def test_clang_format():
 def test_clang_tidy(batch):
     flags = ["-include", PLAIN_BUILD / "config.h", "-I.", "-Isrc", "-Iui", f"-I{PLAIN_BUILD}/src",
              '-DLOCALEDIR=""', *make_words("$(DEPENDENCY_CFLAGS)")]
-    sources = [name for name in ALL_C if not name.endswith(".h")][batch::TIDY_BATCHES]
+    sources = [name for name in ALL_C if not name.endswith((".h", ".bpf.c"))][batch::TIDY_BATCHES]
     check(need("clang-tidy"), "--quiet", *sources, "--", *flags)
 
 
