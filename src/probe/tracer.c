@@ -46,7 +46,8 @@ struct error *tracer_create(const struct target *target, struct object_store *st
 	CLEANUP(tracer_destroy_at_exit) struct tracer *tracer = xcalloc(1, sizeof(*tracer));
 	probe_groups_sweep();
 	TRY(probe_group_create(&tracer->group));
-	TRY(sampler_create_empty(target, notes, &tracer->sampler));
+	struct sampling_options sampling = {.is_empty = true, .call_graph = CALL_GRAPH_NONE};
+	TRY(sampler_create(target, &sampling, notes, &tracer->sampler));
 	tracer->machine = machine_create(store, arch_of_running_kernel(), true);
 	*result = TAKE(tracer);
 	return NULL;

@@ -220,7 +220,7 @@ struct error *collector_init(struct collector *collector, const struct target *t
 	if (!collector->plan.is_cpu_wide)
 		return attach_first_tasks(collector);
 	TRY(counters_attach(&collector->counters, -1, all_counters));
-	if (options && !target->cgroup && procfs_is_ours())
+	if (collector->plan.reports_mappings && !target->cgroup && procfs_is_ours())
 		procfs_list_processes(&collector->unannounced);
 	return NULL;
 }
@@ -393,4 +393,14 @@ void collector_remove_event(struct collector *collector, uint32_t event)
 	counters_retire(&collector->counters, (struct counter_choice){ANY_CPU, event});
 	collector_drain(collector);
 	counters_close_retired(&collector->counters);
+}
+
+struct error *collector_restore_event(struct collector *collector, uint32_t event, uint64_t period)
+{
+	event_plan_restore(&collector->plan, event, period);
+	followed_forget_event(&collector->followed, event);
+	struct error *err = extend(collector, (struct counter_choice){ANY_CPU, event});
+	if (err)
+		collector_remove_event(collector, event);
+	return err;
 }

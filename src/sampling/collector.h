@@ -25,7 +25,7 @@ struct collector {
 	uint64_t next_check_ns, next_scan_ns;
 };
 
-/* NULL options give no events. The collector needs collector_deinit even after a failure. */
+/* The collector needs collector_deinit even after a failure. */
 MUST_USE struct error *collector_init(struct collector *collector, const struct target *target,
 				      const struct sampling_options *options, struct notes *notes);
 void collector_deinit(struct collector *collector);
@@ -43,3 +43,5 @@ MUST_USE struct error *collector_add_event(struct collector *collector,
 					   const struct tracepoint_request *request,
 					   uint32_t *event);
 void collector_remove_event(struct collector *collector, uint32_t event);
+MUST_USE struct error *collector_restore_event(struct collector *collector, uint32_t event,
+					       uint64_t period);

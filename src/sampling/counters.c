@@ -179,6 +179,8 @@ static int open_counter(struct counters *counters, const struct ring *ring, pid_
 		return errno;
 	if (fd > counters->highest_fd)
 		return EMFILE;
+	if (event != SIDE_EVENT && plan->events.items[event]->filter)
+		ioctl(fd, PERF_EVENT_IOC_SET_FILTER, plan->events.items[event]->filter);
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
 		return errno;
 	u64_map_insert(&counters->event_of_id, id)->value = event;

@@ -23,6 +23,7 @@ enum {
 	MAX_WANTED_RING_BYTES = 64 << 20,
 	MAX_ALL_RINGS_BYTES = 256 << 20,
 	HIT_RING_BYTES = 2 << 20,
+	HIT_STACK_RING_BYTES = 32 << 20, /* for a burst of a thousand hits */
 	MAX_ALL_HIT_RINGS_BYTES = 32 << 20,
 	/* Rings that came out smaller must still last this share of a second, and hold a few. */
 	MAX_RING_FILLS_PER_SECOND = 16,
@@ -48,7 +49,7 @@ static struct perf_event_attr common_attr(const struct event_plan *plan)
 void event_plan_carry_side_records(const struct event_plan *plan, struct perf_event_attr *attr)
 {
 	attr->comm = attr->comm_exec = attr->task = 1;
-	if (!plan->first_added_event)
+	if (!plan->reports_mappings)
 		return;
 	attr->mmap = attr->mmap2 = 1;
 	attr->ksymbol = plan->access.has_ksymbols && !plan->access.refusal[PERF_RIGHT_KERNEL];
@@ -179,6 +180,7 @@ void event_plan_add_tracepoint(struct event_plan *plan, const struct tracepoint_
 	struct perf_event_attr *attr = &event->attr;
 	attr->type = PERF_TYPE_TRACEPOINT;
 	attr->config = request->id;
+	event->filter = xstrdup_or_null(request->filter);
 	attr->exclude_kernel = plan->access.refusal[PERF_RIGHT_KERNEL] != 0;
 	set_rate(plan, attr, request->frequency_hz, request->period);
 	if (request->with_fields)
@@ -190,6 +192,14 @@ void event_plan_add_tracepoint(struct event_plan *plan, const struct tracepoint_
 	if (request->with_stacks && plan->access.has_cgroups)
 		attr->sample_type |= PERF_SAMPLE_CGROUP;
 	event_derive(event, (uint32_t)plan->events.count - 1);
+}
+
+void event_plan_restore(struct event_plan *plan, uint32_t event, uint64_t period)
+{
+	struct planned_event *planned = plan->events.items[event];
+	planned->removed = false;
+	set_rate(plan, &planned->attr, 0, period);
+	event_derive(planned, event);
 }
 
 static size_t power_of_two_from(uint64_t least)
@@ -306,7 +316,8 @@ struct error *event_plan_init(struct event_plan *plan, const struct sampling_opt
 		file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX), 1);
 	int64_t max_stack = file_read_number("/proc/sys/kernel/perf_event_max_stack", 0);
 	plan->max_stack = (uint16_t)CLAMP(max_stack, 0, UINT16_MAX);
-	plan->call_graph = options ? options->call_graph : CALL_GRAPH_NONE;
+	plan->call_graph = options->call_graph;
+	plan->reports_mappings = !options->is_empty || options->wants_mappings;
 	if (plan->call_graph == CALL_GRAPH_FP)
 		plan->stack_bytes = FP_STACK_BYTES;
 	if (plan->call_graph == CALL_GRAPH_DWARF) {
@@ -315,7 +326,10 @@ struct error *event_plan_init(struct event_plan *plan, const struct sampling_opt
 	}
 
 	plan->ring_bytes = share_of_total(HIT_RING_BYTES, MAX_ALL_HIT_RINGS_BYTES, cpu_count);
-	if (options) {
+	if (options->is_empty && plan->stack_bytes)
+		plan->ring_bytes =
+			share_of_total(HIT_STACK_RING_BYTES, MAX_ALL_RINGS_BYTES, cpu_count);
+	if (!options->is_empty) {
 		bool is_wide = plan->is_cpu_wide || resolved->kind == TARGET_USER;
 		TRY(plan_events(plan, options, is_wide, cpu_count, notes));
 		uint64_t asked_bytes = (uint64_t)options->ring_pages * (uint64_t)getpagesize();
@@ -334,6 +348,7 @@ void event_plan_deinit(struct event_plan *plan)
 {
 	vector_for_each (event, &plan->events) {
 		free((*event)->name);
+		free((*event)->filter);
 		free(*event);
 	}
 	vector_deinit(&plan->events);

@@ -5,7 +5,7 @@
 #include "sampling/resolved_target.h"
 
 struct planned_event {
-	char *name;
+	char *name, *filter;
 	struct perf_event_attr attr;
 	struct record_layout layout;
 	struct sampled_event shown;
@@ -22,12 +22,12 @@ struct event_plan {
 
 	enum call_graph_mode call_graph;
 	uint32_t stack_bytes;
-	bool is_cpu_wide;
+	bool is_cpu_wide, reports_mappings;
 	uint64_t max_rate_hz;
 	uint16_t max_stack;
 };
 
-/* Fills a zeroed plan whose access is set. NULL options give no events and no stacks. */
+/* Fills a zeroed plan whose access is set. */
 MUST_USE struct error *event_plan_init(struct event_plan *plan,
 				       const struct sampling_options *options,
 				       const struct resolved_target *resolved, uint32_t cpu_count,
@@ -39,5 +39,7 @@ void event_plan_shrink_rings(struct event_plan *plan, size_t ring_bytes, uint32_
 			     struct notes *notes);
 /* Appends an event. */
 void event_plan_add_tracepoint(struct event_plan *plan, const struct tracepoint_request *request);
+/* Takes back an event's removal, and gives it a period. */
+void event_plan_restore(struct event_plan *plan, uint32_t event, uint64_t period);
 /* Makes an event report tasks and mappings as well, in place of the dummy. */
 void event_plan_carry_side_records(const struct event_plan *plan, struct perf_event_attr *attr);

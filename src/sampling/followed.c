@@ -93,3 +93,13 @@ bool followed_is_duplicate(struct followed *followed, const struct record *sampl
 		first->value = counter_id;
 	return first->value != counter_id;
 }
+
+void followed_forget_event(struct followed *followed, uint32_t event)
+{
+	vector_for_each (entry, &followed->by_tid) {
+		struct followed_task *task = entry->pointer;
+		vector_for_each (first, &task->counter_ids)
+			if ((uint32_t)first->key == event)
+				first->value = 0;
+	}
+}

@@ -29,3 +29,5 @@ void followed_prune(struct followed *followed);
  */
 bool followed_is_duplicate(struct followed *followed, const struct record *sample,
 			   uint64_t counter_id);
+/* The event's counters are closed, so the next to report will speak for each thread. */
+void followed_forget_event(struct followed *followed, uint32_t event);

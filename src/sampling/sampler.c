@@ -85,12 +85,6 @@ struct error *sampler_create(const struct target *target, const struct sampling_
 	return NULL;
 }
 
-struct error *sampler_create_empty(const struct target *target, struct notes *notes,
-				   struct sampler **sampler)
-{
-	return sampler_create(target, NULL, notes, sampler);
-}
-
 /* Returns whether it was still running. */
 static bool end_thread(struct sampler *sampler)
 {
@@ -141,6 +135,16 @@ void sampler_remove_event(struct sampler *sampler, uint32_t event)
 	LOCK_SCOPE(&sampler->lock);
 	collector_remove_event(&sampler->collector, event);
 	publish(sampler);
+}
+
+struct error *sampler_restore_event(struct sampler *sampler, uint32_t event, uint64_t period)
+{
+	LOCK_SCOPE(&sampler->lock);
+	if (sampler->is_stopping || sampler->collector.target_exited)
+		return NULL;
+	struct error *err = collector_restore_event(&sampler->collector, event, period);
+	publish(sampler);
+	return err;
 }
 
 /* The list of events changes only in the consumer's own calls, so it reads it without the lock. */

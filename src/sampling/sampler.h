@@ -36,6 +36,8 @@ struct sampling_options {
 	enum call_graph_mode call_graph;
 	uint32_t stack_bytes; /* to copy, for CALL_GRAPH_DWARF */
 	uint32_t max_stack;   /* frames */
+	/* No events yet, for sampler_add_tracepoint. Tasks are reported; mappings, if asked. */
+	bool is_empty, wants_mappings;
 };
 
 struct sampler;
@@ -44,18 +46,16 @@ struct sampler;
 MUST_USE struct error *sampler_create(const struct target *target,
 				      const struct sampling_options *options, struct notes *notes,
 				      struct sampler **sampler);
-/* A sampler with no events yet, for sampler_add_tracepoint. It reports tasks, but no mappings. */
-MUST_USE struct error *sampler_create_empty(const struct target *target, struct notes *notes,
-					    struct sampler **sampler);
 void sampler_destroy(struct sampler *sampler);
 
 struct tracepoint_request {
 	const char *name;	       /* copied */
 	uint64_t id;		       /* from tracefs */
 	uint64_t frequency_hz, period; /* both 0 for every hit */
-	bool with_fields;	       /* fills sample.raw */
-	bool with_registers;	       /* the user registers, even without stacks */
-	bool with_stacks;	       /* as the sampler's call graph mode says */
+	const char *filter;  /* copied; or NULL. If the kernel refuses it, all hits come */
+	bool with_fields;    /* fills sample.raw */
+	bool with_registers; /* the user registers, even without stacks */
+	bool with_stacks;    /* as the sampler's call graph mode says */
 };
 
 /* Starts one more event on the whole target. Its number is never used again. */
@@ -64,6 +64,10 @@ MUST_USE struct error *sampler_add_tracepoint(struct sampler *sampler,
 					      uint32_t *event);
 /* Closes an added event, so that its probe can be deleted. Its queued samples still come. */
 void sampler_remove_event(struct sampler *sampler, uint32_t event);
+
+/* Opens a removed event again, under its old number, to sample one hit in `period`. */
+MUST_USE struct error *sampler_restore_event(struct sampler *sampler, uint32_t event,
+					     uint64_t period);
 
 uint32_t sampler_event_count(const struct sampler *sampler);
 /* It lives as long as the sampler. */
