@@ -240,6 +240,8 @@ product_sources = \
 	src/probe/kernel_syntax.h \
 	src/probe/plan.c \
 	src/probe/plan.h \
+	src/probe/plan_text.c \
+	src/probe/plan_text.h \
 	src/probe/site_file.c \
 	src/probe/site_file.h \
 	src/probe/tally.c \
@@ -305,14 +307,22 @@ product_sources = \
 	src/sampling/task_filter.c \
 	src/sampling/task_filter.h \
 	src/sampling/task_filter_maps.h \
+	src/sites/addresses.c \
 	src/sites/function_lookup.c \
 	src/sites/function_names.c \
 	src/sites/kernel_rules.c \
 	src/sites/kernel_rules.h \
 	src/sites/listing.c \
 	src/sites/listing.h \
+	src/sites/marker_operands.c \
+	src/sites/markers.c \
+	src/sites/markers.h \
+	src/sites/merged.c \
+	src/sites/merged.h \
 	src/sites/placement.c \
 	src/sites/placement.h \
+	src/sites/points.c \
+	src/sites/points.h \
 	src/sites/process_objects.c \
 	src/sites/process_objects.h \
 	src/sites/refusal.c \
@@ -363,6 +373,8 @@ product_sources = \
 	src/tracefs/probe_group.h \
 	src/tracefs/tracepoint.c \
 	src/tracefs/tracepoint.h \
+	src/tracefs/tracepoint_format.c \
+	src/tracefs/tracepoint_format.h \
 	src/unwind/cfi_row.c \
 	src/unwind/cfi_row.h \
 	src/unwind/frame_state.c \
@@ -380,6 +392,8 @@ product_sources = \
 	src/unwind/walk_libunwind.c \
 	src/unwind/walk_libunwind.h \
 	src/unwind/walk_rules.c \
+	src/values/event_fields.c \
+	src/values/event_fields.h \
 	src/values/fetch.c \
 	src/values/fetch.h \
 	src/values/fetch_value.c \
@@ -390,6 +404,7 @@ product_sources = \
 	src/values/operand_text.h \
 	src/values/place.c \
 	src/values/place.h \
+	src/values/tracepoint_value.c \
 	src/values/value_summary.c \
 	src/values/value_summary.h \
 	src/values/variable_part.c \

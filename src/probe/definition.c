@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "probe/kernel_syntax.h"
-#include "probe/plan.h"
+#include "probe/plan_text.h"
 #include "tracefs/probe_group.h"
 
 struct definer {
@@ -100,7 +100,7 @@ static struct error *format_fields(const struct planned_site *site, struct text 
 static struct error *format_place(const struct planned_site *site, char **place)
 {
 	if (probe_kind_of_object(site->object) == PROBE_KERNEL)
-		return kernel_syntax_place(site->object, NULL, site->address, place);
+		return planned_site_place(site, NULL, place);
 	AUTO_CLOSE int fd = -1;
 	TRY(object_open_file(site->object, &fd));
 	AUTO_FREE char *path = kernel_syntax_path_of_fd(fd);
@@ -110,7 +110,7 @@ static struct error *format_place(const struct planned_site *site, char **place)
 				       "space or # in it, was deleted, or is in a container"),
 				     object_identity(site->object)->name),
 			_("Use --trace, which needs no path."));
-	return kernel_syntax_place(site->object, path, site->address, place);
+	return planned_site_place(site, path, place);
 }
 
 static struct error *define_site(struct definer *definer, const struct planned_site *site)
@@ -121,7 +121,8 @@ static struct error *define_site(struct definer *definer, const struct planned_s
 	TRY(format_place(site, &place));
 
 	const struct probe_spec *spec = definer->spec;
-	AUTO_FREE char *group = spec->group ? xstrdup(spec->group) : default_group(site->object);
+	const char *given = spec->group ? spec->group : definer->plan->group;
+	AUTO_FREE char *group = given ? xstrdup(given) : default_group(site->object);
 	if (spec->event && !definer->signatures.count && is_taken(definer, group, spec->event))
 		return error_advise(
 			error_create(_("probe %s:%s exists already"), group, spec->event),
@@ -144,23 +145,21 @@ struct error *probe_define(struct probe_scope *scope, const struct probe_spec *s
 	if (spec->group && probe_group_is_temporary(spec->group))
 		return error_usage(_("groups named like %s are kept for temporary probes"),
 				   spec->group);
-	AUTO_VECTOR probe_site_list sites = {0};
-	TRY(probe_scope_resolve(scope, &spec->point, &sites));
-	CLEANUP(probe_plan_destroy_at_exit) struct probe_plan *plan = NULL;
-	TRY(probe_plan_create_lasting(scope, spec, &sites, &plan));
-
-	CLEANUP(definer_deinit)
-	struct definer definer = {
-		.spec = spec,
-		.plan = plan,
-		.existing = existing,
-		.definitions = definitions,
-		.first = definitions->count,
-	};
-	vector_for_each (site, &plan->sites)
-		TRY(define_site(&definer, site));
-	vector_for_each (warning, &plan->warnings)
-		notes_add(notes, error_create("%s: %s", plan->label, *warning));
+	CLEANUP(probe_plan_list_deinit) probe_plan_list plans = {0};
+	TRY(probe_plans_create_lasting(scope, spec, notes, &plans));
+	vector_for_each (plan, &plans) {
+		CLEANUP(definer_deinit)
+		struct definer definer = {
+			.spec = spec,
+			.plan = *plan,
+			.existing = existing,
+			.definitions = definitions,
+			.first = definitions->count,
+		};
+		vector_for_each (site, &(*plan)->sites)
+			TRY(define_site(&definer, site));
+	}
+	const struct probe_plan *plan = plans.items[0];
 	if (plan->kind == PROBE_USER && spec->point.kind == POINT_RETURN)
 		notes_add(
 			notes,

@@ -16,6 +16,9 @@ struct field {
 	char *key, *type;
 	const char *name;
 	uint32_t offset, size;
+	/* Of a tracepoint: it is its bytes, or says where they are, perhaps counting from itself.
+	 */
+	bool is_in_place, is_dynamic, is_relative;
 };
 
 struct value_fields {
@@ -158,8 +161,33 @@ void hit_layout_format(const struct hit_layout *layout, size_t site, struct text
 	}
 }
 
+/* The field's expression is the name that the tracepoint has for it, and perhaps an index. */
+static struct error *bind_tracepoint_field(struct field *field, const char *expression,
+					   struct tep_event *event)
+{
+	const char *index = strchr(expression, '[');
+	AUTO_FREE char *name = xstrndup(expression, strcspn(expression, "["));
+	const struct tep_format_field *found = tep_find_field(event, name);
+	if (!found)
+		return error_create(_("the kernel's event %s has no field %s"), event->name, name);
+	field->size = index ? found->elementsize : (uint32_t)found->size;
+	field->offset =
+		(uint32_t)found->offset + (index ? strtoul(index + 1, NULL, 10) * field->size : 0);
+	field->is_relative = string_starts_with(found->type, "__rel_loc");
+	field->is_dynamic = field->is_relative || string_starts_with(found->type, "__data_loc");
+	field->is_in_place = !field->is_dynamic;
+	return NULL;
+}
+
 struct error *hit_layout_bind(struct hit_layout *layout, struct tep_event *event)
 {
+	if (layout->plan->tracepoint.name) {
+		for (size_t i = 0; i < layout->fields.count; i++)
+			TRY(bind_tracepoint_field(&layout->fields.items[i],
+						  layout->sites.items[0].expressions.items[i],
+						  event));
+		return NULL;
+	}
 	vector_for_each (field, &layout->fields) {
 		const struct tep_format_field *found = tep_find_field(event, field->name);
 		if (!found)
@@ -203,7 +231,7 @@ static uint64_t widen(const struct fetch *fetch, uint64_t bits)
 		return (uint64_t)((int64_t)(bits << unused) >> unused);
 	if (fetch->format == VALUE_FLOAT && fetch->value_bits == 32)
 		return value_bits_of_float((uint32_t)bits);
-	return bits;
+	return bits << unused >> unused;
 }
 
 static void append_quoted(struct text *text, const char *bytes, size_t length, bool is_cut)
@@ -222,6 +250,15 @@ static void append_quoted(struct text *text, const char *bytes, size_t length, b
 	text_append(text, is_cut || length > SHOWN_STRING_MAX_BYTES ? "\"..." : "\"");
 }
 
+/* The bytes of a field that says where they are, and how many. */
+static uint64_t locate_bytes(struct reading *reading, int index, uint64_t *start)
+{
+	const struct field *field = &reading->layout->fields.items[index];
+	uint64_t locator = read_field(reading, index);
+	*start = (locator & 0xffff) + (field->is_relative ? field->offset + field->size : 0);
+	return locator >> 16;
+}
+
 static void read_string(struct reading *reading, const struct value_fields *fields,
 			uint64_t word_mask, struct text *text)
 {
@@ -229,11 +266,10 @@ static void read_string(struct reading *reading, const struct value_fields *fiel
 	if (fields->length != NO_FIELD) {
 		wanted = read_field(reading, fields->length) & word_mask;
 		length = MIN(wanted, fields->fetch->array_count);
+	} else if (reading->layout->fields.items[fields->value].is_in_place) {
+		length = reading->layout->fields.items[fields->value].size;
 	} else {
-		/* Where it is, and its length with the NUL. */
-		uint64_t locator = read_field(reading, fields->value);
-		start = locator & 0xffff;
-		length = locator >> 16;
+		length = locate_bytes(reading, fields->value, &start); /* with the NUL */
 		if (!length--) {
 			text_append(text, "<fault>");
 			return;
@@ -252,13 +288,18 @@ static void read_array(struct reading *reading, const struct value_fields *field
 		       struct text *text)
 {
 	const struct fetch *fetch = fields->fetch;
-	uint64_t start = reading->layout->fields.items[fields->value].offset;
-	for (unsigned i = 0; i < fetch->array_count; i++) {
-		text_append(text, i ? "," : "{");
+	const struct field *field = &reading->layout->fields.items[fields->value];
+	uint64_t start = field->offset;
+	uint64_t count =
+		(field->is_dynamic ? locate_bytes(reading, fields->value, &start) : field->size) /
+		fetch->bytes;
+	text_append(text, "{");
+	for (unsigned i = 0; i < MIN(count, fetch->array_count); i++) {
+		text_append(text, i ? "," : "");
 		uint64_t bits = read_at(reading, start + i * fetch->bytes, fetch->bytes);
 		value_append_number(text, fetch->format, widen(fetch, bits));
 	}
-	text_append(text, "}");
+	text_append(text, count > fetch->array_count ? ",...}" : "}");
 }
 
 /* After a failed load the kernel leaves 0, or an earlier hit's bytes, and does not say so. */

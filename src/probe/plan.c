@@ -4,6 +4,9 @@
 #include "base/memory.h"
 #include "probe/exits.h"
 #include "probe/kernel_syntax.h"
+#include "sites/markers.h"
+#include "tracefs/tracepoint_format.h"
+#include "values/event_fields.h"
 
 enum plan_purpose { PLAN_TEMPORARY, PLAN_LASTING, PLAN_TIMED };
 
@@ -42,6 +45,9 @@ void probe_plan_destroy(struct probe_plan *plan)
 	string_list_deinit(&plan->warnings);
 	free(plan->label);
 	free(plan->event);
+	free(plan->group);
+	free(plan->tracepoint.system);
+	free(plan->tracepoint.name);
 	free(plan);
 }
 
@@ -50,6 +56,19 @@ const struct fetch *planned_site_fetch(const struct planned_site *site, const ch
 	vector_for_each (fetch, &site->fetches)
 		if (string_equal(fetch->name, name))
 			return fetch;
+	return NULL;
+}
+
+struct error *planned_site_place(const struct planned_site *site, const char *path, char **place)
+{
+	AUTO_FREE char *instruction = NULL;
+	uint64_t offset = 0;
+	TRY(kernel_syntax_place(site->object, path, site->address, &instruction));
+	if (site->semaphore && !object_offset_of_address(site->object, site->semaphore, &offset))
+		return error_create(_("the marker's semaphore is in no part of the file"));
+	/* The kernel counts it up in each process that has the probe, and down again afterwards. */
+	*place =
+		offset ? xasprintf("%s(0x%jx)", instruction, (uintmax_t)offset) : TAKE(instruction);
 	return NULL;
 }
 
@@ -83,6 +102,15 @@ static struct error *keep_fetch(struct probe_plan *plan, struct planned_site *si
 	return NULL;
 }
 
+static struct error *translate(const struct probe_site *site, enum fetch_moment moment,
+			       const struct probe_argument *argument, fetch_list *fetches)
+{
+	if (!site->tracepoint)
+		return fetch_translate(site, moment, argument, fetches);
+	struct error *err = tracepoint_translate(site, argument, fetches);
+	return err ? error_wrap(err, _("cannot read %s"), argument->text) : NULL;
+}
+
 static struct error *read_arguments(struct planner *planner, const struct probe_site *site,
 				    enum fetch_moment moment)
 {
@@ -96,7 +124,7 @@ static struct error *read_arguments(struct planner *planner, const struct probe_
 				? error_create(
 					  _("cannot read %s: a tail call returns in the function's place"),
 					  argument->text)
-				: fetch_translate(site, moment, argument, &fetches);
+				: translate(site, moment, argument, &fetches);
 		*(err ? &outcome->failed_count : &outcome->read_count) += 1;
 		if (err && err->kind != ERROR_NO_SUCH_NAME && outcome->first_failure &&
 		    outcome->first_failure->kind == ERROR_NO_SUCH_NAME)
@@ -136,11 +164,32 @@ static bool reads_variables(const struct probe_spec *spec)
 	return false;
 }
 
+/* With no argument, a tracepoint or a marker records all that it brings and that can be read. */
+static struct error *read_event_fields(struct probe_plan *plan, const struct probe_site *site)
+{
+	CLEANUP(event_field_list_deinit) event_field_list fields = {0};
+	probe_site_event_fields(site, &fields);
+	vector_for_each (field, &fields) {
+		CLEANUP(probe_argument_deinit) struct probe_argument argument = {0};
+		CLEANUP(fetch_list_deinit) fetch_list fetches = {0};
+		AUTO_ERROR struct error *err = probe_argument_parse(field->name, &argument);
+		err = err ?: translate(site, FETCH_AT_SITE, &argument, &fetches);
+		vector_for_each (fetch, &fetches)
+			err = err ?: keep_fetch(plan, &vector_last(&plan->sites), fetch);
+		if (err)
+			vector_push(&plan->warnings, xstrdup(err->message));
+	}
+	return NULL;
+}
+
 static struct error *plan_plain_site(struct planner *planner, const struct probe_site *site)
 {
 	uint64_t address = reads_variables(planner->spec) ? site->reading_address : site->address;
 	if (!add_site(planner, site, address, SITE_PLAIN, false))
 		return NULL;
+	vector_last(&planner->plan->sites).semaphore = site->marker ? site->marker->semaphore : 0;
+	if (!planner->spec->arguments.count)
+		TRY(read_event_fields(planner->plan, site));
 	return read_arguments(planner, site, FETCH_AT_SITE);
 }
 
@@ -232,9 +281,10 @@ static char *name_event(const struct probe_spec *spec, enum plan_purpose purpose
 		text_printf(&suffix, "_%llu", (unsigned long long)point->offset);
 	else if (point->kind == POINT_RETURN)
 		text_append(&suffix, purpose == PLAN_TIMED ? "__timed" : "__return");
-	AUTO_FREE char *stem =
-		kernel_syntax_name(path_basename(point->name),
-				   PROBE_NAME_MAX_BYTES - 2 * NAME_SUFFIX_BYTES - suffix.count);
+	const char *name = point->kind >= POINT_TRACEPOINT ? strchr(point->name, ':') + 1
+							   : path_basename(point->name);
+	AUTO_FREE char *stem = kernel_syntax_name(
+		name, PROBE_NAME_MAX_BYTES - 2 * NAME_SUFFIX_BYTES - suffix.count);
 	return xasprintf("%s%s", stem, text_string(&suffix));
 }
 
@@ -246,6 +296,24 @@ static struct error *check_given_name(const char *name)
 	return error_advise(error_usage(_("%s cannot name a probe"), name),
 			    _("Use up to %d letters, digits and underscores, and no digit first."),
 			    PROBE_NAME_MAX_BYTES - NAME_SUFFIX_BYTES);
+}
+
+static struct error *describe_event(struct probe_plan *plan, const struct probe_site *site,
+				    enum plan_purpose purpose)
+{
+	if (site->marker) {
+		AUTO_FREE char *group =
+			xstrndup(site->marker->name, strcspn(site->marker->name, ":"));
+		plan->group = kernel_syntax_name(group, PROBE_NAME_MAX_BYTES);
+	}
+	if (!site->tracepoint)
+		return NULL;
+	if (purpose == PLAN_LASTING)
+		return error_advise(error_create(_("the kernel has this tracepoint already")),
+				    _("Print its hits with --trace, or sample it with -e."));
+	plan->tracepoint.system = xstrdup(site->tracepoint->system);
+	plan->tracepoint.name = xstrdup(site->tracepoint->name);
+	return NULL;
 }
 
 static struct error *create_plan(struct probe_scope *scope, const struct probe_spec *spec,
@@ -267,6 +335,8 @@ static struct error *create_plan(struct probe_scope *scope, const struct probe_s
 	plan->label = purpose == PLAN_TIMED ? xstrdup(spec->point.name)
 					    : probe_point_format(&spec->point);
 	plan->event = name_event(spec, purpose);
+	TRY(describe_event(plan, sites->items, purpose));
+	probe_sites_list_doubts(sites, &plan->warnings);
 	vector_for_each (argument, &spec->arguments)
 		vector_push(&plan->arguments, xstrdup(argument->text));
 

@@ -19,6 +19,7 @@ struct planned_site {
 	enum site_role role;
 	bool after_return; /* the kernel's return probe, on the function that starts here */
 	bool in_goroutine;
+	uint64_t semaphore; /* of a marker; else 0 */
 	fetch_list fetches; /* those of the plan's values that can be read here */
 };
 
@@ -35,6 +36,11 @@ struct probe_plan {
 	enum probe_kind kind;
 	char *label; /* the point, as `probe` takes it: "vfs_read:20" */
 	char *event; /* a name that the kernel accepts: "vfs_read_L20" */
+	char *group; /* for a lasting probe, if not the usual one */
+	/* If these are set, the kernel has the event already, and the one site stands for it. */
+	struct {
+		char *system, *name;
+	} tracepoint;
 	VECTOR(struct planned_site) sites;
 	string_list arguments; /* as typed */
 	string_list value_names;
@@ -72,5 +78,9 @@ void probe_plan_destroy(struct probe_plan *plan);
 
 /* NULL if the site cannot read the value of that name. */
 const struct fetch *planned_site_fetch(const struct planned_site *site, const char *name);
+
+/* As kernel_syntax_place, with a marker's semaphore. */
+MUST_USE struct error *planned_site_place(const struct planned_site *site, const char *path,
+					  char **place);
 
 DEFINE_CLEANUP(struct probe_plan, probe_plan_destroy)

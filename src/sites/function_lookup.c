@@ -32,7 +32,7 @@ static void add_symbols(struct scope_function *adopted, bool pieces)
 	}
 }
 
-static struct scope_function *add_function(struct scope_member *member, const char *name)
+struct scope_function *member_add_function(struct scope_member *member, const char *name)
 {
 	struct scope_function *added = xcalloc(1, sizeof(*added));
 	added->member = member;
@@ -59,7 +59,8 @@ static struct scope_function *find_adopted(struct scope_member *member,
 static struct scope_function *add_source_function(struct scope_member *member,
 						  struct source_function *source)
 {
-	struct scope_function *added = add_function(member, source->name ? source->name : "?");
+	struct scope_function *added =
+		member_add_function(member, source->name ? source->name : "?");
 	added->function.source = source;
 	added->function.file = source->file;
 	added->function.declared_line = source->line;
@@ -83,12 +84,19 @@ struct scope_function *scope_adopt_function(struct scope_member *member,
 	return known;
 }
 
+/* As a profile names it. */
+static char *name_for_unnamed(const struct object *object, uint64_t address)
+{
+	const char *name = object_identity(object)->name;
+	int bracketed = *name == '[' && string_ends_with(name, "]");
+	return xasprintf("[%.*s+0x%jx]", (int)strlen(name) - 2 * bracketed, name + bracketed,
+			 (uintmax_t)address);
+}
+
 static const char *symbol_display_name(struct scope_member *member, const struct symbol *symbol)
 {
-	AUTO_FREE char *name =
-		symbol->name ? demangle(symbol->name, DEMANGLE_SHORT)
-			     : xasprintf("[%s+0x%jx]", object_identity(member->object)->name,
-					 (uintmax_t)symbol->start);
+	AUTO_FREE char *name = symbol->name ? demangle(symbol->name, DEMANGLE_SHORT)
+					    : name_for_unnamed(member->object, symbol->start);
 	return string_pool_intern(&member->scope->names, name);
 }
 
@@ -102,7 +110,7 @@ static struct scope_function *function_of_symbol(struct scope_member *member,
 		    has_symbol_at(known, symbol->start))
 			return *each;
 	}
-	struct scope_function *added = add_function(member, name);
+	struct scope_function *added = member_add_function(member, name);
 	vector_push(&added->function.symbols, *symbol);
 	return added;
 }
@@ -126,6 +134,28 @@ static struct scope_function *function_of_copy(struct scope_member *member, stru
 				return *each;
 	}
 	return scope_adopt_function(member, function_of_body(body, true));
+}
+
+struct scope_function *member_function_of_symbol(struct scope_member *member,
+						 const struct symbol *symbol)
+{
+	member_index(member, false);
+	struct body *body = body_at(member, symbol->start);
+	if (!body)
+		return function_of_symbol(member, symbol);
+	const char *name = symbol_display_name(member, symbol);
+	vector_for_each (each, &member->scope->functions)
+		if ((*each)->is_one_symbol && (*each)->member == member &&
+		    (*each)->function.name == name &&
+		    has_symbol_at(&(*each)->function, symbol->start))
+			return *each;
+	body = body->routine->tree->bodies.items[0];
+	struct scope_function *copy = add_source_function(member, function_of_body(body, false));
+	copy->is_one_symbol = true;
+	copy->function.name = name;
+	copy->function.symbols.count = 0;
+	vector_push(&copy->function.symbols, *symbol);
+	return copy;
 }
 
 static bool is_named(struct body *body, const char *name)
@@ -163,19 +193,20 @@ struct lookup {
 	probe_function_list found;
 };
 
+bool function_is_in_file(const struct probe_function *function, const char *path_end)
+{
+	if (function->file)
+		return path_ends_in(function->file, path_end);
+	/* A symbol table has at most the last component of a local symbol's file. */
+	return function->symbols.count &&
+	       path_ends_in(function->symbols.items[0].file, path_basename(path_end));
+}
+
 static void offer(struct lookup *lookup, struct scope_function *candidate, enum name_match match)
 {
 	const struct probe_function *function = &candidate->function;
-	if (match < lookup->best)
+	if (match < lookup->best || (lookup->file && !function_is_in_file(function, lookup->file)))
 		return;
-	if (lookup->file) {
-		/* A symbol table has at most the last component of a local symbol's file. */
-		const char *symbol_file =
-			function->symbols.count ? function->symbols.items[0].file : NULL;
-		if (function->file ? !path_ends_in(function->file, lookup->file)
-				   : !path_ends_in(symbol_file, path_basename(lookup->file)))
-			return;
-	}
 	if (match > lookup->best)
 		lookup->found.count = 0;
 	lookup->best = match;
@@ -241,17 +272,11 @@ static void offer_symbol(struct lookup *lookup, struct scope_member *member,
 		offer(lookup, function_of_symbol(member, symbol), match);
 		return;
 	}
-	body = body->routine->tree->bodies.items[0];
-	if (name_length_without_suffix(lookup->name) == lookup->length) {
-		offer(lookup, function_of_copy(member, body), match);
-		return;
-	}
-	struct scope_function *clone = add_source_function(member, function_of_body(body, false));
-	clone->is_one_symbol = true;
-	clone->function.name = symbol_display_name(member, symbol);
-	clone->function.symbols.count = 0;
-	vector_push(&clone->function.symbols, *symbol);
-	offer(lookup, clone, match);
+	if (name_length_without_suffix(lookup->name) == lookup->length)
+		offer(lookup, function_of_copy(member, body->routine->tree->bodies.items[0]),
+		      match);
+	else
+		offer(lookup, member_function_of_symbol(member, symbol), match);
 }
 
 static void search_symbols(struct lookup *lookup, struct scope_member *member, bool demangled)
@@ -306,6 +331,16 @@ static probe_function_list search_members(struct probe_scope *scope, const char 
 void scope_search_functions(struct probe_scope *scope, const char *name, const char *file,
 			    probe_function_list *functions)
 {
+	struct typed_address typed;
+	if (name_read_address(name, &typed)) {
+		struct scope_function *function;
+		uint64_t address;
+		AUTO_ERROR struct error *err =
+			scope_function_at_address(scope, &typed, &function, &address);
+		if (!err)
+			vector_push(functions, &function->function);
+		return;
+	}
 	AUTO_FREE char *text = xasprintf("%s\n%s", name, file ? file : "");
 	uintptr_t key = (uintptr_t)string_pool_intern(&scope->names, text);
 	const probe_function_list *known = u64_map_pointer(&scope->found_functions, key);

@@ -17,22 +17,28 @@ static void add_inlined(const char *name, void *context)
 		    (struct function_name){name, collector->member->object, true});
 }
 
+const char *member_listed_name(struct scope_member *member, const struct symbol *symbol)
+{
+	const char *name = symbol->name;
+	if (!name || string_ends_with(name, "@plt") || name_is_piece(name) ||
+	    string_starts_with(name, "__pfx_"))
+		return NULL;
+	if (!string_starts_with(name, "_Z") && !string_starts_with(name, "_R") &&
+	    !name[name_length_without_suffix(name)] && !strchr(name, '@'))
+		return name;
+	AUTO_FREE char *shown = demangle(name, DEMANGLE_SHORT);
+	shown[MIN(name_length_without_suffix(shown), strcspn(shown, "@"))] = '\0';
+	return string_pool_intern(&member->scope->names, shown);
+}
+
 static void add_symbols(struct scope_member *member, function_name_list *names)
 {
 	const struct symbol *symbols;
 	size_t count = member_symbols(member, &symbols);
 	for (size_t i = 0; i < count; i++) {
-		const char *name = symbols[i].name;
-		if (!name || string_ends_with(name, "@plt") || name_is_piece(name) ||
-		    string_starts_with(name, "__pfx_"))
-			continue;
-		if (string_starts_with(name, "_Z") || string_starts_with(name, "_R") ||
-		    name[name_length_without_suffix(name)] || strchr(name, '@')) {
-			AUTO_FREE char *shown = demangle(name, DEMANGLE_SHORT);
-			shown[MIN(name_length_without_suffix(shown), strcspn(shown, "@"))] = '\0';
-			name = string_pool_intern(&member->scope->names, shown);
-		}
-		vector_push(names, (struct function_name){name, member->object, false});
+		const char *name = member_listed_name(member, &symbols[i]);
+		if (name)
+			vector_push(names, (struct function_name){name, member->object, false});
 	}
 }
 
@@ -171,6 +177,11 @@ struct error *scope_explain_missing(struct probe_scope *scope, const char *name,
 {
 	if (!scope->members.count)
 		return error_create(_("there is no code to look in"));
+	struct typed_address typed;
+	struct scope_function *function;
+	uint64_t address;
+	if (name_read_address(name, &typed))
+		TRY(scope_function_at_address(scope, &typed, &function, &address));
 	if (file) {
 		AUTO_VECTOR probe_function_list elsewhere = {0};
 		scope_search_functions(scope, name, NULL, &elsewhere);

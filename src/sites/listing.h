@@ -21,6 +21,7 @@ struct listing_line {
 	VECTOR(struct line_inlined_call) inlined_calls; /* one for each function */
 	probe_site_list sites;				/* the line is marked if there are any */
 	const char *refusal; /* translated: why a line that has code has no site; else NULL */
+	const char *doubt;   /* that of the first site that has one */
 	/* Where other copies of the line have sites: those that can take none, and one reason. */
 	uint32_t left_out_count;
 	const char *left_out_reason;

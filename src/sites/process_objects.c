@@ -56,3 +56,19 @@ struct error *process_list_objects(struct object_store *store, pid_t pid, object
 		       ? NULL
 		       : error_create(_("process %d has no file of code mapped"), (int)pid);
 }
+
+struct error *process_find_code(pid_t pid, uint64_t address, char **path, uint64_t *offset)
+{
+	CLEANUP(address_space_deinit) struct address_space space = {0};
+	TRY(read_maps(pid, &space));
+	const struct region *region = address_space_find(&space, address);
+	if (!region || region->origin->path[0] != '/' ||
+	    mapping_origin_is_anonymous(region->origin))
+		return error_advise(
+			error_create(_("process %d has no code from a file at that address"),
+				     (int)pid),
+			_("For an address as objdump prints it, write [OBJECT+0xADDRESS]."));
+	*path = xstrdup(region->origin->path);
+	*offset = address - region->origin->start + region->origin->file_offset;
+	return NULL;
+}

@@ -14,6 +14,7 @@ struct probe_scope_options {
 	const char *module;  /* -m: a name or a path */
 	pid_t pid;	     /* -p, used when there is no program; else 0 */
 	/* With none of those: the store's vmlinux (-k), or the running kernel and its modules. */
+	bool may_try_kernel; /* see probe_scope_for_point */
 
 	/* Called, if set, when an object has no local DWARF. True if it is worth another look. */
 	bool (*fetch_debug_file)(struct object *object, void *context);

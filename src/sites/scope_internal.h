@@ -4,6 +4,8 @@
 #include "disasm/disassembly.h"
 #include "dwarf/function_search.h"
 #include "sites/listing.h"
+#include "sites/markers.h"
+#include "sites/points.h"
 
 /* An object of the scope, with what has been read of it. */
 struct scope_member {
@@ -20,6 +22,9 @@ struct scope_member {
 	size_t symbol_count;
 	bool has_symbols;
 
+	bool has_markers;
+	marker_list markers;
+
 	bool has_tried_disassembler;
 	struct disassembler *disassembler;
 	struct kernel_rules *kernel_rules;
@@ -28,7 +33,7 @@ struct scope_member {
 struct scope_function {
 	struct probe_function function; /* first, so that a pointer to it leads here */
 	struct scope_member *member;
-	/* It was asked for as "work.part.0", so that symbol's start counts as its entry. */
+	/* Just the copy in one symbol, such as "work.part.0", whose start counts as its entry. */
 	bool is_one_symbol;
 	struct listing *listing;
 };
@@ -39,6 +44,9 @@ struct probe_scope {
 	void *fetch_context;
 	bool is_whole_kernel; /* the kernel first, then any modules */
 	pid_t pid;
+	bool may_try_kernel;
+	struct probe_scope *kernel; /* once it has been tried */
+	VECTOR(struct tracepoint_format *) tracepoints;
 
 	VECTOR(struct scope_member *) members;
 	VECTOR(struct scope_function *) functions;
@@ -82,3 +90,44 @@ bool name_is_like_path(const char *name);
 void listing_destroy(struct listing *listing);
 /* Out-of-line copies first, then by address, with one site for each instruction. */
 void probe_sites_sort(probe_site_list *sites);
+
+/* The name under which -F lists the symbol; NULL if it does not. */
+const char *member_listed_name(struct scope_member *member, const struct symbol *symbol);
+/* Quick, as it does not look for the function's other copies. */
+struct scope_function *member_function_of_symbol(struct scope_member *member,
+						 const struct symbol *symbol);
+bool function_is_in_file(const struct probe_function *function, const char *path_end);
+/* Appends the sites of an entry, a return or a call. It does not walk the function's lines. */
+MUST_USE struct error *function_resolve_entries(struct scope_function *function,
+						enum probe_point_kind kind, probe_site_list *sites);
+bool function_counts_offsets_from(const struct scope_function *function,
+				  const struct symbol *symbol, const struct probe_point *point);
+MUST_USE struct error *scope_resolve_marker(struct probe_scope *scope, const char *name,
+					    probe_site_list *sites);
+
+MUST_USE struct error *scope_resolve_tracepoint(struct probe_scope *scope, const char *name,
+						probe_site_list *sites);
+/* One with nothing but a name, which must outlive it. */
+struct scope_function *member_add_function(struct scope_member *member, const char *name);
+
+struct scope_address {
+	struct scope_member *member;
+	uint64_t address; /* the object's own */
+};
+
+MUST_USE struct error *scope_find_address(struct probe_scope *scope,
+					  const struct typed_address *typed,
+					  struct scope_address *found);
+MUST_USE struct error *scope_function_at_address(struct probe_scope *scope,
+						 const struct typed_address *typed,
+						 struct scope_function **function,
+						 uint64_t *address);
+/* Fails unless an instruction starts there. */
+MUST_USE struct error *member_check_offset(struct scope_member *member, const struct symbol *symbol,
+					   uint64_t offset);
+/* Fails unless the kernel could have printed that size for the symbol. 0 always fits. */
+MUST_USE struct error *member_check_size(struct scope_member *member, const struct symbol *symbol,
+					 uint64_t size);
+/* The address must start an instruction of the function's own symbols. */
+struct probe_site function_site_at(struct scope_function *function, uint64_t address);
+struct probe_site member_site_at(struct scope_member *member, uint64_t address);

@@ -1,5 +1,6 @@
 /* Resolves a point to its sites, or says why it has none. */
 #include "base/memory.h"
+#include "sites/merged.h"
 #include "sites/placement.h"
 
 /* Sites of several functions or files. One failure stands for all if none has a site. */
@@ -111,78 +112,30 @@ static struct error *resolve_line(struct probe_scope *scope, const struct probe_
 	return take_line(scope, listing, function->declared_line + relative, sites);
 }
 
-static struct error *check_boundary(struct scope_member *member, const struct symbol *symbol,
-				    uint64_t offset)
-{
-	if (offset >= symbol->size)
-		return error_create(
-			_("the offset is past the end of the function, which has %ju bytes"),
-			(uintmax_t)symbol->size);
-	struct disassembler *disassembler = member_disassembler(member);
-	if (!disassembler)
-		return error_create(
-			_("the offset cannot be checked, as the code cannot be decoded"));
-	AUTO_VECTOR instruction_list code = {0};
-	TRY(disassembler_read_range(disassembler, symbol->start, symbol->start + symbol->size, NULL,
-				    0, &code));
-	const struct instruction *found = instruction_list_find(&code, symbol->start + offset);
-	if (!found || found->kind == INSTRUCTION_UNDECODABLE)
-		return error_create(
-			_("the offset is at or past an instruction that cannot be decoded"));
-	uint64_t start = found->address - symbol->start;
-	if (start == offset)
-		return NULL;
-	return error_advise(error_create(_("the offset is inside an instruction")),
-			    _("It starts at +%ju and has %u bytes."), (uintmax_t)start,
-			    found->size);
-}
-
-/* The out-of-line copy that holds an address of the object, or NULL. */
-static struct body *copy_holding(struct scope_function *function, uint64_t address, uint32_t *line)
-{
-	const struct source_function *source = function->function.source;
-	if (!source || !debug_file_dwarf_address(function->member->debug_file, address, &address))
-		return NULL;
-	vector_for_each (copy, &source->copies) {
-		if ((*copy)->caller || !body_holds(*copy, address))
-			continue;
-		struct line_row row = {0};
-		unit_find_row((*copy)->routine->unit, address, &row);
-		struct source_place place = {.file = row.file, .line = row.line};
-		for (struct body *body = routine_body_at((*copy)->routine, address); body->caller;
-		     body = body->caller)
-			place = body_call_place(body);
-		*line = unit_path_is((*copy)->routine->unit, place.file, source->file) ? place.line
-										       : 0;
-		return *copy;
-	}
-	return NULL;
-}
-
 static struct error *add_symbol_site(struct scope_function *function, const struct symbol *symbol,
 				     const struct probe_point *point, probe_site_list *sites)
 {
 	uint64_t offset = point->kind == POINT_OFFSET ? point->offset : symbol->local_entry_offset;
+	TRY(member_check_size(function->member, symbol, point->size));
 	if (point->kind == POINT_OFFSET && offset)
-		TRY(check_boundary(function->member, symbol, offset));
+		TRY(member_check_offset(function->member, symbol, offset));
 	uint64_t address = symbol->start + offset;
 	const char *refusal = member_refusal(function->member, address);
 	/* In user code a return probe goes on the return instructions, not on this one. */
 	if (refusal && (point->kind != POINT_RETURN || member_is_kernel(function->member)))
 		return error_create("%s", refusal);
-	uint32_t line = 0;
-	struct probe_site site =
-		site_create(function, copy_holding(function, address, &line), address);
-	site.is_entry = offset == 0 || offset == symbol->local_entry_offset;
-	site.line = site.is_entry ? function->function.declared_line : line;
-	vector_push(sites, site);
+	vector_push(sites, function_site_at(function, address));
 	return NULL;
 }
 
-static bool is_entered_at(struct scope_function *function, const struct symbol *symbol)
+/* An oops names the very symbol, so "work" is then not "work.isra.0" too. */
+bool function_counts_offsets_from(const struct scope_function *function,
+				  const struct symbol *symbol, const struct probe_point *point)
 {
-	return function->is_one_symbol || !function->function.source || !symbol->name ||
-	       !name_is_piece(symbol->name);
+	if (function->is_one_symbol || !function->function.source || !symbol->name)
+		return true;
+	return point->size ? !symbol->name[name_length_without_suffix(symbol->name)]
+			   : !name_is_piece(symbol->name);
 }
 
 static struct error *resolve_symbols(struct scope_function *function,
@@ -191,7 +144,7 @@ static struct error *resolve_symbols(struct scope_function *function,
 	CLEANUP(resolution_deinit) struct resolution resolution = {0};
 	size_t before = sites->count;
 	vector_for_each (symbol, &function->function.symbols)
-		if (is_entered_at(function, symbol))
+		if (function_counts_offsets_from(function, symbol, point))
 			keep_failure(&resolution, add_symbol_site(function, symbol, point, sites));
 	if (sites->count == before && resolution.failure)
 		return TAKE(resolution.failure);
@@ -204,7 +157,7 @@ static struct error *resolve_symbols(struct scope_function *function,
 				function->function.name),
 			_("Probe one of its lines instead."));
 	struct notes *notes = function->member->scope->notes;
-	if (resolution.failure)
+	if (resolution.failure && !point->size)
 		notes_add(notes, error_wrap(TAKE(resolution.failure), _("left out a copy of %s"),
 					    function->function.name));
 	if (point->kind != POINT_RETURN || !function->function.source)
@@ -278,6 +231,31 @@ static struct error *resolve_function(struct probe_scope *scope,
 	return resolve_line(scope, function, 0, sites);
 }
 
+struct error *function_resolve_entries(struct scope_function *function, enum probe_point_kind kind,
+				       probe_site_list *sites)
+{
+	const struct probe_function *public = &function->function;
+	if (kind == POINT_ENTRY && public->source && !name_is_piece(public->name))
+		return resolve_bare_entries(function, sites);
+	struct probe_point point = {.kind = kind == POINT_CALL ? POINT_RETURN : kind};
+	return resolve_symbols(function, &point, sites);
+}
+
+/* An address names an instruction, and for anything but an offset the function around it. */
+static struct error *resolve_address(struct probe_scope *scope, const struct probe_point *point,
+				     const struct typed_address *typed, probe_site_list *sites)
+{
+	struct scope_function *function;
+	uint64_t address;
+	TRY(scope_function_at_address(scope, typed, &function, &address));
+	const struct symbol *symbol = function->function.symbols.items;
+	if (!probe_point_is_instruction(point))
+		return probe_function_resolve(scope, &function->function, point, sites);
+	struct probe_point inside = {.kind = POINT_OFFSET,
+				     .offset = address - symbol->start + point->offset};
+	return add_symbol_site(function, symbol, &inside, sites);
+}
+
 static struct error *conclude(struct resolution *resolution, probe_site_list *sites)
 {
 	if (!resolution->sites.count)
@@ -303,6 +281,13 @@ struct error *probe_scope_resolve(struct probe_scope *scope, const struct probe_
 	CLEANUP(resolution_deinit) struct resolution resolution = {0};
 	AUTO_VECTOR probe_function_list functions = {0};
 	AUTO_VECTOR listing_list files = {0};
+	struct typed_address typed;
+	if (point->kind == POINT_MARKER)
+		return scope_resolve_marker(scope, point->name, sites);
+	if (point->kind == POINT_TRACEPOINT)
+		return scope_resolve_tracepoint(scope, point->name, sites);
+	if (name_read_address(point->name, &typed))
+		return resolve_address(scope, point, &typed, sites);
 	scope_search_functions(scope, point->name, point->file, &functions);
 	bool may_be_file = point->kind == POINT_LINE && !point->file;
 	if (!functions.count && may_be_file)
@@ -315,4 +300,38 @@ struct error *probe_scope_resolve(struct probe_scope *scope, const struct probe_
 	vector_for_each (file, &files)
 		keep_failure(&resolution, take_line(scope, *file, point->line, &resolution.sites));
 	return conclude(&resolution, sites);
+}
+
+char *probe_site_describe_merging(const struct probe_site *site)
+{
+	const struct symbol *symbols;
+	size_t count = member_symbols(scope_function_of(site->function)->member, &symbols);
+	AUTO_FREE char *names = site->symbol.name
+					? merged_functions_among(symbols, count, site->symbol.start)
+					: NULL;
+	return names ? xasprintf(
+			       _("these functions are the same code, so a probe in one fires for all: %s"),
+			       names)
+		     : NULL;
+}
+
+static void add_doubt(string_list *doubts, const char *doubt)
+{
+	enum { MAX_DOUBTS = 8 };
+	bool is_new = doubt && doubts->count < MAX_DOUBTS;
+	vector_for_each (known, doubts)
+		is_new &= !string_equal(*known, doubt);
+	if (is_new)
+		vector_push(doubts, xstrdup(doubt));
+}
+
+void probe_sites_list_doubts(const probe_site_list *sites, string_list *doubts)
+{
+	vector_for_each (site, sites) {
+		/* Every caller of the merged code runs the marker, or what was inlined there. */
+		AUTO_FREE char *merging =
+			site->marker || site->caller ? NULL : probe_site_describe_merging(site);
+		add_doubt(doubts, site->doubt);
+		add_doubt(doubts, merging);
+	}
 }

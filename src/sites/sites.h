@@ -26,6 +26,17 @@ struct probe_site {
 	struct debug_file *debug_file; /* this and `body` are NULL without DWARF */
 	const struct body *body;
 	uint64_t line_address; /* as in struct variable_scope */
+
+	const struct marker *marker; /* or NULL */
+	/* If set, the site stands for that tracepoint, and its address means nothing. */
+	const struct tracepoint_format *tracepoint;
+	/*
+	 * The compiler merged the line's code here with that of others. A hit is the line's own
+	 * only if the line that ran before it lies between `after_line` and this one.
+	 */
+	bool is_shared;
+	uint32_t after_line;
+	const char *doubt; /* translated: why the line's hits may not be its runs; or NULL */
 };
 
 typedef VECTOR(struct probe_site) probe_site_list;
@@ -45,6 +56,11 @@ MUST_USE struct error *probe_function_resolve(struct probe_scope *scope,
 /* Why a probe on this instruction would be refused or never fire, translated; NULL if it is fine.
  */
 const char *probe_scope_refusal(struct probe_scope *scope, struct object *object, uint64_t address);
+
+/* Appends, translated, each way in which hits at these sites may not be what they seem. */
+void probe_sites_list_doubts(const probe_site_list *sites, string_list *doubts);
+/* Translated: which other functions have the same code; NULL if none has. Free the result. */
+char *probe_site_describe_merging(const struct probe_site *site);
 
 /* Appends the parameters and locals in scope at reading_address, readable or not. */
 MUST_USE struct error *probe_site_variables(const struct probe_site *site,
