@@ -282,6 +282,9 @@ product_sources = \
 	src/records/record_sorter.c \
 	src/records/record_sorter.h \
 	src/records/sampled_event.h \
+	src/records/sched_fields.c \
+	src/records/sched_fields.h \
+	src/records/waiting.h \
 	src/sampling/access.c \
 	src/sampling/access.h \
 	src/sampling/collector.c \
@@ -304,9 +307,19 @@ product_sources = \
 	src/sampling/rings.h \
 	src/sampling/sampler.c \
 	src/sampling/sampler.h \
+	src/sampling/sleepers.c \
+	src/sampling/sleepers.h \
 	src/sampling/task_filter.c \
 	src/sampling/task_filter.h \
 	src/sampling/task_filter_maps.h \
+	src/sampling/thread_look.c \
+	src/sampling/thread_look.h \
+	src/sampling/wait_events.c \
+	src/sampling/wait_events.h \
+	src/sampling/wait_watch.c \
+	src/sampling/wait_watch.h \
+	src/sampling/waking_filter.c \
+	src/sampling/waking_filter.h \
 	src/sites/addresses.c \
 	src/sites/function_lookup.c \
 	src/sites/function_names.c \

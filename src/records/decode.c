@@ -189,6 +189,7 @@ static void read_sample(struct cursor *body, const struct record_layout *layout,
 	uint64_t fields = layout->sample_type;
 	struct sample *sample = &record->sample;
 	sample->event = layout->event;
+	sample->wait.role = layout->role;
 	sample->in_kernel = mode == PERF_RECORD_MISC_KERNEL;
 	read_up_to_stack(body, layout, record);
 	uint64_t copied = fields & PERF_SAMPLE_STACK_USER ? cursor_u64(body) : 0;
@@ -295,6 +296,14 @@ static bool read_side_record(struct cursor *body, const struct record_layout *la
 		record->lost_count = cursor_u64(body);
 		/* With no time it is perf's closing total, which repeats the records above. */
 		return record->time_ns != 0;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		record->type = RECORD_SWITCH;
+		if (header->misc & PERF_RECORD_MISC_SWITCH_OUT)
+			record->switch_kind = header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
+						      ? SWITCH_PREEMPTED
+						      : SWITCH_OUT;
+		return true;
 	case PERF_RECORD_THROTTLE:
 		record->type = RECORD_THROTTLE;
 		return true;

@@ -13,6 +13,7 @@ struct record_layout {
 	uint64_t sample_type, read_format, user_registers;
 	uint64_t fixed_period; /* for samples that carry none */
 	uint32_t event;
+	enum sample_role role;
 	uint16_t max_stack;
 	uint8_t interrupt_register_count;
 	bool has_trailer, has_branch_index, has_branch_counters, has_build_ids;

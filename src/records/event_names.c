@@ -108,6 +108,7 @@ static struct error *explain_unknown(const char *name)
 		}
 		text_printf(&names, " %s", named_events[i].name);
 	}
+	text_append(&names, "\n  " OFF_CPU_EVENT_NAME " " WALL_EVENT_NAME);
 	return error_advise(error_usage(_("there is no event named '%s'"), name),
 			    _("Use SUBSYSTEM:TRACEPOINT, a cache event such as LLC-load-misses, "
 			      "rHEX, or one of:%s"),
@@ -162,6 +163,8 @@ struct sampled_event event_describe(const char *name, const struct perf_event_at
 		.measures_cpu_time = is_clock || is_event(attr, HARDWARE(CPU_CYCLES)) ||
 				     is_event(attr, HARDWARE(REF_CPU_CYCLES)),
 		.period_is_ns = is_clock,
+		.span = event_name_span(name ?: ""),
+		.is_user_only = attr->exclude_kernel,
 	};
 }
 

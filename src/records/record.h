@@ -5,6 +5,7 @@
 
 #include "base/cursor.h"
 #include "objects/object.h"
+#include "records/waiting.h"
 
 enum record_type {
 	RECORD_SAMPLE,
@@ -16,6 +17,7 @@ enum record_type {
 	RECORD_THROTTLE,
 	RECORD_KSYMBOL,
 	RECORD_CGROUP,
+	RECORD_SWITCH,
 	RECORD_RUNNING, /* live only: this thread was there before sampling reached it */
 };
 
@@ -50,6 +52,13 @@ struct sample {
 
 	const uint8_t *raw; /* a tracepoint's or probe's fields */
 	uint32_t raw_bytes;
+
+	struct {
+		enum sample_role role : 8;
+		enum thread_state state : 8;
+		enum waking_context context : 8;
+		pid_t woken_tid;
+	} wait;
 };
 
 struct record {
@@ -79,6 +88,7 @@ struct record {
 						*/
 		} fork;
 		uint64_t lost_count;
+		enum switch_kind switch_kind;
 		struct {
 			uint64_t start, length;
 			const char *name;

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "records/waiting.h"
+
 enum call_graph_mode { CALL_GRAPH_DWARF, CALL_GRAPH_FP, CALL_GRAPH_NONE };
 
 /* An event as it was opened, after any fallback. */
@@ -12,4 +14,7 @@ struct sampled_event {
 	uint64_t frequency_hz, period; /* one is 0 */
 	bool measures_cpu_time;	       /* clocks and cycles */
 	bool period_is_ns;
+	enum event_span span;
+	bool is_helper; /* it serves the events that have a span, and is not shown itself */
+	bool is_user_only;
 };

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "sampling/procfs.h"
+#include "sampling/wait_watch.h"
 
 enum {
 	QUEUE_STACK_LIMIT_BYTES = 128 << 20,
@@ -21,7 +22,7 @@ enum {
 
 static const struct counter_choice all_counters = {ANY_CPU, ANY_EVENT};
 
-static void queue_record(struct collector *collector, const struct record *record)
+void collector_queue(struct collector *collector, const struct record *record)
 {
 	record_queue_push(collector->queue, record);
 	collector->has_news = true;
@@ -29,19 +30,19 @@ static void queue_record(struct collector *collector, const struct record *recor
 
 static void announce(struct collector *collector, struct task_id task)
 {
-	queue_record(collector, &(struct record){.type = RECORD_RUNNING,
-						 .time_ns = collector->drained_until_ns,
-						 .pid = task.pid,
-						 .tid = task.tid,
-						 .cpu = -1});
+	collector_queue(collector, &(struct record){.type = RECORD_RUNNING,
+						    .time_ns = collector->drained_until_ns,
+						    .pid = task.pid,
+						    .tid = task.tid,
+						    .cpu = -1});
 }
 
 static void report_lost(struct collector *collector, uint64_t count)
 {
-	queue_record(collector, &(struct record){.type = RECORD_LOST,
-						 .time_ns = collector->drained_until_ns,
-						 .cpu = -1,
-						 .lost_count = count});
+	collector_queue(collector, &(struct record){.type = RECORD_LOST,
+						    .time_ns = collector->drained_until_ns,
+						    .cpu = -1,
+						    .lost_count = count});
 }
 
 static void take_record(void *context, const void *bytes)
@@ -62,8 +63,12 @@ static void take_record(void *context, const void *bytes)
 	if (record_decode(layout, bytes, &record) != DECODE_OK)
 		return;
 	record.time_ns += (uint64_t)collector->clock_offset_ns;
+	if (collector->waits && !wait_watch_take(collector->waits, &record))
+		return;
 
-	if (!collector->plan.is_cpu_wide) {
+	/* A waker need not be of the target, and a repeated waking does no harm. */
+	bool is_waking = is_sample && record.sample.wait.role >= SAMPLE_WAKING;
+	if (!collector->plan.is_cpu_wide && !is_waking) {
 		if (is_sample && followed_is_duplicate(&collector->followed, &record, id))
 			return;
 		followed_apply(&collector->followed, &record);
@@ -71,7 +76,7 @@ static void take_record(void *context, const void *bytes)
 	}
 	if (((const struct perf_event_header *)bytes)->type == PERF_RECORD_LOST)
 		collector->lost_reported += record.lost_count;
-	queue_record(collector, &record);
+	collector_queue(collector, &record);
 }
 
 void collector_drain(struct collector *collector)
@@ -217,12 +222,13 @@ struct error *collector_init(struct collector *collector, const struct target *t
 
 	counters_init(&collector->counters, &collector->plan, &collector->resolved);
 	TRY(counters_open_rings(&collector->counters, &online, notes));
-	if (!collector->plan.is_cpu_wide)
-		return attach_first_tasks(collector);
-	TRY(counters_attach(&collector->counters, -1, all_counters));
-	if (collector->plan.reports_mappings && !target->cgroup && procfs_is_ours())
+	bool is_cpu_wide = collector->plan.is_cpu_wide;
+	TRY(is_cpu_wide ? counters_attach(&collector->counters, -1, all_counters)
+			: attach_first_tasks(collector));
+	if (is_cpu_wide && collector->plan.reports_mappings && !target->cgroup && procfs_is_ours())
 		procfs_list_processes(&collector->unannounced);
-	return NULL;
+	return event_plan_has_span(&collector->plan) ? wait_watch_start(collector, options->wakers)
+						     : NULL;
 }
 
 void collector_deinit(struct collector *collector)
@@ -231,6 +237,7 @@ void collector_deinit(struct collector *collector)
 	event_plan_deinit(&collector->plan);
 	resolved_target_deinit(&collector->resolved);
 	followed_deinit(&collector->followed);
+	wait_watch_destroy(collector->waits);
 	vector_deinit(&collector->unannounced);
 	record_queue_destroy(collector->queue);
 }
@@ -329,8 +336,11 @@ uint64_t collector_maintain(struct collector *collector)
 			announce(collector, (struct task_id){vector_last(pids), vector_last(pids)});
 		collector->next_scan_ns = now_ns + ANNOUNCE_INTERVAL_MS * NS_PER_MS;
 	}
-	return by_user || pids->count ? MIN(collector->next_check_ns, collector->next_scan_ns)
-				      : collector->next_check_ns;
+	uint64_t next_ns = collector->next_check_ns;
+	if (by_user || pids->count)
+		next_ns = MIN(next_ns, collector->next_scan_ns);
+	uint64_t next_look_ns = collector->waits ? wait_watch_maintain(collector->waits) : next_ns;
+	return MIN(next_ns, next_look_ns);
 }
 
 /* The kernel takes its events off a process that gains privileges. */
@@ -374,15 +384,23 @@ void collector_stop(struct collector *collector)
 	collector->has_news = true;
 }
 
+struct error *collector_open_event(struct collector *collector, uint32_t event)
+{
+	struct counter_choice choice = {ANY_CPU, event};
+	struct error *err = collector->plan.events.items[event]->is_box_wide
+				    ? counters_attach(&collector->counters, -1, choice)
+				    : extend(collector, choice);
+	if (err)
+		collector_remove_event(collector, event);
+	return err;
+}
+
 struct error *collector_add_event(struct collector *collector,
 				  const struct tracepoint_request *request, uint32_t *event)
 {
 	*event = (uint32_t)collector->plan.events.count;
 	event_plan_add_tracepoint(&collector->plan, request);
-	struct error *err = extend(collector, (struct counter_choice){ANY_CPU, *event});
-	if (err)
-		collector_remove_event(collector, *event);
-	return err;
+	return collector_open_event(collector, *event);
 }
 
 void collector_remove_event(struct collector *collector, uint32_t event)
@@ -399,8 +417,5 @@ struct error *collector_restore_event(struct collector *collector, uint32_t even
 {
 	event_plan_restore(&collector->plan, event, period);
 	followed_forget_event(&collector->followed, event);
-	struct error *err = extend(collector, (struct counter_choice){ANY_CPU, event});
-	if (err)
-		collector_remove_event(collector, event);
-	return err;
+	return collector_open_event(collector, event);
 }

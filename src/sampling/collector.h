@@ -14,6 +14,7 @@ struct collector {
 	struct event_plan plan;
 	struct counters counters;
 	struct followed followed;
+	struct wait_watch *waits; /* NULL while waits are not watched */
 	struct record_queue *queue;
 	bool has_news; /* records were queued; the owner clears it */
 	bool target_exited;
@@ -30,6 +31,8 @@ MUST_USE struct error *collector_init(struct collector *collector, const struct 
 				      const struct sampling_options *options, struct notes *notes);
 void collector_deinit(struct collector *collector);
 
+/* For a record that did not come from a ring. */
+void collector_queue(struct collector *collector, const struct record *record);
 void collector_drain(struct collector *collector);
 /* Looks for changed CPUs and new processes if it is time to. Returns when to call it again. */
 uint64_t collector_maintain(struct collector *collector);
@@ -42,6 +45,8 @@ uint32_t collector_cpu_count(const struct collector *collector);
 MUST_USE struct error *collector_add_event(struct collector *collector,
 					   const struct tracepoint_request *request,
 					   uint32_t *event);
+/* Opens an event that was appended to the plan. If that fails, it is removed. */
+MUST_USE struct error *collector_open_event(struct collector *collector, uint32_t event);
 void collector_remove_event(struct collector *collector, uint32_t event);
 MUST_USE struct error *collector_restore_event(struct collector *collector, uint32_t event,
 					       uint64_t period);

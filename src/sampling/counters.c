@@ -142,9 +142,9 @@ void counters_close_ring(struct counters *counters, size_t index)
 }
 
 static int open_on_core(const struct counters *counters, struct perf_event_attr attr, pid_t tid,
-			uint32_t cpu)
+			uint32_t cpu, bool is_box_wide)
 {
-	bool by_cgroup = counters->resolved->cgroup_fd >= 0;
+	bool by_cgroup = !is_box_wide && counters->resolved->cgroup_fd >= 0;
 	pid_t target = by_cgroup ? counters->resolved->cgroup_fd : tid;
 	unsigned long flags = by_cgroup ? PERF_FLAG_PID_CGROUP : 0;
 	if (event_is_hardware(&attr) && cpu < counters->pmu_types.count) {
@@ -171,9 +171,14 @@ static int open_counter(struct counters *counters, const struct ring *ring, pid_
 		event == SIDE_EVENT ? plan->side_attr : plan->events.items[event]->attr;
 	if (follows_task)
 		event_plan_carry_side_records(plan, &attr);
-	attr.disabled = attr.enable_on_exec = counters->awaits_exec;
+	const struct planned_event *planned =
+		event == SIDE_EVENT ? NULL : plan->events.items[event];
+	bool is_paused = planned && planned->is_paused;
+	attr.enable_on_exec = counters->awaits_exec && tid >= 0 && !is_paused;
+	attr.disabled = attr.enable_on_exec || is_paused;
 
-	AUTO_CLOSE int fd = open_on_core(counters, attr, tid, ring->cpu);
+	AUTO_CLOSE int fd =
+		open_on_core(counters, attr, tid, ring->cpu, planned && planned->is_box_wide);
 	uint64_t id;
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
 		return errno;
@@ -230,7 +235,9 @@ static struct error *attach_on_ring(struct counters *counters, const struct ring
 	const struct event_plan *plan = counters->plan;
 	bool is_sampled = resolved_target_has_cpu(counters->resolved, ring->cpu);
 	/* The first event follows the task where it can, to spare a descriptor. */
-	uint32_t follower = is_sampled && plan->first_added_event ? 0 : SIDE_EVENT;
+	uint32_t follower = is_sampled && plan->first_added_event && !plan->events.items[0]->removed
+				    ? 0
+				    : SIDE_EVENT;
 	bool needs_follower = tid >= 0 && chosen == ANY_EVENT;
 	if (needs_follower && follower == SIDE_EVENT) {
 		int errnum = open_counter(counters, ring, tid, SIDE_EVENT, true);
@@ -238,7 +245,9 @@ static struct error *attach_on_ring(struct counters *counters, const struct ring
 			return explain_refusal(plan, SIDE_EVENT, tid, errnum);
 	}
 	for (uint32_t event = 0; is_sampled && event < plan->events.count; event++) {
-		if (plan->events.items[event]->removed || (chosen != ANY_EVENT && chosen != event))
+		const struct planned_event *planned = plan->events.items[event];
+		if (planned->removed || (planned->is_box_wide && tid >= 0) ||
+		    (chosen != ANY_EVENT && chosen != event))
 			continue;
 		int errnum = open_counter(counters, ring, tid, event,
 					  needs_follower && event == follower);
@@ -268,6 +277,15 @@ struct error *counters_attach(struct counters *counters, pid_t tid, struct count
 		return err;
 	}
 	return NULL;
+}
+
+void counters_set_paused(struct counters *counters, uint32_t event, bool is_paused)
+{
+	counters->plan->events.items[event]->is_paused = is_paused;
+	vector_for_each (counter, &counters->open)
+		if (counter->event == event && !counter->is_retired)
+			ioctl(counter->fd,
+			      is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void counters_retire(struct counters *counters, struct counter_choice choice)

@@ -56,6 +56,8 @@ void counters_close_ring(struct counters *counters, size_t index);
  */
 MUST_USE struct error *counters_attach(struct counters *counters, pid_t tid,
 				       struct counter_choice choice);
+/* Stops or restarts an event's counters, those that threads inherited and later ones too. */
+void counters_set_paused(struct counters *counters, uint32_t event, bool is_paused);
 /* Stops the chosen counters, and marks them for closing. */
 void counters_retire(struct counters *counters, struct counter_choice choice);
 /* Marks those whose thread has exited, with all that it started. */

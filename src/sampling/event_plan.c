@@ -11,6 +11,7 @@ enum {
 	DEFAULT_RATE_HZ = 999,
 	DEFAULT_BOX_RATE_HZ = 8000, /* of all CPUs together */
 	MIN_DEFAULT_RATE_HZ = 19,
+	EXPECTED_SWITCH_RATE_HZ = 3000,
 	DEFAULT_STACK_BYTES = 32768,
 	MAX_STACK_BYTES = 65528, /* a record's size has 16 bits */
 	/* Enough to find the caller of a function that has not set its frame pointer. */
@@ -147,8 +148,18 @@ static struct error *leave_out_forbidden_kernel(const struct event_plan *plan,
 		return refusal;
 	notes_add(notes, error_wrap(refusal, _("showing only user code")));
 	event->attr.exclude_kernel = 1;
-	event_rename(event, xasprintf("%s%s", event->name, strchr(event->name, ':') ? "" : ":u"));
+	if (!strchr(event->name, ':') && !event_name_span(event->name))
+		event_rename(event, xasprintf("%s:u", event->name));
 	return NULL;
+}
+
+/* Is there an event whose samples can stand for all of a thread's time on the CPU? */
+static bool plan_has_cpu_time(const struct event_plan *plan)
+{
+	vector_for_each (event, &plan->events)
+		if ((*event)->shown.measures_cpu_time)
+			return true;
+	return false;
 }
 
 static struct error *plan_event(struct event_plan *plan, const char *name,
@@ -157,7 +168,14 @@ static struct error *plan_event(struct event_plan *plan, const char *name,
 {
 	struct planned_event *event = event_append(plan, name);
 	struct perf_event_attr *attr = &event->attr;
-	TRY(event_name_parse(name, attr));
+	/* Waits come from events of their own; these two names only stand for their results. */
+	enum event_span span = event_name_span(name);
+	event->removed = span == SPAN_OFF_CPU || (span == SPAN_WALL && plan_has_cpu_time(plan));
+	if (event->removed) {
+		event_derive(event, (uint32_t)plan->events.count - 1);
+		return NULL;
+	}
+	TRY(event_name_parse(span ? "cpu-clock" : name, attr));
 	fall_back_from_cycles(event, notes);
 	TRY(leave_out_forbidden_kernel(plan, event, notes));
 	attr->exclude_hv = attr->exclude_kernel || attr->exclude_user;
@@ -171,6 +189,30 @@ static struct error *plan_event(struct event_plan *plan, const char *name,
 	if (plan->access.has_cgroups)
 		attr->sample_type |= PERF_SAMPLE_CGROUP;
 	event_derive(event, (uint32_t)plan->events.count - 1);
+	return NULL;
+}
+
+bool event_plan_has_span(const struct event_plan *plan)
+{
+	vector_for_each (event, &plan->events)
+		if ((*event)->shown.span)
+			return true;
+	return false;
+}
+
+struct error *event_plan_add_spans(struct event_plan *plan, struct notes *notes)
+{
+	static const char *const names[] = {[SPAN_NONE] = "cpu-clock",
+					    [SPAN_OFF_CPU] = OFF_CPU_EVENT_NAME,
+					    [SPAN_WALL] = WALL_EVENT_NAME};
+	bool has[ARRAY_COUNT(names)] = {0};
+	vector_for_each (event, &plan->events)
+		has[(*event)->shown.span] |=
+			(*event)->shown.span || (*event)->shown.measures_cpu_time;
+	for (size_t span = 0; span < ARRAY_COUNT(names); span++)
+		if (!has[span])
+			TRY(plan_event(plan, names[span], &(struct sampling_options){0},
+				       plan->clock_rate_hz, notes));
 	return NULL;
 }
 
@@ -234,7 +276,9 @@ static size_t wanted_ring_bytes(const struct event_plan *plan, uint32_t cpu_coun
 {
 	uint64_t rate_hz = 0;
 	vector_for_each (event, &plan->events)
-		rate_hz += expected_rate_hz(&(*event)->shown);
+		rate_hz += (*event)->removed ? 0 : expected_rate_hz(&(*event)->shown);
+	if (event_plan_has_span(plan) && !plan->access.refusal[PERF_RIGHT_KERNEL])
+		rate_hz += EXPECTED_SWITCH_RATE_HZ;
 	uint64_t bytes =
 		MAX(rate_hz / RING_FILLS_PER_SECOND, MIN_RING_SAMPLES) * sample_bytes(plan);
 	return share_of_total(
@@ -300,10 +344,17 @@ static struct error *plan_events(struct event_plan *plan, const struct sampling_
 	if (is_wide)
 		default_hz = CLAMP((DEFAULT_BOX_RATE_HZ / cpu_count) | 1, MIN_DEFAULT_RATE_HZ,
 				   DEFAULT_RATE_HZ);
+	plan->clock_rate_hz = options->frequency_hz ?: default_hz;
 	if (!options->events.count)
-		return plan_event(plan, "cycles", options, default_hz, notes);
-	vector_for_each (name, &options->events)
+		TRY(plan_event(plan, "cycles", options, default_hz, notes));
+	bool adds_off_cpu = options->adds_off_cpu || options->wakers;
+	vector_for_each (name, &options->events) {
+		enum event_span span = event_name_span(*name);
+		adds_off_cpu &= span != SPAN_OFF_CPU && (!span || options->adds_off_cpu);
 		TRY(plan_event(plan, *name, options, default_hz, notes));
+	}
+	if (adds_off_cpu)
+		TRY(plan_event(plan, OFF_CPU_EVENT_NAME, options, default_hz, notes));
 	return NULL;
 }
 

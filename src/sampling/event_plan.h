@@ -9,7 +9,8 @@ struct planned_event {
 	struct perf_event_attr attr;
 	struct record_layout layout;
 	struct sampled_event shown;
-	bool has_default_rate, removed;
+	bool has_default_rate, removed, is_paused;
+	bool is_box_wide; /* opened on whole CPUs, whatever the target is */
 };
 
 struct event_plan {
@@ -23,7 +24,7 @@ struct event_plan {
 	enum call_graph_mode call_graph;
 	uint32_t stack_bytes;
 	bool is_cpu_wide, reports_mappings;
-	uint64_t max_rate_hz;
+	uint64_t max_rate_hz, clock_rate_hz;
 	uint16_t max_stack;
 };
 
@@ -37,6 +38,9 @@ void event_plan_deinit(struct event_plan *plan);
 /* Adapts the events to rings that are smaller than planned, and says so. */
 void event_plan_shrink_rings(struct event_plan *plan, size_t ring_bytes, uint32_t cpu_count,
 			     struct notes *notes);
+bool event_plan_has_span(const struct event_plan *plan);
+/* Appends those that it lacks of an event for CPU time, off-cpu and wall. */
+MUST_USE struct error *event_plan_add_spans(struct event_plan *plan, struct notes *notes);
 /* Appends an event. */
 void event_plan_add_tracepoint(struct event_plan *plan, const struct tracepoint_request *request);
 /* Takes back an event's removal, and gives it a period. */

@@ -1,6 +1,7 @@
 /* Small readers for /proc. */
 #include "sampling/procfs.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <mntent.h>
 #include <sys/stat.h>
@@ -34,6 +35,13 @@ bool procfs_is_ours(void)
 	       string_to_u64(link, 10, &pid) && pid == (uint64_t)getpid();
 }
 
+bool procfs_is_in_first_pid_namespace(void)
+{
+	const ino_t first_namespace = 0xeffffffc; /* the kernel's PROC_PID_INIT_INO */
+	struct stat status;
+	return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == first_namespace;
+}
+
 static void list_numbers(const char *path, pid_list *numbers)
 {
 	AUTO_CLOSEDIR DIR *dir = opendir(path);
@@ -55,6 +63,31 @@ void procfs_list_threads(pid_t pid, pid_list *tids)
 	list_numbers(path, tids);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): each level takes a descriptor, and those run out first. */
+void procfs_list_cgroup_threads(int cgroup_fd, pid_list *tids)
+{
+	AUTO_CLOSE int list = openat(cgroup_fd, "cgroup.threads", O_RDONLY | O_CLOEXEC);
+	if (list < 0)
+		list = openat(cgroup_fd, "tasks", O_RDONLY | O_CLOEXEC);
+	AUTO_TEXT struct text numbers = {0};
+	AUTO_ERROR struct error *err = fd_read_all(list, "", SIZE_MAX, &numbers);
+	uint64_t tid;
+	for (char *rest = err ? NULL : numbers.items, *line; (line = strsep(&rest, "\n"));)
+		if (string_to_u64(line, 10, &tid) && tid)
+			vector_push(tids, (pid_t)tid);
+
+	AUTO_CLOSEDIR DIR *dir =
+		fdopendir(openat(cgroup_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	for (struct dirent *entry; dir && (entry = readdir(dir));) {
+		if (entry->d_type != DT_DIR || string_equal(entry->d_name, ".") ||
+		    string_equal(entry->d_name, ".."))
+			continue;
+		AUTO_CLOSE int child = openat(cgroup_fd, entry->d_name, O_PATH | O_CLOEXEC);
+		if (child >= 0)
+			procfs_list_cgroup_threads(child, tids);
+	}
+}
+
 bool procfs_read_task(pid_t pid, pid_t tid, struct task_status *status)
 {
 	char path[PATH_BYTES];
@@ -64,7 +97,8 @@ bool procfs_read_task(pid_t pid, pid_t tid, struct task_status *status)
 	const char *name = read_after(path, "(", &contents);
 	const char *end = name ? strrchr(name, ')') : NULL;
 	unsigned flags;
-	if (!end || sscanf(end, ") %*c %d %*d %*d %*d %*d %u", &status->parent_pid, &flags) != 2)
+	if (!end || sscanf(end, ") %c %d %*d %*d %*d %*d %u", &status->state, &status->parent_pid,
+			   &flags) != 3)
 		return false;
 	snprintf(status->name, sizeof(status->name), "%.*s", (int)(end - name), name);
 	status->is_kernel_thread = flags & TASK_FLAG_KERNEL_THREAD;

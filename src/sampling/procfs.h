@@ -6,14 +6,18 @@
 struct task_status {
 	char name[64];
 	pid_t parent_pid;
+	char state; /* as ps shows it */
 	bool is_kernel_thread, is_exiting;
 };
 
 /* Does /proc number processes as we do? Not after `unshare --pid` without a new mount. */
 bool procfs_is_ours(void);
+bool procfs_is_in_first_pid_namespace(void);
 /* These append. */
 void procfs_list_processes(pid_list *pids);
 void procfs_list_threads(pid_t pid, pid_list *tids);
+/* Those of the cgroups below it too. */
+void procfs_list_cgroup_threads(int cgroup_fd, pid_list *tids);
 /* False if the thread is gone. */
 bool procfs_read_task(pid_t pid, pid_t tid, struct task_status *status);
 bool procfs_has_task(pid_t pid, pid_t tid);

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
-#include "sampling/collector.h"
+#include "sampling/wait_watch.h"
 
 enum { DRAIN_PRIORITY_STEPS = 10 };
 
@@ -19,7 +19,7 @@ struct sampler {
 	_Atomic uint32_t cpu_count;
 	_Atomic bool target_exited;
 
-	int news_bell, stop_bell;
+	int news_bell, wake_bell;
 	pthread_t thread;
 	bool has_thread;
 };
@@ -42,6 +42,8 @@ static bool serve(struct sampler *sampler, poll_list *polled, uint64_t *deadline
 	struct collector *collector = &sampler->collector;
 	if (sampler->is_stopping)
 		return false;
+	if (polled->count && polled->items[1].revents)
+		bell_silence(sampler->wake_bell);
 	if (polled->count && (polled->items[0].revents & ~POLLIN))
 		collector_reap(collector);
 	collector_drain(collector);
@@ -52,7 +54,7 @@ static bool serve(struct sampler *sampler, poll_list *polled, uint64_t *deadline
 	polled->count = 0;
 	/* Polling any event takes its ring's wake-up away from the owner, hence POLLIN here too. */
 	vector_push(polled, (struct pollfd){counters_exit_fd(&collector->counters), POLLIN, 0});
-	vector_push(polled, (struct pollfd){sampler->stop_bell, POLLIN, 0});
+	vector_push(polled, (struct pollfd){sampler->wake_bell, POLLIN, 0});
 	vector_for_each (ring, &collector->counters.rings)
 		vector_push(polled, (struct pollfd){ring->fd, POLLIN, 0});
 	return true;
@@ -76,7 +78,7 @@ struct error *sampler_create(const struct target *target, const struct sampling_
 	CLEANUP(sampler_destroy_at_exit) struct sampler *created = xcalloc(1, sizeof(*created));
 	pthread_mutex_init(&created->lock, NULL);
 	created->news_bell = bell_create();
-	created->stop_bell = bell_create();
+	created->wake_bell = bell_create();
 	TRY(collector_init(&created->collector, target, options, notes));
 	created->cpu_count = collector_cpu_count(&created->collector);
 	created->thread = thread_start("drain", drain_until_stopped, created);
@@ -93,7 +95,7 @@ static bool end_thread(struct sampler *sampler)
 	pthread_mutex_lock(&sampler->lock);
 	sampler->is_stopping = true;
 	pthread_mutex_unlock(&sampler->lock);
-	bell_ring(sampler->stop_bell);
+	bell_ring(sampler->wake_bell);
 	pthread_join(sampler->thread, NULL);
 	sampler->has_thread = false;
 	return true;
@@ -106,7 +108,7 @@ void sampler_destroy(struct sampler *sampler)
 	end_thread(sampler);
 	collector_deinit(&sampler->collector);
 	close(sampler->news_bell);
-	close(sampler->stop_bell);
+	close(sampler->wake_bell);
 	pthread_mutex_destroy(&sampler->lock);
 	free(sampler);
 }
@@ -144,6 +146,22 @@ struct error *sampler_restore_event(struct sampler *sampler, uint32_t event, uin
 		return NULL;
 	struct error *err = collector_restore_event(&sampler->collector, event, period);
 	publish(sampler);
+	return err;
+}
+
+struct error *sampler_watch_waits(struct sampler *sampler, bool with_wakers)
+{
+	LOCK_SCOPE(&sampler->lock);
+	struct collector *collector = &sampler->collector;
+	if (sampler->is_stopping || collector->target_exited)
+		return error_create(_("cannot sample %s: sampling has ended"), OFF_CPU_EVENT_NAME);
+	struct error *err = wait_watch_start(collector, with_wakers);
+	uint32_t event = (uint32_t)collector->plan.events.count;
+	err = err ?: event_plan_add_spans(&collector->plan, collector->notes);
+	for (; !err && event < collector->plan.events.count; event++)
+		err = collector_open_event(collector, event);
+	publish(sampler);
+	bell_ring(sampler->wake_bell);
 	return err;
 }
 

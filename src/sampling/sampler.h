@@ -36,6 +36,8 @@ struct sampling_options {
 	enum call_graph_mode call_graph;
 	uint32_t stack_bytes; /* to copy, for CALL_GRAPH_DWARF */
 	uint32_t max_stack;   /* frames */
+	bool adds_off_cpu;
+	bool wakers; /* adds off-cpu too, unless wall is there */
 	/* No events yet, for sampler_add_tracepoint. Tasks are reported; mappings, if asked. */
 	bool is_empty, wants_mappings;
 };
@@ -68,6 +70,9 @@ void sampler_remove_event(struct sampler *sampler, uint32_t event);
 /* Opens a removed event again, under its old number, to sample one hit in `period`. */
 MUST_USE struct error *sampler_restore_event(struct sampler *sampler, uint32_t event,
 					     uint64_t period);
+
+/* Starts whichever it lacks of CPU time, off-cpu and wall, and if asked of wakers. */
+MUST_USE struct error *sampler_watch_waits(struct sampler *sampler, bool with_wakers);
 
 uint32_t sampler_event_count(const struct sampler *sampler);
 /* It lives as long as the sampler. */

@@ -2,6 +2,8 @@
 #include "tracefs/tracepoint.h"
 
 #include <errno.h>
+#include <linux/mount.h>
+#include <sys/syscall.h>
 #include <tracefs.h>
 
 #include "base/memory.h"
@@ -26,11 +28,9 @@ static struct error *explain_missing(const char *directory, const char *system, 
 	return error_advise(err, _("All are listed in %s/available_events."), directory);
 }
 
-struct error *tracepoint_load(struct tep_handle *formats, const char *system, const char *name,
-			      struct tep_event **event)
+static struct error *load_from(const char *directory, struct tep_handle *formats,
+			       const char *system, const char *name, struct tep_event **event)
 {
-	AUTO_FREE char *directory = NULL;
-	TRY(tracefs_locate(&directory));
 	if (strchr(system, '/') || strchr(name, '/'))
 		return error_create(_("there is no tracepoint %s:%s"), system, name);
 
@@ -48,6 +48,36 @@ struct error *tracepoint_load(struct tep_handle *formats, const char *system, co
 		return error_create(_("cannot understand the format of tracepoint %s:%s"), system,
 				    name);
 	return NULL;
+}
+
+struct error *tracepoint_load(struct tep_handle *formats, const char *system, const char *name,
+			      struct tep_event **event)
+{
+	AUTO_FREE char *directory = NULL;
+	TRY(tracefs_locate(&directory));
+	return load_from(directory, formats, system, name, event);
+}
+
+/* A mount that is attached nowhere, and goes with its descriptor. -1 if that is not allowed. */
+static int open_detached_tracefs(void)
+{
+	AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+	if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
+		return -1;
+	return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+}
+
+struct error *tracepoint_load_anyhow(struct tep_handle *formats, const char *system,
+				     const char *name, struct tep_event **event)
+{
+	AUTO_FREE char *directory = NULL;
+	AUTO_ERROR struct error *unmounted = tracefs_locate(&directory);
+	AUTO_CLOSE int detached = unmounted ? open_detached_tracefs() : -1;
+	if (unmounted && detached < 0)
+		return TAKE(unmounted);
+	if (unmounted)
+		directory = xasprintf("/proc/self/fd/%d", detached);
+	return load_from(directory, formats, system, name, event);
 }
 
 struct error *tracepoint_find_id(const char *system, const char *name, uint64_t *id)
