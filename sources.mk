@@ -198,6 +198,7 @@ product_sources = \
 	src/objects/downloads.h \
 	src/objects/object.c \
 	src/objects/object.h \
+	src/objects/object_holds.c \
 	src/objects/object_kind.h \
 	src/objects/object_store.c \
 	src/objects/object_store.h \
@@ -222,6 +223,8 @@ product_sources = \
 	src/pipeline/frame_names.h \
 	src/pipeline/namer.c \
 	src/pipeline/namer.h \
+	src/pipeline/namer_internal.h \
+	src/pipeline/namer_rest.c \
 	src/pipeline/pipeline.c \
 	src/pipeline/pipeline.h \
 	src/pipeline/probed_stacks.c \
@@ -546,7 +549,7 @@ unit_test_sources = \
 	tests/unit/test_kernel_map.c \
 	tests/unit/test_machine.c \
 	tests/unit/test_module_history.c \
-	tests/unit/test_object_rest.c \
+	tests/unit/test_object_holds.c \
 	tests/unit/test_objects.c \
 	tests/unit/test_pipeline.c \
 	tests/unit/test_probe_figures.c \

@@ -1,14 +1,16 @@
 /* A shared list of notes for the user. */
 #include "base/notes.h"
 
+#include <stdatomic.h>
+
 #include "base/memory.h"
 #include "base/thread.h"
 #include "base/vector.h"
-#include "base/worker.h"
 
 enum { MAX_NOTES = 1000 };
 
 struct notes {
+	atomic_uint references;
 	pthread_mutex_t lock;
 	VECTOR(struct error *) list;
 };
@@ -17,12 +19,19 @@ struct notes *notes_create(void)
 {
 	struct notes *notes = xcalloc(1, sizeof(*notes));
 	pthread_mutex_init(&notes->lock, NULL);
+	return notes_retain(notes);
+}
+
+struct notes *notes_retain(struct notes *notes)
+{
+	if (notes)
+		notes->references++;
 	return notes;
 }
 
 void notes_destroy(struct notes *notes)
 {
-	if (!notes || worker_any_left_running())
+	if (!notes || --notes->references > 0)
 		return;
 	vector_for_each (note, &notes->list)
 		error_destroy(*note);

@@ -11,6 +11,8 @@
 struct notes;
 
 struct notes *notes_create(void);
+/* One more reference, which notes_destroy gives up. Both ignore NULL. */
+struct notes *notes_retain(struct notes *notes);
 void notes_destroy(struct notes *notes);
 
 /* Takes ownership. A repeat of an earlier message, or any note given to NULL, is dropped. */

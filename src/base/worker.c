@@ -1,6 +1,7 @@
 /* Runs jobs on a background thread. */
 #include "base/worker.h"
 
+#include <fcntl.h>
 #include <stdatomic.h>
 
 #include "base/memory.h"
@@ -12,7 +13,7 @@ struct job_queue {
 
 struct worker {
 	const char *name;
-	int bell;
+	int bell; /* its own copy, as it may outlive the owner's */
 	bool started;
 	size_t uncollected;
 	pthread_t thread;
@@ -65,7 +66,7 @@ struct worker *worker_create(const char *name, int bell)
 {
 	struct worker *worker = xcalloc(1, sizeof(*worker));
 	worker->name = name;
-	worker->bell = bell;
+	worker->bell = fcntl(bell, F_DUPFD_CLOEXEC, 0);
 	pthread_mutex_init(&worker->lock, NULL);
 	pthread_cond_init(&worker->changed, NULL);
 	return worker;
@@ -117,6 +118,7 @@ void worker_destroy(struct worker *worker)
 		job->finish(job, true);
 	for (struct job *job; (job = job_queue_pop(&worker->waiting));)
 		job->finish(job, true);
+	cleanup_close(&worker->bell);
 	pthread_cond_destroy(&worker->changed);
 	pthread_mutex_destroy(&worker->lock);
 	free(worker);

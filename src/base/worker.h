@@ -23,10 +23,10 @@ struct worker *worker_create(const char *name, int bell);
 void worker_destroy(struct worker *worker);
 /*
  * The same for a program that is ending, with only a moment's wait. False means that the job runs
- * on, so that nothing it uses may be freed.
+ * on, so that nothing it uses may be freed: see object_store_abandon.
  */
 bool worker_destroy_or_leave(struct worker *worker);
-/* Whether that ever gave false. What all jobs share is then left for the exit to free. */
+/* Whether that ever gave false. The program must then end without its exit handlers. */
 bool worker_any_left_running(void);
 /* Says the same of a thread that is not a worker's. */
 void worker_note_left_running(void);

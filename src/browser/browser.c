@@ -5,21 +5,13 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include "base/string_pool.h"
 #include "base/thread.h"
 
 struct object_scope {
 	struct object *object;
 	uint32_t generation;
 	struct probe_scope *scope;
-};
-
-/* Copies, so that the debug file they came from need not stay in memory. */
-struct known_names {
-	struct object *object;
-	uint32_t generation;
-	bool only_inlined;
-	function_name_list names;
+	atomic_uint tasks; /* that use it; it rises only on the reader */
 };
 
 struct browser {
@@ -30,14 +22,10 @@ struct browser {
 	bool has_target;
 	VECTOR(pid_t) processes;
 
-	/* Only the lister uses these. */
-	VECTOR(struct known_names) known_names;
-	struct string_pool strings;
-
 	/* Only the reader uses the rest. */
 	struct probe_scope_options target;
 	struct probe_scope *target_scope;
-	VECTOR(struct object_scope) scopes;
+	VECTOR(struct object_scope *) scopes; /* the last to be asked for comes last */
 	struct browser_task *running;
 };
 
@@ -72,19 +60,23 @@ struct browser *browser_create(struct object_store *store, struct notes *notes,
 	return browser;
 }
 
+static void object_scope_destroy(struct object_scope *entry)
+{
+	probe_scope_destroy(entry->scope);
+	free(entry);
+}
+
 void browser_destroy(struct browser *browser)
 {
 	if (!browser)
 		return;
 	bool has_worker_ended = worker_destroy_or_leave(browser->worker);
-	if (!worker_destroy_or_leave(browser->lister) || !has_worker_ended)
+	if (!worker_destroy_or_leave(browser->lister) || !has_worker_ended) {
+		object_store_abandon(browser->store);
 		return;
-	vector_for_each (known, &browser->known_names)
-		vector_deinit(&known->names);
-	vector_deinit(&browser->known_names);
-	string_pool_deinit(&browser->strings);
+	}
 	vector_for_each (entry, &browser->scopes)
-		probe_scope_destroy(entry->scope);
+		object_scope_destroy(*entry);
 	vector_deinit(&browser->scopes);
 	vector_deinit(&browser->processes);
 	if (browser->target_scope)
@@ -115,8 +107,21 @@ static void task_unreference(struct browser_task *task)
 	while (task && --task->references == 0) {
 		struct browser_task *parent = task->parent;
 		task->deinit(task);
+		if (task->scope)
+			task->scope->tasks--;
 		free(task);
 		task = parent;
+	}
+}
+
+/* The latest stays, as the next page is likely to be of the same object. */
+static void drop_unused_scopes(struct browser *browser)
+{
+	for (size_t i = browser->scopes.count; i-- > 0;) {
+		if (browser->scopes.items[i]->tasks || i + 1 == browser->scopes.count)
+			continue;
+		object_scope_destroy(browser->scopes.items[i]);
+		vector_remove(&browser->scopes, i);
 	}
 }
 
@@ -140,6 +145,7 @@ static void task_run_on_reader(struct job *job)
 	struct browser_task *task = (struct browser_task *)job;
 	task->browser->running = task;
 	task_run(job);
+	drop_unused_scopes(task->browser);
 }
 
 static void task_finish(struct job *job, UNUSED bool abandoned)
@@ -193,66 +199,41 @@ struct error *browser_target_scope(struct browser_task *task, struct probe_scope
 	return NULL;
 }
 
-struct probe_scope *browser_scope_of(struct browser *browser, struct object *object)
+/* A scope remembers what it did not find, so a download calls for a new one. */
+static struct object_scope *take_scope(struct browser *browser, struct object *object)
 {
-	/* A scope remembers what it did not find, so a download calls for a new one. */
-	uint32_t generation = object_generation(object);
-	vector_for_each (entry, &browser->scopes)
-		if (entry->object == object && entry->generation == generation)
-			return entry->scope;
-	struct probe_scope *scope = probe_scope_of_objects(&object, 1, browser->notes);
-	vector_push(&browser->scopes, (struct object_scope){object, generation, scope});
-	return scope;
+	struct object_scope wanted = {object, object_generation(object), NULL, 0};
+	for (size_t i = 0; i < browser->scopes.count; i++) {
+		struct object_scope *entry = browser->scopes.items[i];
+		if (entry->object == object && entry->generation == wanted.generation) {
+			vector_remove(&browser->scopes, i);
+			return entry;
+		}
+	}
+	wanted.scope = probe_scope_of_objects(&object, 1, browser->notes);
+	return xmemdup(&wanted, sizeof(wanted));
 }
 
-static void add_once(object_list *objects, struct u64_map *seen, struct object *object)
+struct probe_scope *browser_scope_of(struct browser_task *task, struct object *object)
 {
-	struct u64_map_entry *entry = u64_map_insert(seen, object_identity(object)->number);
-	if (!entry->value++)
-		vector_push(objects, object);
+	struct object_scope *entry = take_scope(task->browser, object);
+	vector_push(&task->browser->scopes, entry);
+	entry->tasks++;
+	if (task->scope)
+		task->scope->tasks--;
+	task->scope = entry;
+	drop_unused_scopes(task->browser);
+	return entry->scope;
 }
 
 void browser_list_objects(struct browser *browser, object_list *objects)
 {
-	CLEANUP(u64_map_deinit) struct u64_map seen = {0};
-	AUTO_VECTOR object_list mapped = {0};
+	CLEANUP(object_list_release) object_list found = {0};
 	vector_for_each (pid, &browser->processes)
-		error_destroy(process_list_objects(browser->store, *pid, &mapped));
-	vector_for_each (object, &mapped)
-		add_once(objects, &seen, *object);
-	AUTO_FREE struct object **stored = NULL;
-	size_t count = object_store_list(browser->store, &stored);
-	for (size_t i = 0; i < count; i++)
-		add_once(objects, &seen, stored[i]);
-}
-
-static const struct known_names *find_names(struct browser *browser, struct object *object,
-					    bool only_inlined)
-{
-	struct known_names wanted = {object, object_generation(object), only_inlined, {0}};
-	vector_for_each (known, &browser->known_names)
-		if (known->object == object && known->generation == wanted.generation &&
-		    known->only_inlined == only_inlined)
-			return known;
-
-	CLEANUP(probe_scope_destroy_at_exit)
-	struct probe_scope *scope = probe_scope_of_objects(&object, 1, NULL);
-	AUTO_VECTOR function_name_list listed = {0};
-	probe_scope_list_functions(scope, only_inlined, &listed);
-	vector_for_each (name, &listed) {
-		if (name->only_inlined != only_inlined)
-			continue;
-		name->name = string_pool_intern(&browser->strings, name->name);
-		vector_push(&wanted.names, *name);
-	}
-	vector_push(&browser->known_names, wanted);
-	return &vector_last(&browser->known_names);
-}
-
-void browser_function_names(struct browser *browser, struct object *object, bool only_inlined,
-			    function_name_list *names)
-{
-	const struct known_names *known = find_names(browser, object, only_inlined);
-	vector_for_each (name, &known->names)
-		vector_push(names, *name);
+		error_destroy(process_list_objects(browser->store, *pid, &found));
+	object_store_list(browser->store, &found);
+	CLEANUP(u64_map_deinit) struct u64_map seen = {0};
+	vector_for_each (object, &found)
+		if (!u64_map_insert(&seen, object_identity(*object)->number)->value++)
+			vector_push(objects, object_hold(*object, HOLD_IDENTITY));
 }

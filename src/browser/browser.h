@@ -22,6 +22,7 @@ struct browser_task {
 	/* The rest is for the tasks' own code. */
 	struct browser *browser;
 	struct browser_task *parent; /* kept for as long as this task is */
+	struct object_scope *scope;  /* likewise; NULL unless it called browser_scope_of */
 	unsigned references;
 	atomic_bool is_unwanted;
 	void (*load)(struct browser_task *task); /* on the reader */
@@ -52,7 +53,7 @@ void browser_submit(struct browser *browser, struct browser_task *task, struct b
 		    void (*load)(struct browser_task *), void (*deinit)(struct browser_task *));
 /*
  * The same on a second thread, so that listing a kernel's names never holds up a page. Of what
- * follows, such a task may call only browser_list_objects and browser_function_names.
+ * follows, such a task may call only browser_list_objects.
  */
 void browser_submit_aside(struct browser *browser, struct browser_task *task,
 			  void (*load)(struct browser_task *),
@@ -60,10 +61,8 @@ void browser_submit_aside(struct browser *browser, struct browser_task *task,
 struct object_store *browser_store(const struct browser *browser);
 /* On the reader. The scope of the probe target, which is NULL beside a profile. */
 MUST_USE struct error *browser_target_scope(struct browser_task *task, struct probe_scope **scope);
-/* On the reader. A scope of just that object, which lives as long as the browser. */
-struct probe_scope *browser_scope_of(struct browser *browser, struct object *object);
-/* On either thread. Appends every object at hand, those of the processes first. */
+/* On the reader. A scope of just that object, which lives as long as the task. */
+struct probe_scope *browser_scope_of(struct browser_task *task, struct object *object);
+/* On either thread. Appends every object at hand, those of the processes first. Release the list.
+ */
 void browser_list_objects(struct browser *browser, object_list *objects);
-/* On the second thread. The names live as long as the browser. */
-void browser_function_names(struct browser *browser, struct object *object, bool only_inlined,
-			    function_name_list *names);

@@ -41,13 +41,13 @@ static void find_linked(struct object *module, const struct instruction *instruc
 	runtime += instruction->target - instruction->address;
 	if (kernel_object_address(module, runtime, &target->address))
 		return;
-	AUTO_FREE struct object **objects = NULL;
-	size_t count = object_store_list(object_store_of(module), &objects);
-	for (size_t i = 0; i < count; i++) {
-		enum object_kind kind = object_identity(objects[i])->kind;
+	CLEANUP(object_list_release) object_list objects = {0};
+	object_store_list(object_store_of(module), &objects);
+	vector_for_each (object, &objects) {
+		enum object_kind kind = object_identity(*object)->kind;
 		if ((kind == OBJECT_KERNEL || kind == OBJECT_MODULE) &&
-		    kernel_object_address(objects[i], runtime, &target->address)) {
-			target->object = objects[i];
+		    kernel_object_address(*object, runtime, &target->address)) {
+			target->object = *object;
 			return;
 		}
 	}

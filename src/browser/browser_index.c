@@ -18,6 +18,7 @@ struct batch {
 	bool with_inlined;
 	object_list objects;
 	function_name_list names;
+	struct string_pool strings; /* copies, so that the object's tables need not stay */
 };
 
 struct function_index {
@@ -28,6 +29,7 @@ struct function_index {
 	object_list objects;	   /* the hottest first */
 	size_t step;		   /* symbols of each object, then inlined functions of a few */
 	struct batch *batch;	   /* NULL once all are read */
+	VECTOR(struct batch *) finished; /* for their strings */
 };
 
 static char fold(char character)
@@ -116,7 +118,7 @@ static void add_object(object_list *objects, struct object *object)
 	vector_for_each (known, objects)
 		if (*known == object)
 			return;
-	vector_push(objects, object);
+	vector_push(objects, object_hold(object, HOLD_IDENTITY));
 }
 
 static void add_loaded_modules(struct object_store *store, object_list *objects)
@@ -134,7 +136,7 @@ static void add_loaded_modules(struct object_store *store, object_list *objects)
 
 static void list_objects(struct batch *batch)
 {
-	AUTO_VECTOR object_list objects = {0};
+	CLEANUP(object_list_release) object_list objects = {0};
 	browser_list_objects(batch->task.browser, &objects);
 	vector_for_each (object, &objects) {
 		enum object_kind kind = object_identity(*object)->kind;
@@ -153,13 +155,24 @@ static void batch_load(struct browser_task *task)
 		list_objects(batch);
 		return;
 	}
-	browser_function_names(task->browser, batch->object, batch->with_inlined, &batch->names);
+	CLEANUP(probe_scope_destroy_at_exit)
+	struct probe_scope *scope = probe_scope_of_objects(&batch->object, 1, NULL);
+	AUTO_VECTOR function_name_list listed = {0};
+	probe_scope_list_functions(scope, batch->with_inlined, &listed);
+	vector_for_each (name, &listed) {
+		if (name->only_inlined != batch->with_inlined)
+			continue;
+		name->name = string_pool_intern(&batch->strings, name->name);
+		vector_push(&batch->names, *name);
+	}
 }
 
 static void batch_deinit(struct browser_task *task)
 {
 	struct batch *batch = (struct batch *)task;
-	vector_deinit(&batch->objects);
+	object_release(batch->object, HOLD_IDENTITY);
+	object_list_release(&batch->objects);
+	string_pool_deinit(&batch->strings);
 	vector_deinit(&batch->names);
 }
 
@@ -167,7 +180,7 @@ static void batch_deinit(struct browser_task *task)
 static void request_batch(struct function_index *index, struct object *object, bool with_inlined)
 {
 	index->batch = xcalloc(1, sizeof(*index->batch));
-	index->batch->object = object;
+	index->batch->object = object_hold(object, HOLD_IDENTITY);
 	index->batch->with_inlined = with_inlined;
 	browser_submit_aside(index->browser, &index->batch->task, batch_load, batch_deinit);
 }
@@ -215,7 +228,10 @@ void function_index_destroy(struct function_index *index)
 		return;
 	browser_release(index->batch);
 	vector_deinit(&index->entries);
-	vector_deinit(&index->objects);
+	object_list_release(&index->objects);
+	vector_for_each (batch, &index->finished)
+		browser_release(*batch);
+	vector_deinit(&index->finished);
 	string_pool_deinit(&index->strings);
 	hash_index_deinit(&index->sampled);
 	free(index);
@@ -250,8 +266,8 @@ bool function_index_update(struct function_index *index)
 		};
 		vector_push(&index->entries, (struct entry){match, character_set(match.name)});
 	}
-	browser_release(batch);
-	index->batch = NULL;
+	vector_deinit(&batch->names);
+	vector_push(&index->finished, TAKE(index->batch));
 
 	size_t count = index->objects.count, step = index->step++;
 	if (step < count + MIN(count, INDEX_INLINED_OBJECTS) &&

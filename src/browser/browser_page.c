@@ -19,7 +19,7 @@ static struct error *find_by_name(struct browser_page *page, struct outline *out
 {
 	const struct browser_place *place = &page->place;
 	if (place->object)
-		page->scope = browser_scope_of(page->task.browser, place->object);
+		page->scope = browser_scope_of(&page->task, place->object);
 	else
 		TRY(browser_target_scope(&page->task, &page->scope));
 
@@ -80,7 +80,7 @@ static struct error *find_by_address(struct browser_page *page)
 		return error_create(_("%s has been rebuilt since it was profiled."),
 				    object_identity(place->object)->name);
 	page->object = place->object;
-	page->scope = browser_scope_of(page->task.browser, place->object);
+	page->scope = browser_scope_of(&page->task, place->object);
 	AUTO_ERROR struct error *no_function =
 		probe_scope_function_at(page->scope, place->object, place->address,
 					place->is_inlined ? place->name : NULL, &page->function);
@@ -306,6 +306,7 @@ static void page_load(struct browser_task *task)
 static void page_deinit(struct browser_task *task)
 {
 	struct browser_page *page = (struct browser_page *)task;
+	object_release(page->place.object, HOLD_TABLES);
 	browser_place_deinit(&page->place);
 	free(page->source_dir);
 	error_destroy(page->failure);
@@ -323,6 +324,7 @@ struct browser_page *browser_page_request(struct browser *browser,
 {
 	struct browser_page *page = xcalloc(1, sizeof(*page));
 	page->place = browser_place_copy(place);
+	object_hold(page->place.object, HOLD_TABLES);
 	page->source_dir = xstrdup_or_null(source_dir);
 	browser_submit(browser, &page->task, NULL, page_load, page_deinit);
 	return page;

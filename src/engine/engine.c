@@ -34,16 +34,15 @@ static void run_save(struct engine *engine, void *context);
 
 /*
  * A snapshot of a large profile takes seconds, and nobody will look at it. Unless a save waits
- * behind it, the lock is kept for good, which parks the thread as soon as it has finished.
+ * behind it, the thread is left to finish it and end, with all that it reads.
  */
 static bool engine_leave_snapshot(struct engine *engine)
 {
-	pthread_mutex_lock(&engine->lock);
+	LOCK_SCOPE(&engine->lock);
 	bool may_leave = engine->is_making_snapshot;
 	vector_for_each (call, &engine->calls)
 		may_leave &= call->run != run_save;
-	if (!may_leave)
-		pthread_mutex_unlock(&engine->lock);
+	engine->is_abandoned = may_leave;
 	return may_leave;
 }
 
@@ -69,6 +68,8 @@ void engine_destroy(struct engine *engine)
 	if (is_left) {
 		pthread_detach(engine->thread);
 		worker_note_left_running();
+		object_store_abandon(engine->store);
+		object_store_destroy(engine->store);
 		return;
 	}
 	if (engine->has_kernel_reader)
@@ -78,9 +79,6 @@ void engine_destroy(struct engine *engine)
 	pipeline_destroy(engine->pipeline);
 	profile_destroy(engine->profile);
 	object_store_destroy(engine->store);
-	/* It still reads the options, and will ring a bell whose number must not be used again. */
-	if (worker_any_left_running())
-		return;
 	error_destroy(engine->failure);
 	vector_deinit(&engine->calls);
 	cleanup_close(&engine->input_fd);

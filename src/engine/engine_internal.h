@@ -14,8 +14,7 @@ struct engine_call {
 
 struct engine {
 	/* Fixed before the thread starts. */
-	const struct engine_options
-		*options; /* the copy, which a worker left running can still use */
+	const struct engine_options *options; /* the copy */
 	struct engine_options options_copy;
 	struct notes *notes;
 	struct object_store *store;
@@ -46,6 +45,8 @@ struct engine {
 	struct snapshot *snapshot;
 	bool stopping, quitting;
 	bool is_making_snapshot;
+	bool is_abandoned; /* the sampler and the command are gone, and nobody waits for the thread
+			    */
 };
 
 /* From any other thread. */

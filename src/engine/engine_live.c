@@ -39,6 +39,18 @@ static void engine_read_kernel_names_ahead(struct engine *engine)
 			thread_start("tui-top-names", read_kernel_names, engine->store);
 }
 
+/* The past gets about as many minutes at any rate, so that a small box levels off as soon. */
+static void engine_fit_ceiling_to_rate(struct engine *engine)
+{
+	enum { BYTES_PER_HERTZ = 16 << 10, LEAST_BYTES = 32 << 20 };
+	uint64_t hertz = sampler_event(engine->sampler, 0)->frequency_hz *
+			 sampler_cpu_count(engine->sampler) * sampler_event_count(engine->sampler);
+	if (hertz)
+		profile_set_ceiling(engine->profile,
+				    CLAMP(hertz * BYTES_PER_HERTZ, (uint64_t)LEAST_BYTES,
+					  (uint64_t)PROFILE_CEILING_BYTES));
+}
+
 struct error *engine_start_sampling(struct engine *engine)
 {
 	const struct engine_options *options = engine->options;
@@ -61,6 +73,8 @@ struct error *engine_start_sampling(struct engine *engine)
 	for (uint32_t event = 0; event < sampler_event_count(engine->sampler); event++)
 		pipeline_add_event(engine->pipeline, sampler_event(engine->sampler, event),
 				   options->sampling.call_graph);
+	if (options->runs_without_end)
+		engine_fit_ceiling_to_rate(engine);
 	engine_meet_running_tasks(engine);
 	if (options->duration_ns)
 		engine->deadline_ns = engine->pipeline->start_ns + options->duration_ns;

@@ -113,14 +113,18 @@ void engine_serve(struct engine *engine)
 	uint64_t began_ns = clock_now_ns();
 	struct snapshot *fresh = snapshot_create(engine->profile, &query);
 	engine->status.snapshot_cost_ns = clock_now_ns() - began_ns;
-	CLEANUP(snapshot_destroy_at_exit) struct snapshot *unclaimed = NULL;
-	LOCK_SCOPE(&engine->lock);
+	pthread_mutex_lock(&engine->lock);
+	bool is_abandoned = engine->is_abandoned;
 	engine->is_making_snapshot = false;
-	unclaimed = engine->snapshot;
+	struct snapshot *unclaimed = engine->snapshot;
 	engine->snapshot = fresh;
 	engine->answered = request;
 	engine->published.snapshot_cost_ns = engine->status.snapshot_cost_ns;
 	bell_ring(engine->news_bell);
+	pthread_mutex_unlock(&engine->lock);
+	if (is_abandoned)
+		pthread_exit(NULL);
+	snapshot_destroy(unclaimed);
 }
 
 static void engine_refresh_names(struct engine *engine)
@@ -200,6 +204,8 @@ void *engine_run(void *argument)
 		}
 		if (is_tick || engine->status.phase != ENGINE_SAMPLING)
 			engine_refresh_names(engine);
+		else
+			namer_catch_up(engine->pipeline->namer);
 		if (is_tick) {
 			uint64_t samples = engine->pipeline ? engine->pipeline->sample_count : 0;
 			bool is_busy = samples != samples_at_tick ||

@@ -6,10 +6,20 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static void origin_release(struct mapping_origin *origin)
+static void region_release(struct region *region)
 {
-	if (--origin->references == 0)
-		free(origin);
+	object_release(region->mapping.object, HOLD_FILE);
+	if (--region->origin->references == 0)
+		free(region->origin);
+}
+
+static struct region region_piece(struct region region, uint64_t start, uint64_t end)
+{
+	region.mapping.start = start;
+	region.mapping.end = end;
+	region.origin->references++;
+	object_hold(region.mapping.object, HOLD_FILE);
+	return region;
 }
 
 bool mapping_origin_is_anonymous(const struct mapping_origin *origin)
@@ -25,20 +35,27 @@ bool mapping_origin_is_anonymous(const struct mapping_origin *origin)
 void address_space_deinit(struct address_space *space)
 {
 	vector_for_each (region, &space->regions)
-		origin_release(region->origin);
+		region_release(region);
 	vector_deinit(&space->regions);
 }
 
 void address_space_copy(struct address_space *copy, const struct address_space *space)
 {
 	vector_for_each (region, &space->regions) {
-		region->origin->references++;
-		vector_push(&copy->regions, *region);
+		struct region inherited = *region;
 		/* Each process has its own JIT map. */
 		struct object *object = region->mapping.object;
 		if (object && object_identity(object)->kind == OBJECT_JIT)
-			vector_last(&copy->regions).mapping.object = NULL;
+			inherited.mapping.object = NULL;
+		vector_push(&copy->regions,
+			    region_piece(inherited, region->mapping.start, region->mapping.end));
 	}
+}
+
+void address_space_release_objects(struct address_space *space)
+{
+	vector_for_each (region, &space->regions)
+		object_release(TAKE(region->mapping.object), HOLD_FILE);
 }
 
 static size_t first_ending_after(const struct address_space *space, uint64_t address)
@@ -81,14 +98,6 @@ static struct region region_of_record(const struct record *record, uint64_t end)
 	return (struct region){{.start = origin->start, .end = end}, origin};
 }
 
-static struct region region_piece(struct region region, uint64_t start, uint64_t end)
-{
-	region.mapping.start = start;
-	region.mapping.end = end;
-	region.origin->references++;
-	return region;
-}
-
 void address_space_map(struct address_space *space, const struct record *record)
 {
 	uint64_t start = record->mmap.start, end = start + record->mmap.length;
@@ -108,7 +117,7 @@ void address_space_map(struct address_space *space, const struct record *record)
 	if (past > first && old[past - 1].mapping.end > end)
 		pieces[piece_count++] = region_piece(old[past - 1], end, old[past - 1].mapping.end);
 	for (size_t i = first; i < past; i++)
-		origin_release(old[i].origin);
+		region_release(&old[i]);
 
 	vector_reserve(&space->regions, count + piece_count);
 	struct region *place = space->regions.items + first;

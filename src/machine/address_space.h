@@ -18,7 +18,7 @@ struct mapping_origin {
 };
 
 struct region {
-	struct mapping mapping; /* with no object until it is first found */
+	struct mapping mapping; /* with no object until it is first found; then with a HOLD_FILE */
 	struct mapping_origin *origin;
 };
 
@@ -29,6 +29,8 @@ struct address_space {
 void address_space_deinit(struct address_space *space);
 /* Into an empty space. */
 void address_space_copy(struct address_space *copy, const struct address_space *space);
+/* The regions stay, as they were before their objects were found. */
+void address_space_release_objects(struct address_space *space);
 /* Takes a RECORD_MMAP. It replaces whatever lay there, even if it is not executable. */
 void address_space_map(struct address_space *space, const struct record *record);
 /* Maps each line of a /proc/PID/maps file. The text is changed. */

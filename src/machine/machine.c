@@ -13,6 +13,7 @@ enum {
 	NAME_BYTES = 64,
 	MAX_NAME_POOL_BYTES = 16 << 20,
 	MIN_TASKS_TO_SWEEP = 1024,
+	SWEEP_INTERVAL_MS = 2000,
 	MAX_INHERITED_MAPPINGS = 4 << 20, /* of all processes together */
 	/* A thread is still sampled for a while after its exit record, as it frees its memory. */
 	EXIT_GRACE_MS = 2000,
@@ -25,9 +26,11 @@ enum {
 struct process {
 	pid_t pid;
 	uint32_t references; /* its tasks, and the machine's table */
+	uint32_t running_tasks;
 	struct address_space space;
 	size_t inherited_mappings;
-	struct object *jit;
+	struct object
+		*jit; /* with a HOLD_FILE, which outlasts the exit: a map can come that late */
 	uint64_t losses_seen, reread_at_ns;
 	bool missed_address;
 };
@@ -45,7 +48,7 @@ struct machine {
 	bool reads_proc, is_live;
 	struct u64_map tasks, processes;
 	size_t sweep_at_count, inherited_mappings;
-	uint64_t now_ns, losses;
+	uint64_t now_ns, swept_ns, losses;
 	struct string_pool names;
 	struct cgroups cgroups;
 	/* For samples with no number of their own: of the idle task, and of what we cannot see. */
@@ -72,7 +75,16 @@ static void process_release(struct machine *machine, struct process *process)
 		return;
 	machine->inherited_mappings -= process->inherited_mappings;
 	address_space_deinit(&process->space);
+	object_release(process->jit, HOLD_FILE);
 	free(process);
+}
+
+static void task_end(struct task *task)
+{
+	struct process *process = task->thread.process;
+	if (!task->has_exited && --process->running_tasks == 0)
+		address_space_release_objects(&process->space);
+	task->has_exited = true;
 }
 
 static void task_remove(struct machine *machine, pid_t tid)
@@ -80,6 +92,7 @@ static void task_remove(struct machine *machine, pid_t tid)
 	struct task *task = u64_map_pointer(&machine->tasks, (uint64_t)tid);
 	if (!task)
 		return;
+	task_end(task);
 	struct process *process = task->thread.process;
 	if (process->references == 2 &&
 	    u64_map_pointer(&machine->processes, (uint64_t)process->pid) == process) {
@@ -132,6 +145,7 @@ static struct task *task_add(struct machine *machine, struct process *process, p
 	task->seen_at_ns = machine->now_ns;
 	task_rename(task, name);
 	process->references++;
+	process->running_tasks++;
 	task_remove(machine, tid);
 	u64_map_insert(&machine->tasks, (uint64_t)tid)->pointer = task;
 	return task;
@@ -222,7 +236,7 @@ static void apply_exit(struct machine *machine, const struct record *record)
 {
 	struct task *task = u64_map_pointer(&machine->tasks, (uint64_t)record->tid);
 	if (task) {
-		task->has_exited = true;
+		task_end(task);
 		task->seen_at_ns = machine->now_ns;
 	}
 }
@@ -236,7 +250,8 @@ static bool task_is_gone(struct machine *machine, struct task *task)
 	if (!machine->reads_proc || unseen_ms < UNSEEN_CHECK_MS)
 		return false;
 	task->seen_at_ns = machine->now_ns;
-	task->has_exited = !procfs_has_task(task->thread.pid, task->thread.tid);
+	if (!procfs_has_task(task->thread.pid, task->thread.tid))
+		task_end(task);
 	return false;
 }
 
@@ -247,15 +262,22 @@ static void sweep_tasks(struct machine *machine)
 		if (task_is_gone(machine, task))
 			task_remove(machine, task->thread.tid);
 	}
+	machine->swept_ns = machine->now_ns;
 	machine->sweep_at_count =
 		machine->tasks.count + machine->tasks.count / 4 + MIN_TASKS_TO_SWEEP;
 }
 
+void machine_advance(struct machine *machine, uint64_t time_ns)
+{
+	machine->now_ns = MAX(machine->now_ns, time_ns);
+	if (machine->tasks.count >= machine->sweep_at_count ||
+	    machine->now_ns - machine->swept_ns >= SWEEP_INTERVAL_MS * NS_PER_MS)
+		sweep_tasks(machine);
+}
+
 void machine_apply(struct machine *machine, const struct record *record)
 {
-	machine->now_ns = MAX(machine->now_ns, record->time_ns);
-	if (machine->tasks.count >= machine->sweep_at_count)
-		sweep_tasks(machine);
+	machine_advance(machine, record->time_ns);
 	if (record->type == RECORD_LOST)
 		machine->losses++;
 	if (record->type == RECORD_CGROUP)
@@ -352,13 +374,23 @@ const char *machine_cgroup(struct machine *machine, const struct record *sample)
 	return path;
 }
 
+/* In place of the hold that the store gave it with. */
+static struct object *hold_as_mapped(struct object *object)
+{
+	object_hold(object, HOLD_FILE);
+	object_release(object, HOLD_IDENTITY);
+	return object;
+}
+
 static struct object *jit_object_of(struct machine *machine, struct process *process)
 {
 	if (!process->jit)
-		process->jit = object_store_add_jit(machine->store, process->pid, machine->is_live);
-	return process->jit;
+		process->jit = hold_as_mapped(
+			object_store_add_jit(machine->store, process->pid, machine->is_live));
+	return object_hold(process->jit, HOLD_IDENTITY);
 }
 
+/* With a HOLD_IDENTITY. */
 static struct object *open_object(struct machine *machine, struct process *process,
 				  const struct mapping_origin *origin)
 {
@@ -388,7 +420,10 @@ static struct object *open_object(struct machine *machine, struct process *proce
 	/* A file in memory may be a library, but .NET and others map one twice to write code. */
 	bool is_generated = string_starts_with(origin->path, "/memfd:") &&
 			    !object_identity(object)->arch && !origin->build_id.size;
-	return is_generated ? jit_object_of(machine, process) : object;
+	if (!is_generated)
+		return object;
+	object_release(object, HOLD_IDENTITY);
+	return jit_object_of(machine, process);
 }
 
 const struct mapping *machine_find_mapping(struct machine *machine, struct process *process,
@@ -401,7 +436,7 @@ const struct mapping *machine_find_mapping(struct machine *machine, struct proce
 	}
 	if (!region->mapping.object) {
 		const struct mapping_origin *origin = region->origin;
-		region->mapping.object = open_object(machine, process, origin);
+		region->mapping.object = hold_as_mapped(open_object(machine, process, origin));
 		uint64_t offset = runtime_address - origin->start + origin->file_offset, address;
 		if (!object_address_of_offset(region->mapping.object, offset, &address))
 			address = offset;
@@ -421,4 +456,12 @@ bool machine_runtime_address(const struct process *process, const struct object 
 			return true;
 	}
 	return false;
+}
+
+const char *process_mapped_path(const struct process *process, size_t index, uint64_t *start)
+{
+	if (index >= process->space.regions.count)
+		return NULL;
+	*start = process->space.regions.items[index].mapping.start;
+	return process->space.regions.items[index].origin->path;
 }

@@ -33,6 +33,8 @@ void machine_destroy(struct machine *machine);
 
 /* Takes any record, in time order. Threads and mappings from earlier calls are then invalid. */
 void machine_apply(struct machine *machine, const struct record *record);
+/* The same for the passing of time alone, after which tasks that have exited are forgotten. */
+void machine_advance(struct machine *machine, uint64_t time_ns);
 /* The thread of a sample. Never NULL. */
 const struct thread *machine_thread(struct machine *machine, const struct record *sample);
 /* The sample's cgroup, or NULL if unknown. It lives as long as the machine. */
@@ -43,3 +45,5 @@ const struct mapping *machine_find_mapping(struct machine *machine, struct proce
 /* Where the process has an address of the object, among the mappings that were found so far. */
 bool machine_runtime_address(const struct process *process, const struct object *object,
 			     uint64_t address, uint64_t *runtime_address);
+/* The path and start of the process's nth executable region, or NULL past the last. */
+const char *process_mapped_path(const struct process *process, size_t index, uint64_t *start);

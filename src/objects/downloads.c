@@ -92,7 +92,8 @@ static struct error *fetch(struct downloads *downloads, const struct object *obj
 		LOCK_SCOPE(&downloads->lock);
 		if (downloads->hold)
 			return error_copy(downloads->hold);
-		downloads->progress.name = object->identity.name;
+		snprintf(downloads->progress.name, sizeof(downloads->progress.name), "%s",
+			 object->identity.name);
 	}
 	struct fetch_request request = {kind, *id, NULL, record_progress, downloads};
 	AUTO_FREE char *path = NULL;
@@ -180,6 +181,8 @@ static void finish_download(struct downloads *downloads, struct download *downlo
 	}
 	download->state = failure ? DOWNLOAD_FAILED : DOWNLOAD_DONE;
 	downloads->progress.waiting--;
+	/* It cannot be destroyed before downloads_forget has had the lock. */
+	object_release(download->object, HOLD_FILE);
 	if (!failure || failure->kind == ERROR_CANCELLED || failure->errnum == ENOENT)
 		return;
 	/* Each further object would cost the same long wait. */
@@ -220,7 +223,7 @@ void object_store_request_download(struct object_store *store, struct object *ob
 	struct download *download = entry->pointer;
 	if (!download) {
 		download = entry->pointer = xcalloc(1, sizeof(*download));
-		download->object = object;
+		download->object = object_hold(object, HOLD_FILE);
 		downloads->progress.waiting++;
 		pthread_cond_signal(&downloads->changed);
 	}
@@ -228,6 +231,20 @@ void object_store_request_download(struct object_store *store, struct object *ob
 	if (!downloads->has_thread)
 		downloads->thread = thread_start("downloads", download_all, downloads);
 	downloads->has_thread = true;
+}
+
+bool downloads_forget(struct downloads *downloads, const struct object *object)
+{
+	LOCK_SCOPE(&downloads->lock);
+	struct download *download = u64_map_pointer(&downloads->by_object, object->identity.number);
+	if (!download)
+		return true;
+	if (download->state == DOWNLOAD_WAITING || download->state == DOWNLOAD_RUNNING)
+		return false;
+	u64_map_remove(&downloads->by_object, object->identity.number);
+	error_destroy(download->failure);
+	free(download);
+	return true;
 }
 
 struct download_progress object_store_download_progress(struct object_store *store)
@@ -258,6 +275,7 @@ void object_store_retry_downloads(struct object_store *store)
 		struct download *download = entry->pointer;
 		if (download->state == DOWNLOAD_FAILED) {
 			download->state = DOWNLOAD_WAITING;
+			object_hold(download->object, HOLD_FILE);
 			downloads->progress.waiting++;
 		}
 	}

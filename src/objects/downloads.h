@@ -14,3 +14,5 @@ void downloads_destroy(struct downloads *downloads);
 
 /* Adds to the remedy what came of the object's download, or how to make one possible. */
 void downloads_advise(struct downloads *downloads, const struct object *object, struct error *err);
+/* Drops what is known of an object that is to go. False if its download is not over. */
+bool downloads_forget(struct downloads *downloads, const struct object *object);

@@ -12,32 +12,6 @@
 					: (otherwise);                                             \
 	})
 
-/* The same, for an answer that points into the object's tables. */
-#define BORROW(object, function, otherwise, ...)                                                   \
-	({                                                                                         \
-		object_note_borrower(object);                                                      \
-		ASK(object, function, otherwise, ##__VA_ARGS__);                                   \
-	})
-
-static void object_note_borrower(struct object *object)
-{
-	LOCK_SCOPE(&object->lock);
-	if (object->borrowers == BORROWERS_NONE) {
-		object->borrowers = BORROWERS_ONE;
-		object->borrower = pthread_self();
-	} else if (!pthread_equal(object->borrower, pthread_self())) {
-		object->borrowers = BORROWERS_SEVERAL;
-	}
-}
-
-void object_rest(struct object *object)
-{
-	LOCK_SCOPE(&object->lock);
-	object_note_borrower(object);
-	if (object->borrowers == BORROWERS_ONE && object->ops->rest)
-		object->ops->rest(object);
-}
-
 const struct object_identity *object_identity(const struct object *object)
 {
 	return &object->identity;
@@ -84,19 +58,19 @@ void object_report_deinit(struct object_report *report)
 bool object_find_symbol(struct object *object, uint64_t address, struct symbol *symbol)
 {
 	*symbol = (struct symbol){0};
-	return BORROW(object, find_symbol, false, address, symbol);
+	return ASK(object, find_symbol, false, address, symbol);
 }
 
 size_t object_list_symbols(struct object *object, struct symbol **symbols)
 {
 	*symbols = NULL;
-	return BORROW(object, list_symbols, 0, false, symbols);
+	return ASK(object, list_symbols, 0, false, symbols);
 }
 
 size_t object_list_symbols_and_aliases(struct object *object, struct symbol **symbols)
 {
 	*symbols = NULL;
-	return BORROW(object, list_symbols, 0, true, symbols);
+	return ASK(object, list_symbols, 0, true, symbols);
 }
 
 uint32_t object_generation(struct object *object)
@@ -154,10 +128,10 @@ uint64_t object_entry_point(struct object *object)
 
 const struct go_table *object_go_table(struct object *object)
 {
-	return BORROW(object, go_table, NULL);
+	return ASK(object, go_table, NULL);
 }
 
 Dwarf_CFI *object_cfi(struct object *object, enum cfi_section section)
 {
-	return BORROW(object, cfi, NULL, section);
+	return ASK(object, cfi, NULL, section);
 }

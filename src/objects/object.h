@@ -1,6 +1,6 @@
 /*
  * An object: one build of a piece of code, such as a program, a library, the kernel, a module or
- * a process's JIT output. It lives as long as its store. Any thread may call, except where noted.
+ * a process's JIT output. It lives while it is held. Any thread may call, except where noted.
  *
  * An "address" here is inside the object, and the same wherever the object is loaded: the ELF
  * virtual address for a file. Other kinds choose their own; only the kind looks inside those.
@@ -19,6 +19,7 @@ enum object_kind {
 	OBJECT_FILE, /* a program or a library */
 	OBJECT_VDSO,
 	OBJECT_JIT,	/* anonymous executable memory of one process */
+	OBJECT_RUNTIME, /* the functions of an interpreter or a virtual machine */
 	OBJECT_UNKNOWN, /* user code in no known mapping */
 	OBJECT_KERNEL,
 	OBJECT_MODULE,
@@ -28,7 +29,7 @@ enum object_kind {
 
 /* Fixed once the object exists. */
 struct object_identity {
-	uint32_t number; /* dense from 0 within the store, for tables by object */
+	uint32_t number; /* small, for tables by object; used again once the object is gone */
 	enum object_kind kind;
 	const char *name; /* as shown: "libc.so.6", "[kernel]", "[sha3_generic]" */
 	const char *path; /* as the process saw it, or NULL */
@@ -54,6 +55,26 @@ struct file_access;
 struct object;
 struct object_store;
 
+/* How much of an object a holder needs. Each level includes those before it. */
+enum object_hold {
+	HOLD_IDENTITY, /* the pointer and the identity stay valid */
+	HOLD_FILE,     /* its file stays open even once deleted, and JIT code keeps its map */
+	/*
+	 * The names, source files and unwind data that it hands out stay valid. Only the thread
+	 * that calls object_store_collect can do without, until it next does.
+	 */
+	HOLD_TABLES,
+	HOLD_LEVELS,
+};
+
+/* One more hold on an object that is held already, which it returns. Both ignore NULL. */
+struct object *object_hold(struct object *object, enum object_hold level);
+void object_release(struct object *object, enum object_hold level);
+/* Is there a hold of just HOLD_FILE, as a process's mapping and a download have? */
+bool object_file_is_held(const struct object *object);
+/* Changes when its tables are freed. No two objects of a store ever have the same. */
+uint64_t object_epoch(const struct object *object);
+
 const struct object_identity *object_identity(const struct object *object);
 struct object_store *object_store_of(const struct object *object);
 /* For safe_open: the root and owner under which paths found in the object are opened. */
@@ -72,7 +93,7 @@ size_t object_list_symbols(struct object *object, struct symbol **symbols);
 size_t object_list_symbols_and_aliases(struct object *object, struct symbol **symbols);
 /* Grows whenever a lookup could give a better answer than before: a download, a longer JIT map. */
 uint32_t object_generation(struct object *object);
-/* The source line of code that has one without DWARF: Go. The file lives as long as the object. */
+/* The source line of code that has one without DWARF: Go. */
 bool object_find_plain_line(struct object *object, uint64_t address, const char **file,
 			    uint32_t *line);
 
@@ -87,12 +108,6 @@ MUST_USE struct error *object_open_file(struct object *object, int *fd);
 uint64_t object_entry_point(struct object *object);
 /* Go's own function table (elf/go_table.h), or NULL. */
 const struct go_table *object_go_table(struct object *object);
-
-/*
- * Frees the tables that can be read again, unless another thread has ever looked into them. The
- * names and unwind data that the calling thread was given are void afterwards.
- */
-void object_rest(struct object *object);
 
 enum cfi_section { CFI_EH_FRAME, CFI_DEBUG_FRAME };
 /* Loaded on first use, from the file or a local debug file. NULL if absent. One thread only. */

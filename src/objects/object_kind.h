@@ -15,8 +15,10 @@
 struct object_ops {
 	/* Frees what the kind added, but not the object itself. */
 	void (*deinit)(struct object *object);
-	/* Frees what can be read again. May be NULL. */
+	/* Frees what can be read again, once HOLD_TABLES has ended. */
 	void (*rest)(struct object *object);
+	/* Lets go of what only running code needs, once HOLD_FILE has ended too. */
+	void (*retire)(struct object *object);
 	void (*report)(struct object *object, struct object_report *report);
 	bool (*find_symbol)(struct object *object, uint64_t address, struct symbol *symbol);
 	/* Called before the generation is read, to raise it if need be. */
@@ -53,15 +55,18 @@ struct object {
 	struct object_store *store;
 	pthread_mutex_t lock; /* recursive */
 	_Atomic uint32_t generation;
-	/* The threads that may hold pointers into its tables. */
-	enum { BORROWERS_NONE, BORROWERS_ONE, BORROWERS_SEVERAL } borrowers;
-	pthread_t borrower;
-	struct error *debug_problem; /* from the last time that DWARF was found and read */
+	_Atomic uint32_t holds[HOLD_LEVELS]; /* each hold counts at HOLD_IDENTITY too */
+	_Atomic uint64_t epoch;
+	bool is_released;		   /* is it among the store's `released`? */
+	VECTOR(uint64_t) keys;		   /* under which the store knows it, oldest first */
+	struct shared_dwarf *shared_dwarf; /* while any debug file of it is open */
+	struct error *debug_problem;	   /* from the last time that DWARF was found and read */
 };
 
 /*
  * Numbers the object and takes it over. Fill in the identity, with a name and path from malloc,
- * and the ops first. Any thread may call.
+ * and the ops first. It starts with one hold, of HOLD_IDENTITY: a kind that never gives that up
+ * lives as long as the store. Any thread may call.
  */
 void object_store_add(struct object_store *store, struct object *object);
 struct notes *object_store_notes(const struct object_store *store);

@@ -1,54 +1,59 @@
 /* Owns the objects, and what they share. */
 #include "base/memory.h"
 #include "base/thread.h"
-#include "base/worker.h"
 #include "objects/downloads.h"
 #include "objects/store_internal.h"
 
-static struct object_map_entry *object_map_entry(const struct object_map *map,
-						 const struct text *key)
+struct known_object {
+	struct object *object;
+	size_t key_bytes;
+	char key[];
+};
+
+struct object *object_store_find(const struct object_store *store, const struct text *key)
 {
-	hash_index_for_each (probe, &map->index, hash_bytes(key->items, key->count)) {
-		struct object_map_entry *entry = &map->entries.items[probe.item];
-		if (entry->key.size == key->count &&
-		    memcmp(entry->key.data, key->items, key->count) == 0)
-			return entry;
-	}
-	return NULL;
+	const struct known_object *known =
+		u64_map_pointer(&store->known, hash_bytes(key->items, key->count));
+	bool is_same = known && known->key_bytes == key->count &&
+		       memcmp(known->key, key->items, key->count) == 0;
+	return is_same ? known->object : NULL;
 }
 
-struct object *object_map_find(const struct object_map *map, const struct text *key)
+static void forget_key(struct object *object, uint64_t hash)
 {
-	const struct object_map_entry *entry = object_map_entry(map, key);
-	return entry ? entry->object : NULL;
-}
-
-void object_map_set(struct object_map *map, const struct text *key, struct object *object)
-{
-	struct object_map_entry *entry = object_map_entry(map, key);
-	if (entry) {
-		entry->object = object;
+	struct known_object *known = u64_map_pointer(&object->store->known, hash);
+	if (!known || known->object != object)
 		return;
-	}
-	struct bytes copy = {xmemdup(key->items, key->count), key->count};
-	hash_index_add(&map->index, hash_bytes(key->items, key->count), map->entries.count);
-	vector_push(&map->entries, (struct object_map_entry){copy, object});
+	u64_map_remove(&object->store->known, hash);
+	free(known);
 }
 
-static void object_map_deinit(struct object_map *map)
+void object_store_know(struct object_store *store, const struct text *key, struct object *object)
 {
-	vector_for_each (entry, &map->entries)
-		free(entry->key.data);
-	vector_deinit(&map->entries);
-	hash_index_deinit(&map->index);
+	/* One build can be copied to new places without end. Its first key is that of the build. */
+	enum { MAX_KEYS = 64 };
+	if (object_store_find(store, key) == object)
+		return;
+	if (object->keys.count == MAX_KEYS) {
+		forget_key(object, object->keys.items[1]);
+		vector_remove(&object->keys, 1);
+	}
+	struct known_object *known = xmalloc(sizeof(*known) + key->count);
+	*known = (struct known_object){object, key->count};
+	memcpy(known->key, key->items, key->count);
+	vector_push(&object->keys, hash_bytes(key->items, key->count));
+	struct u64_map_entry *entry = u64_map_insert(&store->known, vector_last(&object->keys));
+	free(entry->pointer);
+	entry->pointer = known;
 }
 
 struct object_store *object_store_create(const struct search_options *options, struct notes *notes)
 {
 	struct object_store *store = xcalloc(1, sizeof(*store));
 	elf_version(EV_CURRENT);
-	store->options = options;
-	store->notes = notes;
+	store->options_copy = *options;
+	store->options = &store->options_copy;
+	store->notes = notes_retain(notes);
 	descriptor_pool_init(&store->descriptors);
 	access_table_init(&store->accesses, &store->descriptors);
 	store->downloads = downloads_create(options, notes);
@@ -57,8 +62,11 @@ struct object_store *object_store_create(const struct search_options *options, s
 	return store;
 }
 
-static void object_destroy(struct object *object)
+void object_destroy(struct object *object)
 {
+	vector_for_each (key, &object->keys)
+		forget_key(object, *key);
+	vector_deinit(&object->keys);
 	if (object->ops->deinit)
 		object->ops->deinit(object);
 	error_destroy(object->debug_problem);
@@ -68,22 +76,31 @@ static void object_destroy(struct object *object)
 	free(object);
 }
 
+void object_store_abandon(struct object_store *store)
+{
+	store->is_abandoned = true;
+}
+
 void object_store_destroy(struct object_store *store)
 {
 	if (!store)
 		return;
-	if (worker_any_left_running()) {
+	if (store->is_abandoned) {
 		downloads_stop(store->downloads);
 		return;
 	}
 	downloads_destroy(store->downloads);
-	descriptor_pool_deinit(&store->descriptors);
 	vector_for_each (object, &store->objects)
-		object_destroy(*object);
+		if (*object)
+			object_destroy(*object);
+	descriptor_pool_deinit(&store->descriptors);
+	vector_deinit(&store->released);
+	vector_deinit(&store->free_numbers);
 	vector_deinit(&store->objects);
 	if (store->kernel_state)
 		store->destroy_kernel_state(store->kernel_state);
-	object_map_deinit(&store->known);
+	u64_map_deinit(&store->known);
+	notes_destroy(store->notes);
 	access_table_deinit(&store->accesses);
 	pthread_mutex_destroy(&store->lookup_lock);
 	pthread_mutex_destroy(&store->list_lock);
@@ -119,19 +136,24 @@ void object_store_add(struct object_store *store, struct object *object)
 	pthread_mutex_init(&object->lock, &recursive);
 	pthread_mutexattr_destroy(&recursive);
 	object->store = store;
+	object->holds[HOLD_IDENTITY] = 1;
+	object->epoch = ++store->epochs;
 
 	LOCK_SCOPE(&store->list_lock);
-	object->identity.number = store->objects.count;
-	vector_push(&store->objects, object);
+	if (!store->free_numbers.count) {
+		vector_push(&store->free_numbers, (uint32_t)store->objects.count);
+		vector_push(&store->objects, NULL);
+	}
+	object->identity.number = store->free_numbers.items[--store->free_numbers.count];
+	store->objects.items[object->identity.number] = object;
 }
 
-size_t object_store_list(struct object_store *store, struct object ***objects)
+void object_store_list(struct object_store *store, object_list *objects)
 {
 	LOCK_SCOPE(&store->list_lock);
-	*objects = xcalloc(store->objects.count + 1, sizeof(**objects));
-	for (size_t i = 0; i < store->objects.count; i++)
-		(*objects)[i] = store->objects.items[i];
-	return store->objects.count;
+	vector_for_each (object, &store->objects)
+		if (*object)
+			vector_push(objects, object_hold(*object, HOLD_IDENTITY));
 }
 
 static void unknown_report(UNUSED struct object *object, struct object_report *report)

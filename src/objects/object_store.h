@@ -21,21 +21,30 @@ struct search_options {
 
 struct download_progress {
 	uint32_t waiting; /* downloads not yet over; 0 when idle */
-	const char *name; /* of the object being fetched; lives as long as the store */
+	char name[64];	  /* of the object being fetched, or empty */
 	uint64_t done_bytes, total_bytes;
 };
 
 struct object_store;
 
 struct object_store *object_store_create(const struct search_options *options, struct notes *notes);
+/* Ends every object, held or not. */
 void object_store_destroy(struct object_store *store);
+/* For when a worker is left running on it: destroying it then only ends the downloads. */
+void object_store_abandon(struct object_store *store);
 const struct search_options *object_store_options(const struct object_store *store);
 
 /* The one object of OBJECT_UNKNOWN. */
 struct object *object_store_get_unknown(struct object_store *store);
 
-/* Every object so far, by number. The caller frees the array. */
-size_t object_store_list(struct object_store *store, struct object ***objects);
+typedef VECTOR(struct object *) object_list;
+
+/* Appends every object, each with a HOLD_IDENTITY. */
+void object_store_list(struct object_store *store, object_list *objects);
+/* Gives up a HOLD_IDENTITY of each, and frees the list. */
+void object_list_release(object_list *objects);
+/* Frees the tables, files and objects that nobody holds any more. Always on the same thread. */
+void object_store_collect(struct object_store *store);
 
 /*
  * Asks debuginfod, in the background, for the object's debug file if it lacks one. The highest

@@ -5,31 +5,30 @@
 #include "files/file_access.h"
 #include "objects/object_kind.h"
 
-/* Objects under keys that are any run of bytes. A zeroed one is empty. */
-struct object_map {
-	struct hash_index index;
-	VECTOR(struct object_map_entry {
-		struct bytes key;
-		struct object *object;
-	}) entries;
-};
-
-struct object *object_map_find(const struct object_map *map, const struct text *key);
-void object_map_set(struct object_map *map, const struct text *key, struct object *object);
+/* Both need the lookup lock. A key is any run of bytes, and does not hold its object. */
+struct object *object_store_find(const struct object_store *store, const struct text *key);
+void object_store_know(struct object_store *store, const struct text *key, struct object *object);
+/* Frees an object that is in neither of the store's lists. */
+void object_destroy(struct object *object);
 
 struct object_store {
 	const struct search_options *options;
+	struct search_options options_copy;
+	atomic_bool is_abandoned;
 	struct notes *notes;
 	struct descriptor_pool descriptors;
 	struct access_table accesses;
 	struct downloads *downloads;
 
 	pthread_mutex_t lookup_lock; /* held from a search of `known` until its object is added */
-	struct object_map known;
+	struct u64_map known;	     /* by the hash of the key */
 	struct object *unknown;
 
 	pthread_mutex_t list_lock;
-	VECTOR(struct object *) objects;
+	object_list objects; /* by number, with gaps */
+	VECTOR(uint32_t) free_numbers;
+	object_list released; /* since the last collection */
+	_Atomic uint64_t epochs;
 	void *kernel_state;
 	void (*destroy_kernel_state)(void *state);
 };

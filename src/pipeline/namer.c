@@ -1,42 +1,7 @@
 /* Schedules the naming of frames, hottest object first. */
-#include "pipeline/namer.h"
-
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/worker.h"
-#include "pipeline/dwarf_lookup.h"
-#include "pipeline/frame_names.h"
-
-/* An open debug file is large. One that no new frame has needed for this long is closed. */
-#define DWARF_IDLE_NS (60 * NS_PER_SECOND)
-enum { MAX_OPEN_DEBUG_FILES = 32 };
-/* A box that builds or deploys has new programs without end. Past so many, the stalest rests. */
-enum { MAX_AWAKE_OBJECTS = 512 };
-
-struct named_object {
-	struct job job;
-	struct namer *namer;
-	struct frame_names names;
-	uint32_t generation;
-	uint64_t heat, requested_heat;
-	uint64_t last_frame; /* the namer's count of frames when it last had one */
-	bool is_awake;
-	address_list unread; /* of frames that are named by symbol alone */
-	uint64_t last_read_ns;
-	struct dwarf_lookup lookup; /* the worker's while this is the namer's `reading` */
-};
-
-struct namer {
-	struct profile *profile;
-	struct object_store *store;
-	struct namer_options options;
-	struct worker *worker;
-	VECTOR(struct named_object *) by_number; /* with gaps */
-	VECTOR(struct named_object *) awake;
-	uint64_t frame_count;
-	struct named_object *reading;
-	uint64_t version;
-};
+#include "pipeline/namer_internal.h"
 
 struct namer *namer_create(struct profile *profile, struct object_store *store,
 			   const struct namer_options *options)
@@ -49,24 +14,19 @@ struct namer *namer_create(struct profile *profile, struct object_store *store,
 	return namer;
 }
 
-static void named_object_close_dwarf(struct named_object *named)
-{
-	dwarf_lookup_close(&named->lookup);
-	frame_names_reset(&named->names);
-}
-
 void namer_destroy(struct namer *namer)
 {
-	if (!namer || !worker_destroy_or_leave(namer->worker))
+	if (!namer)
 		return;
-	vector_for_each (named, &namer->by_number) {
-		if (!*named)
-			continue;
-		named_object_close_dwarf(*named);
-		vector_deinit(&(*named)->unread);
-		free(*named);
+	if (!worker_destroy_or_leave(namer->worker)) {
+		object_store_abandon(namer->store);
+		return;
 	}
+	vector_for_each (named, &namer->by_number)
+		if (*named)
+			named_object_destroy(*named);
 	vector_deinit(&namer->awake);
+	vector_deinit(&namer->waiting);
 	vector_deinit(&namer->by_number);
 	free(namer);
 }
@@ -107,7 +67,8 @@ static struct named_object *namer_add_object(struct namer *namer, struct object 
 	struct named_object *named = xcalloc(1, sizeof(*named));
 	named->job = (struct job){.run = named_object_read, .finish = named_object_take_answers};
 	named->namer = namer;
-	named->lookup.object = object;
+	named->lookup.object = object_hold(object, HOLD_IDENTITY);
+	namer->named_count++;
 	named->generation = object_generation(object);
 	frame_names_init(&named->names, namer->profile, object, namer->options.demangles);
 	return named;
@@ -133,9 +94,8 @@ frame_id namer_frame(struct namer *namer, struct code_location location, bool is
 	struct named_object **named = &namer->by_number.items[number];
 	if (!*named)
 		*named = namer_add_object(namer, location.object);
-	if (!(*named)->is_awake)
-		vector_push(&namer->awake, *named);
-	(*named)->is_awake = true;
+	if ((*named)->hold != HOLD_TABLES)
+		named_object_wake(*named);
 	(*named)->last_frame = ++namer->frame_count;
 	(*named)->heat += is_leaf ? LEAF_HEAT : 1;
 
@@ -147,39 +107,35 @@ frame_id namer_frame(struct namer *namer, struct code_location location, bool is
 	return frame;
 }
 
-static void namer_close_spare_dwarf(struct namer *namer)
+static struct named_object *hottest_unread(const named_object_list *list,
+					   struct named_object *hottest)
 {
-	struct named_object *stalest = NULL;
-	size_t open_count = 0;
-	vector_for_each (named, &namer->awake) {
-		if (*named == namer->reading || !(*named)->lookup.file)
-			continue;
-		open_count++;
-		if (!stalest || (*named)->last_read_ns < stalest->last_read_ns)
-			stalest = *named;
-	}
-	if (stalest && (open_count >= MAX_OPEN_DEBUG_FILES ||
-			clock_now_ns() - stalest->last_read_ns > DWARF_IDLE_NS))
-		named_object_close_dwarf(stalest);
-}
-
-void namer_collect(struct namer *namer)
-{
-	worker_collect(namer->worker);
-	if (namer->reading)
-		return;
-	struct named_object *hottest = NULL;
-	vector_for_each (named, &namer->awake)
+	vector_for_each (named, list)
 		if ((*named)->unread.count && (!hottest || (*named)->heat > hottest->heat))
 			hottest = *named;
-	if (hottest) {
-		vector_deinit(&hottest->lookup.addresses);
-		hottest->lookup.addresses = hottest->unread;
-		hottest->unread = (address_list){0};
-		namer->reading = hottest;
-		worker_submit(namer->worker, &hottest->job);
-	}
-	namer_close_spare_dwarf(namer);
+	return hottest;
+}
+
+static void namer_read(struct namer *namer, struct named_object *named)
+{
+	if (!named || namer->reading)
+		return;
+	vector_deinit(&named->lookup.addresses);
+	named->lookup.addresses = named->unread;
+	named->unread = (address_list){0};
+	namer->reading = named;
+	worker_submit(namer->worker, &named->job);
+}
+
+void namer_catch_up(struct namer *namer)
+{
+	/* A file is read much faster than it was recorded, and so is a backlog of records. */
+	enum { WAKINGS_BETWEEN_TIDYINGS = 4 };
+	bool has_answers = namer->waiting.count && worker_collect(namer->worker);
+	if (!has_answers && namer->wakings_since_tidying < WAKINGS_BETWEEN_TIDYINGS)
+		return;
+	namer_let_go(namer);
+	namer_read(namer, hottest_unread(&namer->waiting, NULL));
 }
 
 static void named_object_rename(struct named_object *named)
@@ -197,33 +153,9 @@ static void named_object_rename(struct named_object *named)
 	named->namer->version++;
 }
 
-/* Returns the object that it put to rest, or NULL. */
-static struct object *namer_rest_stalest(struct namer *namer)
-{
-	struct named_object **stalest = NULL;
-	if (namer->awake.count <= MAX_AWAKE_OBJECTS)
-		return NULL;
-	vector_for_each (named, &namer->awake)
-		if (*named != namer->reading && !(*named)->unread.count &&
-		    (!stalest || (*named)->last_frame < (*stalest)->last_frame))
-			stalest = named;
-	if (!stalest)
-		return NULL;
-	struct named_object *named = *stalest;
-	*stalest = namer->awake.items[--namer->awake.count];
-	named->is_awake = false;
-	named_object_close_dwarf(named);
-	vector_deinit(&named->unread);
-	object_rest(named->names.object);
-	return named->names.object;
-}
-
-void namer_refresh(struct namer *namer, void (*changed)(void *context, struct object *object),
-		   void *context)
+void namer_refresh(struct namer *namer)
 {
 	bool downloads = object_store_can_download(namer->store);
-	/* An object at rest would miss its download. */
-	bool may_rest = !object_store_download_progress(namer->store).waiting;
 	vector_for_each (entry, &namer->awake) {
 		struct named_object *named = *entry;
 		if (downloads && named->heat != named->requested_heat)
@@ -236,25 +168,23 @@ void namer_refresh(struct namer *namer, void (*changed)(void *context, struct ob
 			continue;
 		named->generation = generation;
 		named_object_rename(named);
-		changed(context, named->names.object);
+		namer->options.changed(namer->options.context, named->names.object);
 	}
-	for (struct object *rested; may_rest && (rested = namer_rest_stalest(namer));)
-		changed(context, rested);
-	namer_collect(namer);
+	worker_collect(namer->worker);
+	namer_let_go(namer);
+	namer_read(namer, hottest_unread(&namer->waiting, hottest_unread(&namer->awake, NULL)));
 }
 
 void namer_forget_ids(struct namer *namer)
 {
-	vector_for_each (named, &namer->awake)
-		frame_names_reset(&(*named)->names);
+	vector_for_each (named, &namer->by_number)
+		if (*named)
+			frame_names_reset(&(*named)->names);
 }
 
 bool namer_is_busy(const struct namer *namer)
 {
-	vector_for_each (named, &namer->awake)
-		if ((*named)->unread.count)
-			return true;
-	return namer->reading != NULL;
+	return namer->reading || namer->waiting.count || hottest_unread(&namer->awake, NULL);
 }
 
 uint64_t namer_version(const struct namer *namer)

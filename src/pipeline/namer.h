@@ -7,9 +7,19 @@
 #include "machine/machine.h"
 #include "profile/profile.h"
 
+enum {
+	NAMER_MAX_AWAKE_OBJECTS = 512, /* that keep their tables in memory */
+	/* Of programs that have exited, those whose files the profile can still lead to. */
+	NAMER_MAX_EXITED_OBJECTS = 1024,
+};
+
 struct namer_options {
-	bool demangles, reads_dwarf;
-	int bell; /* rung when namer_collect has something to do */
+	bool demangles, reads_dwarf, is_live;
+	int bell; /* rung when the worker has answers */
+	struct notes *notes;
+	/* Told of each object that was named anew, or whose tables may go. */
+	void (*changed)(void *context, struct object *object);
+	void *context;
 };
 
 struct namer;
@@ -20,14 +30,13 @@ void namer_destroy(struct namer *namer);
 
 /* The frame at a location, named. */
 frame_id namer_frame(struct namer *namer, struct code_location location, bool is_leaf);
-/* Takes in what the worker has read, and gives it more. */
-void namer_collect(struct namer *namer);
 /*
- * Asks for downloads, names anew each object that has changed, and frees the tables of stale ones.
- * Both kinds are passed to `changed`.
+ * Asks for downloads, names anew each object that has changed, takes in what the worker has read
+ * and gives it more, and lets go of stale objects. Not while a stack is being unwound.
  */
-void namer_refresh(struct namer *namer, void (*changed)(void *context, struct object *object),
-		   void *context);
+void namer_refresh(struct namer *namer);
+/* The part of that which cannot wait for the next refresh. It is quick when there is none. */
+void namer_catch_up(struct namer *namer);
 /* Call after profile_sweep. */
 void namer_forget_ids(struct namer *namer);
 

@@ -9,11 +9,17 @@ static uint32_t pipeline_label_frame(void *context, struct code_location locatio
 	return namer_frame(((struct pipeline *)context)->namer, location, false);
 }
 
+static void pipeline_on_object_changed(void *context, struct object *object)
+{
+	unwinder_forget(((struct pipeline *)context)->unwinder, object);
+}
+
 struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 {
 	bool live = setup->is_live;
 	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
 	pipeline->profile = setup->profile;
+	pipeline->notes = setup->notes;
 	pipeline->max_frames = setup->max_frames;
 	pipeline->leaves_out_idle = live;
 	pipeline->keeps_cpus = !setup->no_cpus;
@@ -35,9 +41,15 @@ struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 							 .machine = pipeline->machine,
 							 .kernel_map = pipeline->kernel_map,
 							 .arch = setup->arch};
-	struct namer_options naming = {.demangles = !setup->no_demangle,
-				       .reads_dwarf = !setup->no_dwarf,
-				       .bell = setup->bell};
+	struct namer_options naming = {
+		.demangles = !setup->no_demangle,
+		.reads_dwarf = !setup->no_dwarf,
+		.is_live = live,
+		.bell = setup->bell,
+		.notes = setup->notes,
+		.changed = pipeline_on_object_changed,
+		.context = pipeline,
+	};
 	pipeline->namer = namer_create(setup->profile, setup->store, &naming);
 	return pipeline;
 }
@@ -112,6 +124,8 @@ static void pipeline_count_sample(struct pipeline *pipeline, const struct record
 void pipeline_take(struct pipeline *pipeline, const struct record *record)
 {
 	machine_apply(pipeline->machine, record);
+	if (record->type == RECORD_EXIT)
+		namer_catch_up(pipeline->namer);
 	kernel_map_apply(pipeline->kernel_map, record);
 	if (record->type == RECORD_SAMPLE)
 		pipeline_count_sample(pipeline, record);
@@ -126,7 +140,17 @@ void pipeline_advance(struct pipeline *pipeline, uint64_t record_time_ns)
 {
 	if (record_time_ns)
 		pipeline_time(pipeline, record_time_ns);
+	machine_advance(pipeline->machine, record_time_ns);
 	profile_advance(pipeline->profile, pipeline->latest_ns);
+	if (!pipeline->told_of_folding && profile_has_folded(pipeline->profile)) {
+		pipeline->told_of_folding = true;
+		notes_add(
+			pipeline->notes,
+			error_advise(
+				error_create(_(
+					"the profile has reached its ceiling of memory: rare old stacks and threads are folded")),
+				_("The Totals of a [folded] stack's callers are too low. A shorter window or run, or a lower -F, is exact.")));
+	}
 	if (profile_wants_sweep(pipeline->profile)) {
 		profile_sweep(pipeline->profile);
 		namer_forget_ids(pipeline->namer);
@@ -134,12 +158,7 @@ void pipeline_advance(struct pipeline *pipeline, uint64_t record_time_ns)
 	}
 }
 
-static void pipeline_on_object_changed(void *context, struct object *object)
-{
-	unwinder_forget(((struct pipeline *)context)->unwinder, object);
-}
-
 void pipeline_refresh_names(struct pipeline *pipeline)
 {
-	namer_refresh(pipeline->namer, pipeline_on_object_changed, pipeline);
+	namer_refresh(pipeline->namer);
 }

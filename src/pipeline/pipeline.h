@@ -20,8 +20,9 @@ struct pipeline {
 	struct unwinder *unwinder;
 	struct probed_stacks probed_stacks;
 	struct namer *namer;
+	struct notes *notes;
 	uint32_t max_frames;
-	bool keeps_cpus;
+	bool keeps_cpus, told_of_folding;
 	bool leaves_out_idle; /* a recording keeps every sample, so that its counts match perf's */
 	VECTOR(struct pipeline_event) events; /* by the source's numbers */
 	uint64_t start_ns;  /* the records' time at the profile's 0; 0 until known */
@@ -41,7 +42,7 @@ struct pipeline_setup {
 	struct object_store *store;
 	struct notes *notes;
 	const struct arch *arch;
-	int bell; /* rung when namer_collect has something to do */
+	int bell; /* rung when the namer has something to do */
 };
 
 struct pipeline *pipeline_create(const struct pipeline_setup *setup);

@@ -38,8 +38,19 @@ static size_t name_bytes(const struct profile *profile)
 	return profile->functions.count * (sizeof(struct stored_function) + INDEX_BYTES_PER_ITEM) +
 	       profile->frames.count * (sizeof(struct stored_frame) + INDEX_BYTES_PER_ITEM) +
 	       profile->threads.count * (sizeof(struct stored_thread) + INDEX_BYTES_PER_ITEM) +
+	       profile->objects.count * sizeof(struct stored_object) +
 	       profile->lines.count * sizeof(struct frame_line) + pool->total_bytes +
 	       pool->strings.count * (sizeof(char *) + INDEX_BYTES_PER_ITEM);
+}
+
+size_t profile_bytes(const struct profile *profile)
+{
+	return sample_bytes(profile) + name_bytes(profile);
+}
+
+bool profile_has_folded(const struct profile *profile)
+{
+	return profile->has_folded;
 }
 
 /* How full the profile is, where 1 is the limit. */
@@ -121,7 +132,9 @@ static thread_id thread_fold(struct profile *profile, thread_id thread, unsigned
 		folded.name = profile->threads.items[thread].about.name;
 		folded.cgroup = profile->threads.items[thread].about.cgroup;
 	}
-	return profile_intern_thread(profile, &folded);
+	thread_id id = profile_intern_thread(profile, &folded);
+	profile->threads.items[id].is_folded |= id != thread;
+	return id;
 }
 
 static void profile_fold(struct profile *profile, size_t old_slices, enum pressure pressure,
@@ -189,7 +202,7 @@ void profile_keep_under_ceiling(struct profile *profile)
 
 bool profile_wants_sweep(const struct profile *profile)
 {
-	/* Without growth there is nothing to gain: the names of objects are never dropped. */
+	/* Without growth there is nothing to gain: the names of live objects are never dropped. */
 	size_t bytes = name_bytes(profile), swept = profile->swept_name_bytes;
 	return bytes > MAX(LEAST_SWEPT_BYTES, swept * 2) || fullness(profile, FROM_THREADS) > 1 ||
 	       (fullness(profile, FROM_NAMES) > 1 && bytes > swept + swept / 16);

@@ -83,8 +83,19 @@ object_id profile_add_object(struct profile *profile, const struct profile_objec
 	stored.about.name = profile_string(profile, object->name ?: "");
 	stored.about.path = profile_string(profile, object->path);
 	stored.about.build_id = profile_string(profile, object->build_id);
-	vector_push(&profile->objects, stored);
-	return (object_id)profile->objects.count - 1;
+	object_id *id = &profile->first_vacant_object;
+	while (*id < profile->objects.count && !profile->objects.items[*id].is_vacant)
+		++*id;
+	if (*id == profile->objects.count)
+		vector_push(&profile->objects, stored);
+	profile->objects.items[*id] = stored;
+	return *id;
+}
+
+void profile_retire_object(struct profile *profile, object_id object)
+{
+	profile->objects.items[object].about.handle = NULL;
+	profile->objects.items[object].is_retired = true;
 }
 
 /* An address says which function it is, so its id survives the arrival of its file and line. */
@@ -195,6 +206,13 @@ void profile_name_frame(struct profile *profile, frame_id frame, const struct fr
 
 frame_id profile_folded_frame(struct profile *profile, object_id object)
 {
+	/* Or each program that ever ran would keep a frame for good. */
+	if (profile->objects.items[object].is_retired) {
+		const struct profile_object exited = {.kind = CODE_USER, .name = FOLDED_NAME};
+		if (!profile->folded_object)
+			profile->folded_object = profile_add_object(profile, &exited) + 1;
+		object = profile->folded_object - 1;
+	}
 	bool is_new;
 	frame_id frame = profile_intern_frame(profile, object, FOLDED_ADDRESS, &is_new);
 	if (is_new) {

@@ -145,6 +145,10 @@ struct profile_summary {
 struct profile_summary profile_summarize(const struct profile *profile);
 uint64_t profile_event_samples(const struct profile *profile, event_id event);
 
+/* Has detail been given up to stay under the ceiling? */
+bool profile_has_folded(const struct profile *profile);
+/* Of stacks, samples and names together, as the ceiling counts them. */
+size_t profile_bytes(const struct profile *profile);
 void profile_set_ceiling(struct profile *profile, size_t bytes);
 /* From now on samples share one slice of time, so that memory follows stacks and threads alone. */
 void profile_ignore_time(struct profile *profile);
@@ -156,6 +160,8 @@ size_t profile_event_count(const struct profile *profile);
 size_t profile_object_count(const struct profile *profile);
 const struct profile_object *profile_object_at(const struct profile *profile, object_id object);
 void profile_set_object_handle(struct profile *profile, object_id object, struct object *handle);
+/* No more frames will come for it. It loses its handle, and its id once no sample is in it. */
+void profile_retire_object(struct profile *profile, object_id object);
 size_t profile_frame_count(const struct profile *profile);
 /* False for a frame that stands for folded stacks, which has no address and keeps its name. */
 bool profile_frame_at(const struct profile *profile, frame_id frame, object_id *object,

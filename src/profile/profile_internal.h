@@ -25,6 +25,7 @@ struct shared_strings {
 struct stored_object {
 	struct profile_object about;
 	uint32_t mark;
+	bool is_retired, is_vacant;
 };
 
 struct stored_function {
@@ -45,6 +46,7 @@ struct stored_thread {
 	struct profile_thread about;
 	uint64_t id, process_id;
 	uint32_t mark;
+	bool is_folded; /* it stands for several */
 };
 
 /* Stacks 0 to STACK_END_COUNT - 1 are the roots, with no frame. A parent precedes its children. */
@@ -93,6 +95,8 @@ struct profile {
 	size_t ceiling_bytes;
 	size_t swept_name_bytes; /* what the last sweep left */
 	bool has_folded;
+	object_id first_vacant_object; /* none before it is */
+	object_id folded_object;       /* stands for retired ones in [folded] frames; plus one */
 	bool ignores_time;
 };
 

@@ -41,7 +41,27 @@ static thread_id thread_copy(struct profile *old, struct profile *fresh, thread_
 	struct stored_thread *thread = &old->threads.items[id];
 	if (!thread->mark)
 		thread->mark = profile_intern_thread(fresh, &thread->about) + 1;
+	fresh->threads.items[thread->mark - 1].is_folded = thread->is_folded;
 	return thread->mark - 1;
+}
+
+/* After the frames. Objects keep their ids, so one that goes leaves its place vacant. */
+static void objects_copy(struct profile *old, struct profile *fresh)
+{
+	vector_for_each (frame, &fresh->frames)
+		old->objects.items[frame->object].mark = 1;
+	vector_for_each (function, &fresh->functions)
+		old->objects.items[function->about.object].mark = 1;
+	const struct profile_object nothing = {0};
+	vector_for_each (object, &old->objects) {
+		object->is_vacant = object->is_retired && !object->mark;
+		profile_add_object(fresh, object->is_vacant ? &nothing : &object->about);
+	}
+	for (object_id id = 0; id < old->objects.count; id++) {
+		fresh->objects.items[id].is_retired = old->objects.items[id].is_retired;
+		fresh->objects.items[id].is_vacant = old->objects.items[id].is_vacant;
+	}
+	old->first_vacant_object = 0;
 }
 
 void profile_drop_unused_names(struct profile *profile)
@@ -49,13 +69,12 @@ void profile_drop_unused_names(struct profile *profile)
 	struct profile *fresh = profile_create();
 	vector_for_each (event, &profile->events)
 		profile_add_event(fresh, event);
-	vector_for_each (object, &profile->objects)
-		profile_add_object(fresh, &object->about);
 	for (stack_id id = STACK_END_COUNT; id < profile->stacks.count; id++) {
 		struct stored_stack *stack = &profile->stacks.items[id];
 		stack->frame = frame_copy(profile, fresh, stack->frame);
 	}
 	stacks_reindex(profile);
+	objects_copy(profile, fresh);
 	vector_for_each (slice, &profile->slices) {
 		hash_index_deinit(&slice->index);
 		vector_for_each (entry, &slice->entries)

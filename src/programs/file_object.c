@@ -320,9 +320,15 @@ static void rest(struct object *base)
 	object->go_elf = NULL;
 }
 
+static void retire(struct object *base)
+{
+	descriptor_pool_spare(&base->store->descriptors, &file_object_of(base)->held);
+}
+
 static void deinit(struct object *base)
 {
 	struct file_object *object = file_object_of(base);
+	descriptor_pool_drop(&base->store->descriptors, &object->held);
 	rest(base);
 	elf_file_close(object->file);
 	error_destroy(object->problem);
@@ -331,6 +337,7 @@ static void deinit(struct object *base)
 static const struct object_ops file_ops = {
 	.deinit = deinit,
 	.rest = rest,
+	.retire = retire,
 	.report = file_object_report,
 	.find_symbol = find_symbol,
 	.list_symbols = list_symbols,

@@ -7,7 +7,8 @@
 #include "objects/store_internal.h"
 #include "programs/programs.h"
 
-/* Each part is read on first use and then stays in memory, whatever becomes of the file. */
+/* Each part is read on first use, and stays until the object rests, whatever becomes of the file.
+ */
 struct file_names {
 	bool own_read, debug_searched, stubs_read;
 	bool is_complete; /* a full symbol table, or Go's, was read */

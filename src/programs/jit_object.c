@@ -278,18 +278,29 @@ static void report(struct object *base, struct object_report *report)
 	} else if (!object->path) {
 		report->problem =
 			xasprintf(_("code that is generated at run time is named by a map: %s"),
-				  object->problem->message);
+				  object->problem ? object->problem->message : strerror(ENOENT));
 		report->remedy = xstrdup(
 			_("Have the runtime write one: node --perf-basic-prof, python "
 			  "-X perf, DOTNET_PerfMapEnabled=1, or jcmd PID Compiler.perfmap."));
 	}
 }
 
+/* Its process is over, and the names that its frames were given are in the profile. */
+static void retire(struct object *base)
+{
+	struct jit_object *object = jit_object_of(base);
+	descriptor_pool_drop(&base->store->descriptors, &object->held);
+	jit_map_deinit(&object->map);
+	object->map = (struct jit_map){0};
+	object->entries_when_tried = 0;
+	u64_map_deinit(&object->unbound);
+	object->is_gone = true;
+}
+
 static void deinit(struct object *base)
 {
 	struct jit_object *object = jit_object_of(base);
-	jit_map_deinit(&object->map);
-	u64_map_deinit(&object->unbound);
+	retire(base);
 	error_destroy(object->problem);
 	free(object->path);
 }
@@ -298,6 +309,7 @@ struct object *object_store_add_jit(struct object_store *store, pid_t pid, bool 
 {
 	static const struct object_ops ops = {
 		.deinit = deinit,
+		.retire = retire,
 		.report = report,
 		.find_symbol = find_symbol,
 		.refresh = refresh,

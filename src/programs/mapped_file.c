@@ -204,8 +204,8 @@ struct elf_file *mapped_file_find_copy(struct object_store *store,
 }
 
 /* `access` is the process's, or NULL; it is changed to the root in which the file was found. */
-static struct error *find_file(struct object_store *store, struct file_search *search,
-			       struct file_access **access)
+static struct error *search_for_file(struct object_store *store, struct file_search *search,
+				     struct file_access **access)
 {
 	const struct mapped_file *wanted = search->wanted;
 	const char *symfs = store->options->symfs;
@@ -237,6 +237,24 @@ static struct error *find_file(struct object_store *store, struct file_search *s
 				      "maps it, even a deleted one."));
 	return error_advise(TAKE(search->problem),
 			    _("Keep the file, or the process, until it has been sampled."));
+}
+
+static struct error *find_file(struct object_store *store, struct file_search *search,
+			       struct file_access **access)
+{
+	/* A search has a root, a folder and the file open at once, and reading it takes one more.
+	 */
+	enum { DESCRIPTORS_NEEDED = 4 };
+	while (!descriptors_are_free(DESCRIPTORS_NEEDED)) {
+		if (descriptor_pool_shrink(&store->descriptors))
+			continue;
+		notes_add(store->notes,
+			  error_advise(
+				  error_from_errno(EMFILE, _("some programs may lack their names")),
+				  _("Raise the limit on open files, as with ulimit -n.")));
+		break;
+	}
+	return search_for_file(store, search, access);
 }
 
 struct error *mapped_file_reopen(struct object *object, const struct mapped_file *mapping,
@@ -290,15 +308,15 @@ static struct object *object_of_file(struct object_store *store, const struct ma
 {
 	AUTO_TEXT struct text key = {0};
 	key_of_file(&key, file, mapping->path);
-	struct file_object *object = (struct file_object *)object_map_find(&store->known, &key);
+	struct file_object *object = (struct file_object *)object_store_find(store, &key);
 	if (object) {
 		file_object_adopt(object, mapping, file);
-		return &object->base;
+		return object_hold(&object->base, HOLD_IDENTITY);
 	}
 	struct file_access *access =
 		access_table_for_file(&store->accesses, process, &file->status);
 	object = file_object_create(store, OBJECT_FILE, mapping, access, file, NULL);
-	object_map_set(&store->known, &key, &object->base);
+	object_store_know(store, &key, &object->base);
 	return &object->base;
 }
 
@@ -314,10 +332,10 @@ struct object *object_store_get_mapped(struct object_store *store, const struct 
 	key_of_mapping(&key, &mapping);
 
 	LOCK_SCOPE(&store->lookup_lock);
-	struct file_object *known = (struct file_object *)object_map_find(&store->known, &key);
+	struct file_object *known = (struct file_object *)object_store_find(store, &key);
 	if (known &&
 	    (!mapping.pid || (!known->addresses_are_offsets && file_object_is_intact(known))))
-		return &known->base;
+		return object_hold(&known->base, HOLD_IDENTITY);
 
 	struct file_access *process =
 		mapping.pid ? access_table_for_process(&store->accesses, mapping.pid, NULL) : NULL;
@@ -325,12 +343,12 @@ struct object *object_store_get_mapped(struct object_store *store, const struct 
 	struct error *err = find_file(store, &search, &process);
 	if (err && known && (known->addresses_are_offsets || mapping.build_id.size)) {
 		error_destroy(err);
-		return &known->base;
+		return object_hold(&known->base, HOLD_IDENTITY);
 	}
 	struct object *object =
 		err ? &file_object_create(store, OBJECT_FILE, &mapping, process, NULL, err)->base
 		    : object_of_file(store, &mapping, process, search.found);
-	object_map_set(&store->known, &key, object);
+	object_store_know(store, &key, object);
 	return object;
 }
 

@@ -1,4 +1,7 @@
-/* Makes the objects of user code: programs, libraries, the vDSO and JIT output. */
+/*
+ * Makes the objects of user code: programs, libraries, the vDSO and JIT output.
+ * Each comes with a HOLD_IDENTITY. A caller that never releases it keeps the object for the run.
+ */
 #pragma once
 
 #include "objects/object_store.h"

@@ -84,15 +84,15 @@ struct object *object_store_get_vdso(struct object_store *store, const struct ar
 		    build_id_format(&wanted.build_id).hex);
 
 	LOCK_SCOPE(&store->lookup_lock);
-	struct file_object *object = (struct file_object *)object_map_find(&store->known, &key);
+	struct file_object *object = (struct file_object *)object_store_find(store, &key);
 	if (object && (!pid || !object->addresses_are_offsets))
-		return &object->base;
+		return object_hold(&object->base, HOLD_IDENTITY);
 	struct elf_file *file = find_vdso(store, arch, &wanted);
 	if (object && !file)
-		return &object->base;
+		return object_hold(&object->base, HOLD_IDENTITY);
 	object = file_object_create(store, OBJECT_VDSO, &wanted, NULL, file,
 				    file ? NULL : explain_missing_vdso(&wanted));
 	descriptor_pool_pin(&store->descriptors, &object->held);
-	object_map_set(&store->known, &key, &object->base);
+	object_store_know(store, &key, &object->base);
 	return &object->base;
 }

@@ -3,8 +3,6 @@
 
 #include "objects/object_store.h"
 
-typedef VECTOR(struct object *) object_list;
-
 /* Appends at least one object, the program first. One may come several times. */
 MUST_USE struct error *process_list_objects(struct object_store *store, pid_t pid,
 					    object_list *objects);

@@ -22,7 +22,7 @@ struct scope_member *scope_member_of(struct probe_scope *scope, struct object *o
 			return *member;
 	struct scope_member *member = xcalloc(1, sizeof(*member));
 	member->scope = scope;
-	member->object = object;
+	member->object = object_hold(object, HOLD_TABLES);
 	forget_searches(&scope->found_functions);
 	vector_push(&scope->members, member);
 	return member;
@@ -101,6 +101,7 @@ static void member_destroy(struct scope_member *member)
 	if (member->dwarf_failure)
 		error_destroy(member->dwarf_failure);
 	free(member->symbols);
+	object_release(member->object, HOLD_TABLES);
 	free(member);
 }
 

@@ -1,10 +1,11 @@
 /* Copies the samples that a query selects, and all that they refer to, into a snapshot. */
 #include "base/memory.h"
+#include "objects/object.h"
 #include "profile/selection.h"
 #include "snapshot/snapshot_internal.h"
 
 /* What a node of the tree of frames has, as bits. */
-enum { LEAF_IS_LISTED = 1, PATH_IS_LISTED = 2 };
+enum { LEAF_IS_LISTED = 1, PATH_IS_LISTED = 2, PATH_IS_FOLDED = 4 };
 
 /* In the profile, a mark is the index of the copy plus one, or this for a rejected thread. */
 #define MARK_REJECTED UINT32_MAX
@@ -37,7 +38,7 @@ static uint32_t collect_object(struct collector *collector, object_id id)
 				    .name = object->about.name,
 				    .path = object->about.path,
 				    .build_id = object->about.build_id,
-				    .handle = object->about.handle,
+				    .handle = object_hold(object->about.handle, HOLD_IDENTITY),
 				    .has_foreign_addresses = object->about.has_foreign_addresses,
 			    });
 		set_mark(collector, &object->mark, collector->snapshot->objects.count);
@@ -79,6 +80,8 @@ static void push_frame(struct collector *collector, struct snapshot_frame frame)
 	frame.line_count = (uint32_t)snapshot->lines.count - frame.first_line;
 	for (uint32_t i = 0; i < frame.line_count; i++) {
 		function_id function = snapshot->lines.items[frame.first_line + i].function;
+		if (function >= MARKER_COUNT && snapshot->functions.items[function].is_marker)
+			flags |= PATH_IS_FOLDED;
 		if (snapshot->function_is_listed.items[function])
 			flags |= i == 0 ? LEAF_IS_LISTED | PATH_IS_LISTED : PATH_IS_LISTED;
 	}
@@ -136,7 +139,7 @@ static uint32_t append_node(struct collector *collector, uint32_t parent, uint32
 	/* A frame that shows no line leaves the leaf to its caller. */
 	uint8_t inherited = collector->node_flags.items[parent];
 	if (collector->snapshot->frames.items[frame].line_count)
-		inherited &= PATH_IS_LISTED;
+		inherited &= ~LEAF_IS_LISTED;
 	vector_push(&collector->node_flags, inherited | collector->frame_flags.items[frame]);
 	return path_builder_append(&collector->builder, parent, frame);
 }
@@ -204,6 +207,8 @@ static void collect_entry(struct collector *collector, const struct slice_entry 
 
 	uint32_t node = collect_stack(collector, entry->stack);
 	uint8_t flags = collector->node_flags.items[node];
+	if (flags & PATH_IS_FOLDED || collector->profile->threads.items[entry->thread].is_folded)
+		amount_add(&totals->folded, entry->amount);
 	if (!(flags & PATH_IS_LISTED) && query_filters_code(&snapshot->query))
 		return;
 	/* Every frame was hidden; the sample must still be some row's Self. */

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "objects/object.h"
 #include "profile/selection.h"
 #include "snapshot/snapshot_internal.h"
 
@@ -161,6 +162,12 @@ struct snapshot *snapshot_retain(struct snapshot *snapshot)
 	return snapshot;
 }
 
+void snapshot_release_handles(struct snapshot *snapshot)
+{
+	vector_for_each (object, &snapshot->objects)
+		object_release(TAKE(object->handle), HOLD_IDENTITY);
+}
+
 void snapshot_destroy(struct snapshot *snapshot)
 {
 	if (!snapshot || atomic_fetch_sub(&snapshot->references, 1) > 1)
@@ -174,6 +181,7 @@ void snapshot_destroy(struct snapshot *snapshot)
 	tree_scratch_destroy(snapshot->scratch);
 	call_graph_deinit(&snapshot->graph);
 	path_tree_deinit(&snapshot->frame_tree);
+	snapshot_release_handles(snapshot);
 	vector_deinit(&snapshot->objects);
 	vector_deinit(&snapshot->functions);
 	vector_deinit(&snapshot->function_is_listed);

@@ -15,7 +15,7 @@ struct snapshot_object {
 	uint64_t id;
 	enum code_kind kind;
 	const char *name, *path, *build_id; /* as in struct profile_object */
-	struct object *handle;		    /* or NULL; lives as long as its store */
+	struct object *handle;		    /* or NULL; the snapshot holds its identity */
 	bool has_foreign_addresses;
 };
 
@@ -50,6 +50,8 @@ struct snapshot_totals {
 	struct amount all;   /* of the event in the time range */
 	struct amount whole; /* those that shares are measured against */
 	struct amount shown; /* those that also pass the object and symbol filters */
+	struct amount
+		folded; /* of `whole`, those that lost callers or their thread to the ceiling */
 	uint64_t lost, throttled;
 	uint64_t by_end[STACK_END_COUNT]; /* `whole`, in samples */
 	double complete_share;		  /* of `whole`, 0 to 1; 1 without samples */
@@ -88,6 +90,8 @@ struct snapshot;
 struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_query *query);
 /* Takes one more reference, as for a baseline; each is given up by snapshot_destroy. */
 struct snapshot *snapshot_retain(struct snapshot *snapshot);
+/* For a snapshot that is to outlive its store, before anyone else has it. */
+void snapshot_release_handles(struct snapshot *snapshot);
 void snapshot_destroy(struct snapshot *snapshot);
 DEFINE_CLEANUP(struct snapshot, snapshot_destroy)
 

@@ -12,7 +12,7 @@ static void object_rules_clear(struct object_rules *rules)
 	vector_for_each (entry, &rules->rows)
 		free(entry->pointer);
 	u64_map_deinit(&rules->rows);
-	*rules = (struct object_rules){0};
+	*rules = (struct object_rules){.epoch = rules->epoch};
 }
 
 static void object_rules_grow(struct object_rules *rules)
@@ -57,7 +57,12 @@ struct object_rules *rule_cache_of(struct rule_cache *cache, const struct object
 		vector_resize(&cache->by_object, number + 1);
 	if (!cache->by_object.items[number])
 		cache->by_object.items[number] = xcalloc(1, sizeof(struct object_rules));
-	return cache->by_object.items[number];
+	struct object_rules *rules = cache->by_object.items[number];
+	if (rules->epoch != object_epoch(object)) {
+		object_rules_clear(rules);
+		rules->epoch = object_epoch(object);
+	}
+	return rules;
 }
 
 void rule_cache_forget(struct rule_cache *cache, const struct object *object)

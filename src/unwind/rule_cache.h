@@ -18,6 +18,7 @@ struct object_rules {
 	struct cached_rule *slots; /* open addressing */
 	uint32_t capacity, count;
 	struct u64_map rows;
+	uint64_t epoch; /* rows point into the object's tables, and its number can go to another */
 };
 
 struct rule_cache {

@@ -131,7 +131,8 @@ static void app_close(struct app *app)
 	terminal_close(TAKE(app->terminal));
 	dialog_cancel(app);
 	app_destroy_views(app);
-	worker_destroy_or_leave(app->worker);
+	if (!worker_destroy_or_leave(app->worker))
+		object_store_abandon(app->store);
 	while (app->services.count) {
 		struct running_service last = app->services.items[--app->services.count];
 		last.service->destroy(last.state);

@@ -6,7 +6,7 @@
 #include "widgets/figures.h"
 
 enum { GAP = 2 };
-enum fact { PROGRAM, BUSY, EVENT, WINDOW, SAMPLES, LOST, THROTTLED, COMPLETE, FACT_COUNT };
+enum fact { PROGRAM, BUSY, EVENT, WINDOW, SAMPLES, LOST, THROTTLED, FOLDED, COMPLETE, FACT_COUNT };
 
 struct wording {
 	char *full, *brief; /* `brief` may be NULL */
@@ -80,6 +80,12 @@ static void word_facts(const struct app *app, struct wording facts[FACT_COUNT])
 			xasprintf(PLURAL("%s throttled", "%s throttled", totals->throttled),
 				  figure_count(totals->throttled).text);
 	facts[THROTTLED].style = STYLE_ERROR;
+	if (totals->folded.count)
+		facts[FOLDED].full = xasprintf(
+			_("%s folded"),
+			figure_percent(100 * snapshot_share(app->feed.snapshot, totals->folded))
+				.text);
+	facts[FOLDED].style = STYLE_WARNING;
 	if (samples && totals->by_end[STACK_NOT_SAMPLED] < samples)
 		facts[COMPLETE].full = xasprintf(_("%s complete"),
 						 figure_percent(100 * totals->complete_share).text);

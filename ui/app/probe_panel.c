@@ -51,8 +51,10 @@ static void destroy_panel(void *state)
 	probe_session_destroy(panel->session);
 	probe_report_list_deinit(&panel->reports);
 	app_unwatch_fd(panel->app, panel->bell);
-	if (!worker_destroy_or_leave(panel->worker))
+	if (!worker_destroy_or_leave(panel->worker)) {
+		object_store_abandon(app_store(panel->app));
 		return;
+	}
 	probe_scope_destroy_at_exit(&panel->scope);
 	close(panel->bell);
 	free(panel);

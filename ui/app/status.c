@@ -51,7 +51,7 @@ static void draw_download(const struct download_progress *download, struct pen *
 	AUTO_FREE char *progress = describe_progress(download->done_bytes, download->total_bytes);
 	pen_write(pen, STYLE_ACCENT, action_key_name(ACTION_DOWNLOADS).text);
 	pen_printf(pen, STYLE_PLAIN, " %s  ", _(action_info(ACTION_DOWNLOADS)->label));
-	if (download->name)
+	if (download->name[0])
 		pen_printf(pen, STYLE_PLAIN, _("Downloading debug data for %s: %s"), download->name,
 			   progress);
 	else

@@ -75,7 +75,7 @@ void console_show_progress(const char *format, ...)
 
 void console_show_download(const struct download_progress *download)
 {
-	if (!download->name)
+	if (!download->name[0])
 		return;
 	if (download->total_bytes)
 		console_show_progress(

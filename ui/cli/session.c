@@ -162,6 +162,7 @@ static struct error *session_load_baseline(struct session *session)
 	struct snapshot_query query = session->display.query;
 	query.window_ns = 0;
 	session->display.baseline = session->baseline = session_snapshot(&loading, &query);
+	snapshot_release_handles(session->baseline);
 	return NULL;
 }
 
@@ -192,6 +193,7 @@ static void session_choose_detail(struct session *session, enum session_use use)
 	engine->no_times = !wants_all && !session->display.query.window_ns;
 	engine->no_cpus = !wants_all && !session_sorts_by(session, "cpu");
 	engine->finds_saved_files = shows_screen;
+	engine->runs_without_end = shows_screen && !options->output_path;
 }
 
 struct error *session_start(struct session *session, const struct options *options,

@@ -232,6 +232,12 @@ static void print_header(struct report *report)
 		}
 		text_append(line, "\n");
 	}
+	if (totals->folded.count)
+		text_printf(
+			line,
+			"# %" PRIu64
+			" samples were folded to save memory: the shares of their callers and threads are too low\n",
+			totals->folded.count);
 	if (totals->whole.count != totals->all.count)
 		text_printf(line,
 			    "# Shares and completeness are of the %" PRIu64

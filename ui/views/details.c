@@ -180,6 +180,7 @@ static void finish_report(struct job *job, bool abandoned)
 	if (details)
 		details->job = NULL;
 	object_report_deinit(&report->report);
+	object_release(report->object, HOLD_TABLES);
 }
 
 static void add_object(struct app *app, struct details *details,
@@ -198,7 +199,7 @@ static void add_object(struct app *app, struct details *details,
 	details->job = xmalloc(sizeof(*details->job));
 	*details->job = (struct report_job){.job = {.run = run_report, .finish = finish_report},
 					    .details = details,
-					    .object = object->handle};
+					    .object = object_hold(object->handle, HOLD_TABLES)};
 	app_submit(app, &details->job->job);
 }
 

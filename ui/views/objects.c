@@ -89,14 +89,15 @@ static void list_symbols(struct job *job)
 			continue;
 		AUTO_FREE char *shown =
 			self->no_demangle ? NULL : demangle(symbol->name, DEMANGLE_SHORT);
-		vector_push(&self->list.functions,
-			    (struct snapshot_function){
-				    .name = string_pool_intern(&self->list.names,
-							       shown ?: symbol->name),
-				    .linkage_name = symbol->name,
-				    .start = symbol->start,
-				    .address = symbol->start,
-			    });
+		vector_push(
+			&self->list.functions,
+			(struct snapshot_function){
+				.name = string_pool_intern(&self->list.names,
+							   shown ?: symbol->name),
+				.linkage_name = string_pool_intern(&self->list.names, symbol->name),
+				.start = symbol->start,
+				.address = symbol->start,
+			});
 	}
 	vector_sort(&self->list.functions, compare_names);
 }
@@ -105,6 +106,7 @@ static void take_symbols(struct job *job, UNUSED bool abandoned)
 {
 	AUTO_FREE struct symbol_job *self = (struct symbol_job *)job;
 	struct object_view *view = self->view;
+	object_release(self->object, HOLD_TABLES);
 	if (!view) {
 		symbol_list_deinit(&self->list);
 		return;
@@ -162,7 +164,7 @@ static bool object_act(struct table *table, enum action action)
 		*view->job = (struct symbol_job){
 			.job = {.run = list_symbols, .finish = take_symbols},
 			.view = view,
-			.object = view->object.handle,
+			.object = object_hold(view->object.handle, HOLD_TABLES),
 			.no_demangle = engine_options(app_engine(app))->no_demangle,
 		};
 		app_submit(app, &view->job->job);
@@ -198,6 +200,7 @@ static void deinit_object(struct table *table)
 		view->job->view = NULL;
 	symbol_list_deinit(&view->all);
 	string_pool_deinit(&view->strings);
+	object_release(view->object.handle, HOLD_IDENTITY);
 }
 
 struct view *object_view_create(struct app *app, const struct snapshot_object *object)
@@ -212,6 +215,7 @@ struct view *object_view_create(struct app *app, const struct snapshot_object *o
 	};
 	struct object_view *view = table_create(app, sizeof(*view), &ops);
 	view->object = *object;
+	object_hold(object->handle, HOLD_IDENTITY);
 	view->object.name = string_pool_intern(&view->strings, object->name);
 	view->object.path = string_pool_intern(&view->strings, object->path);
 	view->object.build_id = string_pool_intern(&view->strings, object->build_id);
