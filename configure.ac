@@ -16,6 +16,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg.m4 is missing: install pkg-config])])
 PKG_PROG_PKG_CONFIG
+AC_ARG_VAR([PKG_CONFIG_SYSROOT_DIR], [where pkg-config's paths lie, in a cross build])
 
 AM_GNU_GETTEXT([external])
 AM_GNU_GETTEXT_REQUIRE_VERSION([0.19.8])

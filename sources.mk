@@ -563,6 +563,9 @@ unit_test_sources = \
 	tests/unit/unit.h
 
 test_files = \
+	tests/arm/conftest.py \
+	tests/arm/test_arm_probes.py \
+	tests/arm/test_arm_sampling.py \
 	tests/bench/guest_start.py \
 	tests/bench/key_latency.py \
 	tests/bench/live_cost.py \
@@ -660,7 +663,10 @@ test_files = \
 	tests/unit/test_units.py \
 	tests/vm/agent.py \
 	tests/vm/conftest.py \
+	tests/vm/cross-configure \
+	tests/vm/debian-archive.sh \
 	tests/vm/fetch-kernel \
+	tests/vm/fetch-userland \
 	tests/vm/guest-init \
 	tests/vm/run-guest \
 	tests/vm/soak.py \

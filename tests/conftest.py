@@ -7,6 +7,8 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+GUEST_FOLDERS = ("vm", "arm")
+
 # A shell starts a background job with these ignored, and the programs under test would inherit that.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
     if signal.getsignal(number) == signal.SIG_IGN:
@@ -15,11 +17,11 @@ for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The guest's tests share one boot, so they go to one worker; and first, as they take long."""
-    items.sort(key=lambda item: item.path.parent.name != "vm")
+    """A guest's tests share one boot, so they go to one worker; and first, as they take long."""
+    items.sort(key=lambda item: item.path.parent.name not in GUEST_FOLDERS)
     for item in items:
-        if item.path.parent.name == "vm":
-            item.add_marker(pytest.mark.xdist_group("guest"))
+        if item.path.parent.name in GUEST_FOLDERS:
+            item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -6,7 +6,7 @@ import tempfile
 import pyte
 
 from bench.measure import TUI_TOP, Command, alternate, show, show_ratio
-from support.guest import Guest, why_no_guest
+from support.guest import Guest
 from support.workloads import build
 
 ROUNDS = 7
@@ -35,7 +35,7 @@ def compare(guest: Guest, measure: str) -> None:
 
 
 def main() -> None:
-    if reason := why_no_guest():
+    if reason := Guest.why_not():
         show("First named rows, guest", "-", "-", reason, False)
         return
     with tempfile.TemporaryDirectory() as shared, Guest(shared) as guest, guest.scope():

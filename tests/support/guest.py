@@ -9,31 +9,29 @@ import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from support import kernel
+import pytest
+
+from support import kernel, workloads
 from support.product import PLAIN_BUILD, PLAIN_TUI_TOP, ROOMY_RINGS, SOURCE, Stacks, wait_until
 from support.terminal import Terminal
 
 PROGRAM_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin:/usr/libexec:/usr/lib/qemu"
-PACKAGES = {"qemu-system-x86_64": "qemu-system-x86", "virtiofsd": "qemu-system-common",
-            "busybox": "busybox-static", "cpio": "cpio", "modprobe": "kmod"}
 # Prefixes of a command.
 AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 WITH_PERFMON = (*AS_NOBODY, "--inh-caps=+perfmon", "--ambient-caps=+perfmon")
 
 
-def why_no_guest():
-    """None if a guest can run here."""
-    if os.uname().machine != "x86_64":
+def why_no_guest(architecture="x86_64"):
+    """None if the machine has what a guest takes, apart from its files."""
+    if architecture == "x86_64" and os.uname().machine != "x86_64":
         return "the guest runs this machine's programs, so it needs an x86-64 machine"
     if os.geteuid() != 0:
         return "the guest needs root, to mount the files that it shares"
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True, check=False).returncode:
         return "the guest needs a mount namespace, which this container forbids"
-    for program, package in PACKAGES.items():
+    for program in (f"qemu-system-{architecture}", "virtiofsd", "busybox", "cpio", "modprobe"):
         if not shutil.which(program, path=PROGRAM_PATH):
-            return f"the guest needs {program}, from the package {package}"
-    if not (kernel.ROOT / "image.done").exists():
-        return f"there is no kernel in {kernel.ROOT}: run tests/vm/fetch-kernel"
+            return f"the guest needs {program}, which ./bootstrap check installs"
     return None
 
 
@@ -79,17 +77,35 @@ class GuestProcess:
 
 
 class Guest:
-    """Commands run as root. The source, the build and kernel.ROOT have the same paths as here.
+    """Commands run as root. The source, the build and the kernel's root have the same paths as here.
 
     `shared` is a directory that both sides can write. The guest caches a file once it has read it.
     What start, terminal, sysctl, mount and later set up is undone at the end of the scope().
     """
 
-    def __init__(self, shared, cpus=2):
+    architecture = "x86_64"
+    kernel = kernel.X86
+    program = PLAIN_TUI_TOP
+    compiler = None
+
+    @classmethod
+    def why_not(cls):
+        return why_no_guest(cls.architecture) or cls.kernel.why_missing("image")
+
+    @classmethod
+    def boot_or_skip(cls, tmp_path_factory, *options):
+        if reason := cls.why_not():
+            pytest.skip(reason)
+        return cls(tmp_path_factory.mktemp("guest"), options=options)
+
+    def __init__(self, shared, cpus=None, options=()):
+        """The options are run-guest's."""
+        # Under QEMU 7.2, toggling a kprobe on a busy function oopses Linux 6.12 if it has two CPUs.
+        cpus = cpus or (2 if self.kernel.version() < (6, 12) else 1)
         self.shared = Path(shared)
         self.shared.chmod(0o777)
         self._undo = ExitStack()
-        command = [SOURCE / "tests/vm/run-guest", "--cpus", str(cpus), "--read", PLAIN_BUILD,
+        command = [SOURCE / "tests/vm/run-guest", *options, "--cpus", str(cpus), "--read", PLAIN_BUILD,
                    "--write", self.shared, "--", "/usr/bin/python3", "-IS", "tests/vm/agent.py"]
         self._runner = subprocess.Popen(command, cwd=SOURCE, text=True, stdin=subprocess.PIPE,
                                         stdout=subprocess.PIPE, stderr=sys.__stderr__)
@@ -132,6 +148,10 @@ class Guest:
     def later(self, function, *arguments, **options):
         self._undo.callback(function, *arguments, **options)
 
+    def build(self, source, *flags, **options):
+        """A workload for this guest, as support.workloads.build makes them."""
+        return workloads.build(source, *flags, **{"compiler": self.compiler} | options)
+
     def read(self, path):
         return self.ask("read", str(path))
 
@@ -154,7 +174,7 @@ class Guest:
         return self.run("sh", "-ec", script, **options)
 
     def tui_top(self, *args, prefix=(), **options):
-        return self.run(*prefix, PLAIN_TUI_TOP, *args, **options)
+        return self.run(*prefix, self.program, *args, **options)
 
     def record(self, *args, **options):
         """`tui-top record ARGS` as folded stacks."""
@@ -168,7 +188,7 @@ class Guest:
 
     def terminal(self, *args, prefix=(), **options):
         """tui-top in the guest's tmux, as a support.terminal.Terminal."""
-        terminal = Terminal(*prefix, PLAIN_TUI_TOP, *args,
+        terminal = Terminal(*prefix, self.program, *args,
                             runner=lambda words: self.run(*words).stdout, **options)
         self.later(terminal.close)
         return terminal
@@ -190,4 +210,21 @@ class Guest:
 
     def install_debug_package(self):
         """Puts vmlinux and the modules' debug files in /usr/lib/debug."""
-        self.mount("-o", "bind", kernel.vmlinux().parents[1], "/usr/lib/debug")
+        self.mount("-o", "bind", self.kernel.vmlinux().parents[1], "/usr/lib/debug")
+
+
+class ArmGuest(Guest):
+    """Debian 13 on aarch64. It has the programs that tests/vm/fetch-userland lists, and no others."""
+
+    architecture = "aarch64"
+    kernel = kernel.AARCH64
+    program = PLAIN_BUILD / "aarch64" / "tui-top"
+    compiler = "aarch64-linux-gnu-gcc"
+
+    @classmethod
+    def why_not(cls):
+        return super().why_not() or (
+            None if cls.program.exists() else f"there is no {cls.program}, which ./bootstrap check builds")
+
+    def __init__(self, shared, cpus=None, options=()):
+        super().__init__(shared, cpus, ("--aarch64", *options))

@@ -2,15 +2,13 @@
 
 import pytest
 
-from support.guest import Guest, why_no_guest
+from support.guest import Guest
 from support.workloads import build
 
 
 @pytest.fixture(scope="session")
 def booted_guest(tmp_path_factory):
-    if reason := why_no_guest():
-        pytest.skip(reason)
-    with Guest(tmp_path_factory.mktemp("guest")) as booted:
+    with Guest.boot_or_skip(tmp_path_factory) as booted:
         yield booted
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from support.guest import Guest, why_no_guest
+from support.guest import Guest
 from support.product import PLAIN_TUI_TOP
 from support.workloads import build
 
@@ -91,7 +91,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seconds", type=float)
     seconds = parser.parse_args().seconds
-    if reason := why_no_guest():
+    if reason := Guest.why_not():
         sys.exit(reason)
     with tempfile.TemporaryDirectory() as shared, Guest(shared) as guest, guest.scope():
         soak(guest, seconds)

@@ -23,20 +23,13 @@ def leave_no_probes(guest):
     guest.later(guest.shell, f"echo > {KPROBES}")
 
 
-def line_of(file, function, text):
-    """FUNCTION:N for its first line that holds the text, whatever the kernel's version."""
-    source = (kernel.source_dir() / file).read_text()
-    lines = source[re.search(rf"^\w.* {function}\(", source, re.MULTILINE).start():].splitlines()
-    return f"{function}:{next(n for n, line in enumerate(lines) if text in line)}"
-
-
 def block_size_line():
-    return line_of("crypto/sha3_generic.c", "crypto_sha3_update", "sctx->rsiz - 1")
+    return kernel.X86.line_of("crypto/sha3_generic.c", "crypto_sha3_update", "sctx->rsiz - 1")
 
 
 def test_a_kernel_line_is_counted_and_read_exactly(guest):
     guest.install_debug_package()
-    point = line_of("fs/read_write.c", "vfs_read", "rw_verify_area")
+    point = kernel.X86.line_of("fs/read_write.c", "vfs_read", "rw_verify_area")
     result = guest.tui_top(
         "probe", "--trace", f"line={point} count name=file->f_path.dentry->d_name.name:string pid_max",
         "--trace", "back=vfs_read%return $retval",
@@ -99,7 +92,7 @@ def test_by_keys_from_objects_to_a_probe_in_a_module(guest):
 def test_added_probes_are_listed_sampled_and_deleted(guest):
     guest.install_debug_package()
     guest.run("modprobe", "md4")
-    point = line_of("fs/read_write.c", "vfs_read", "rw_verify_area")
+    point = kernel.X86.line_of("fs/read_write.c", "vfs_read", "rw_verify_area")
     guest.tui_top("probe", "--add", f"reading={point} count", "--add", "md4_update len")
     guest.run("rmmod", "md4")
     listed = guest.tui_top("probe", "--list").stdout

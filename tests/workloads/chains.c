@@ -95,6 +95,8 @@ FRAME static void interrupted(void)
 void bare_trampoline(void);
 #ifdef __x86_64__
 __asm__(".text; .type bare_trampoline,@function; bare_trampoline: mov $15,%rax; syscall; .size bare_trampoline,9");
+#elif defined(__aarch64__)
+__asm__(".text; .type bare_trampoline,@function; bare_trampoline: mov x8,139; svc 0; .size bare_trampoline,8");
 #else
 __asm__(".text; .type bare_trampoline,@function; bare_trampoline: pop %eax; mov $119,%eax; int $0x80; .size bare_trampoline,8");
 #endif
