@@ -119,6 +119,23 @@ product_sources = \
 	src/engine/engine_thread.c \
 	src/engine/probe_session.c \
 	src/engine/probe_session.h \
+	src/events/access.c \
+	src/events/access.h \
+	src/events/cpus.c \
+	src/events/cpus.h \
+	src/events/event_offer.c \
+	src/events/event_offer.h \
+	src/events/event_spec.c \
+	src/events/event_spec.h \
+	src/events/event_terms.c \
+	src/events/event_terms.h \
+	src/events/event_variants.c \
+	src/events/event_variants.h \
+	src/events/pmu.c \
+	src/events/pmu.h \
+	src/events/task_filter.c \
+	src/events/task_filter.h \
+	src/events/task_filter_maps.h \
 	src/files/descriptor_pool.c \
 	src/files/descriptor_pool.h \
 	src/files/file.c \
@@ -288,16 +305,15 @@ product_sources = \
 	src/records/sched_fields.c \
 	src/records/sched_fields.h \
 	src/records/waiting.h \
-	src/sampling/access.c \
-	src/sampling/access.h \
 	src/sampling/collector.c \
 	src/sampling/collector.h \
 	src/sampling/command.c \
 	src/sampling/command.h \
 	src/sampling/counters.c \
 	src/sampling/counters.h \
-	src/sampling/cpus.c \
-	src/sampling/cpus.h \
+	src/sampling/counters_attach.c \
+	src/sampling/cpu_meter.c \
+	src/sampling/cpu_meter.h \
 	src/sampling/event_plan.c \
 	src/sampling/event_plan.h \
 	src/sampling/followed.c \
@@ -312,9 +328,6 @@ product_sources = \
 	src/sampling/sampler.h \
 	src/sampling/sleepers.c \
 	src/sampling/sleepers.h \
-	src/sampling/task_filter.c \
-	src/sampling/task_filter.h \
-	src/sampling/task_filter_maps.h \
 	src/sampling/thread_look.c \
 	src/sampling/thread_look.h \
 	src/sampling/wait_events.c \
@@ -715,6 +728,7 @@ test_files = \
 	tests/workloads/probe_scopes.c \
 	tests/workloads/probe_values.c \
 	tests/workloads/probe_values.go \
+	tests/workloads/short_tasks.c \
 	tests/workloads/small_jit.c \
 	tests/workloads/split.c \
 	tests/workloads/stalled_dwarf.c \

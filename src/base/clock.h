@@ -20,6 +20,13 @@ static inline uint64_t clock_now_ns(void)
 	return timespec_ns(now);
 }
 
+static inline uint64_t clock_thread_cpu_ns(void)
+{
+	struct timespec used;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return timespec_ns(used);
+}
+
 /* A timeout for poll() that ends no sooner than the deadline, and within an hour. */
 static inline int clock_ms_until(uint64_t deadline_ns)
 {

@@ -11,6 +11,10 @@ enum { DEFAULT_MAX_STACK = 127, BRANCH_ENTRY_BYTES = 24, KERNEL_BUILD_ID_BYTES =
 /* PERF_SAMPLE_BRANCH_COUNTERS, which the headers have only since Linux 6.8. */
 #define BRANCH_COUNTERS (UINT64_C(1) << 19)
 
+/* PERF_RECORD_CALLCHAIN_DEFERRED and PERF_CONTEXT_USER_DEFERRED, since Linux 6.19. */
+enum { CALLCHAIN_DEFERRED = 22 };
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
 #define TRAILER_FIELDS                                                                             \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |             \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
@@ -81,6 +85,13 @@ uint64_t record_peek_time(const struct record_layout *layout, const void *bytes)
 	return time_ns;
 }
 
+struct cursor record_peek_counts(const struct record_layout *layout, const void *bytes)
+{
+	const uint64_t before =
+		TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD;
+	return cursor_at(body_of(bytes), word_bytes(layout->sample_type & before));
+}
+
 static void read_task(struct cursor *body, struct record *record)
 {
 	record->pid = (pid_t)cursor_u32(body);
@@ -121,6 +132,10 @@ static void read_chains(struct cursor *body, uint16_t max_stack, struct sample *
 			if (chain)
 				chain->count++;
 			continue;
+		}
+		if (entries[i] == CONTEXT_USER_DEFERRED && i + 1 < count) {
+			sample->deferred_cookie = entries[i + 1];
+			break;
 		}
 		chain = entries[i] == (uint64_t)PERF_CONTEXT_KERNEL ? &sample->kernel_chain
 			: entries[i] == (uint64_t)PERF_CONTEXT_USER ? &sample->user_chain
@@ -209,10 +224,20 @@ static void read_sample(struct cursor *body, const struct record_layout *layout,
 		sample->cgroup_id = cursor_u64(body);
 	}
 	/* The address of a guest or a hypervisor would take the name of whatever we have there. */
-	if (mode > PERF_RECORD_MISC_USER)
-		*sample = (struct sample){.event = sample->event,
-					  .period = sample->period,
-					  .cgroup_id = sample->cgroup_id};
+	if (mode > PERF_RECORD_MISC_USER) {
+		sample->ip = 0;
+		sample->kernel_chain.count = 0;
+		sample->in_guest = true;
+	}
+}
+
+static void read_deferred_chain(struct cursor *body, uint16_t max_stack, struct sample *sample)
+{
+	sample->deferred_cookie = cursor_u64(body);
+	uint64_t count = cursor_u64(body);
+	sample->user_chain.addresses = cursor_array(body, count, sizeof(uint64_t));
+	sample->user_chain.count = body->failed ? 0 : (uint32_t)count;
+	sample->chain_at_limit = count >= max_stack;
 }
 
 static void read_mmap(struct cursor *body, const struct record_layout *layout,
@@ -303,6 +328,10 @@ static bool read_side_record(struct cursor *body, const struct record_layout *la
 			record->switch_kind = header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
 						      ? SWITCH_PREEMPTED
 						      : SWITCH_OUT;
+		return true;
+	case CALLCHAIN_DEFERRED:
+		record->type = RECORD_DEFERRED_CHAIN;
+		read_deferred_chain(body, layout->max_stack, &record->sample);
 		return true;
 	case PERF_RECORD_THROTTLE:
 		record->type = RECORD_THROTTLE;

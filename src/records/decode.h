@@ -33,5 +33,7 @@ uint64_t record_peek_time(const struct record_layout *layout, const void *bytes)
  */
 bool record_peek_stack(const struct record_layout *layout, const void *bytes, size_t available,
 		       size_t *offset, size_t *size);
+/* What follows a sample's period: with PERF_SAMPLE_READ, its counts. */
+struct cursor record_peek_counts(const struct record_layout *layout, const void *bytes);
 enum decode_result record_decode(const struct record_layout *layout, const void *bytes,
 				 struct record *record);

@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "tracefs/tracepoint.h"
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
@@ -39,8 +38,6 @@ static const char *const caches[] = {"L1-dcache-", "L1-icache-", "LLC-", "dTLB-"
 static const char *const cache_accesses[][2] = {
 	{"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
 
-enum { MAX_PRECISION = 3, HELP_COLUMNS = 72 };
-
 static bool parse_cache_event(const char *name, struct perf_event_attr *attr)
 {
 	for (size_t cache = 0; cache < ARRAY_COUNT(caches); cache++) {
@@ -57,7 +54,7 @@ static bool parse_cache_event(const char *name, struct perf_event_attr *attr)
 	return false;
 }
 
-static bool parse_counter(const char *name, struct perf_event_attr *attr)
+bool event_name_find(const char *name, struct perf_event_attr *attr)
 {
 	for (size_t i = 0; i < ARRAY_COUNT(named_events); i++) {
 		const struct named_event *event = &named_events[i];
@@ -75,66 +72,15 @@ static bool parse_counter(const char *name, struct perf_event_attr *attr)
 	return true;
 }
 
-static bool are_modifiers(const char *text)
+void event_names_list(uint32_t type, string_list *names)
 {
-	return *text && !text[strspn(text, "ukp")];
-}
-
-static struct error *apply_modifiers(const char *name, const char *modifiers,
-				     struct perf_event_attr *attr)
-{
-	if (!modifiers)
-		return NULL;
-	if (!are_modifiers(modifiers))
-		return error_advise(error_usage(_("the event %s has an unknown modifier"), name),
-				    _("Use :u for user code only, or :k for the kernel only."));
-	bool user = strchr(modifiers, 'u'), kernel = strchr(modifiers, 'k');
-	attr->exclude_kernel = user && !kernel;
-	attr->exclude_user = kernel && !user;
-	for (; *modifiers; modifiers++)
-		if (*modifiers == 'p' && attr->precise_ip < MAX_PRECISION)
-			attr->precise_ip++;
-	return NULL;
-}
-
-static struct error *explain_unknown(const char *name)
-{
-	AUTO_TEXT struct text names = {0};
-	size_t line_start = 0;
-	for (size_t i = 0; i < ARRAY_COUNT(named_events); i++) {
-		if (!i || names.count - line_start + strlen(named_events[i].name) > HELP_COLUMNS) {
-			line_start = names.count;
-			text_append(&names, "\n ");
-		}
-		text_printf(&names, " %s", named_events[i].name);
-	}
-	text_append(&names, "\n  " OFF_CPU_EVENT_NAME " " WALL_EVENT_NAME);
-	return error_advise(error_usage(_("there is no event named '%s'"), name),
-			    _("Use SUBSYSTEM:TRACEPOINT, a cache event such as LLC-load-misses, "
-			      "rHEX, or one of:%s"),
-			    text_string(&names));
-}
-
-struct error *event_name_parse(const char *name, struct perf_event_attr *attr)
-{
-	AUTO_FREE char *copy = xstrdup(name);
-	char *rest = copy;
-	const char *first = strsep(&rest, ":");
-	if (parse_counter(first, attr))
-		return apply_modifiers(name, rest, attr);
-
-	const char *second = strsep(&rest, ":");
-	if (!*first || !second || !*second || string_equal(second, "u") ||
-	    string_equal(second, "k"))
-		return explain_unknown(name);
-	TRY(apply_modifiers(name, rest, attr));
-	uint64_t id;
-	struct error *err = tracepoint_find_id(first, second, &id);
-	if (err)
-		return error_wrap(err, _("cannot sample %s"), name);
-	attr->type = PERF_TYPE_TRACEPOINT;
-	attr->config = id;
-	return NULL;
+	for (size_t i = 0; i < ARRAY_COUNT(named_events); i++)
+		if (named_events[i].type == type)
+			vector_push(names, xstrdup(named_events[i].name));
+	for (size_t cache = 0; type == PERF_TYPE_HW_CACHE && cache < ARRAY_COUNT(caches); cache++)
+		for (size_t i = 0; i < 2 * ARRAY_COUNT(cache_accesses); i++)
+			vector_push(names,
+				    xasprintf("%s%s", caches[cache], cache_accesses[i / 2][i % 2]));
 }
 
 static bool is_event(const struct perf_event_attr *attr, uint32_t type, uint32_t config)

@@ -3,11 +3,13 @@
 
 #include <linux/perf_event.h>
 
-#include "base/error.h"
+#include "base/vector.h"
 #include "records/sampled_event.h"
 
-/* Sets the type, config and exclusions that EVENT[:MODIFIERS] stands for. */
-MUST_USE struct error *event_name_parse(const char *name, struct perf_event_attr *attr);
+/* Sets the type and config of one of the kernel's own names, or of rHEX. False if it is none. */
+bool event_name_find(const char *name, struct perf_event_attr *attr);
+/* Appends the names of a PERF_TYPE_. */
+void event_names_list(uint32_t type, string_list *names);
 /* The reverse, for a recording that names no events. The caller frees it. */
 char *event_name_of_attr(const struct perf_event_attr *attr);
 /* `name` is borrowed. */

@@ -29,7 +29,7 @@ static void pack_chain(struct packer *packer, struct address_chain *chain)
 
 static void pack_parts(struct packer *packer, struct record *record)
 {
-	if (record->type == RECORD_SAMPLE) {
+	if (record->type == RECORD_SAMPLE || record->type == RECORD_DEFERRED_CHAIN) {
 		struct sample *sample = &record->sample;
 		pack_chain(packer, &sample->kernel_chain);
 		pack_chain(packer, &sample->user_chain);

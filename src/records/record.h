@@ -18,7 +18,10 @@ enum record_type {
 	RECORD_KSYMBOL,
 	RECORD_CGROUP,
 	RECORD_SWITCH,
-	RECORD_RUNNING, /* live only: this thread was there before sampling reached it */
+	RECORD_RUNNING,	 /* live only: this thread was there before sampling reached it */
+	RECORD_CPU_TIME, /* live only, as is the next */
+	RECORD_MULTIPLEXED,
+	RECORD_DEFERRED_CHAIN, /* in `sample`: the user chain of earlier ones with this cookie */
 };
 
 /* Addresses with the innermost first, and no context markers. */
@@ -38,8 +41,10 @@ struct sample {
 	uint32_t event; /* index among the source's events */
 	uint64_t ip, period, cgroup_id;
 	bool in_kernel;
+	bool in_guest; /* a virtual machine ran; the user side is that of the thread that runs it */
 	struct address_chain kernel_chain, user_chain; /* the kernel's own walks */
-	bool chain_at_limit; /* they stopped at the kernel's depth limit */
+	bool chain_at_limit;	  /* they stopped at the kernel's depth limit */
+	uint64_t deferred_cookie; /* not 0 if the user chain comes in a record of its own */
 
 	bool user_is_32_bit;
 	uint64_t register_mask;	   /* 0 if none were taken, as in a kernel thread */
@@ -88,6 +93,17 @@ struct record {
 						*/
 		} fork;
 		uint64_t lost_count;
+		/* What the kernel counted in the `span_ns` up to the record's time. */
+		struct {
+			uint64_t span_ns, busy_ns;
+			/* Of the first event that measures CPU time. The count is 0 if unknown. */
+			uint64_t count;
+			double running_share;
+		} cpu_time;
+		struct {
+			uint32_t event;
+			double running_share; /* of the whole run, in which it had a counter */
+		} multiplexed;
 		enum switch_kind switch_kind;
 		struct {
 			uint64_t start, length;

@@ -17,14 +17,20 @@ static bool is_before(const struct sorter_entry *a, const struct sorter_entry *b
 	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->arrival < b->arrival;
 }
 
-struct held_record *record_sorter_add(struct record_sorter *sorter, const struct record *record)
+struct held_record *held_record_create(const struct record *record)
 {
 	size_t bytes = offsetof(struct held_record, record) + record_size(record);
 	struct held_record *held = xmalloc(bytes);
 	held->stack_offset = held->whole_stack_bytes = 0;
 	held->held_bytes = (uint32_t)bytes;
 	record_copy(&held->record, record);
-	sorter->held_bytes += bytes;
+	return held;
+}
+
+struct held_record *record_sorter_add(struct record_sorter *sorter, const struct record *record)
+{
+	struct held_record *held = held_record_create(record);
+	sorter->held_bytes += held->held_bytes;
 	sorter->latest_ns = MAX(sorter->latest_ns, record->time_ns);
 
 	struct sorter_entry entry = {record->time_ns, sorter->arrivals++, held};

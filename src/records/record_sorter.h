@@ -16,6 +16,9 @@ struct held_record {
 	struct record record;
 };
 
+/* Copies the record. The caller frees the copy. */
+struct held_record *held_record_create(const struct record *record);
+
 struct sorter_entry {
 	uint64_t time_ns, arrival;
 	struct held_record *held;

@@ -20,7 +20,7 @@ enum {
 	ANNOUNCE_INTERVAL_MS = 25,
 };
 
-static const struct counter_choice all_counters = {ANY_CPU, ANY_EVENT};
+static const struct counter_choice all_counters = {.cpu = ANY_CPU, .event = ANY_EVENT};
 
 void collector_queue(struct collector *collector, const struct record *record)
 {
@@ -45,11 +45,25 @@ static void report_lost(struct collector *collector, uint64_t count)
 						    .lost_count = count});
 }
 
+/* A command's time counts from its exec. */
+static bool accept_filtered(struct collector *collector, const struct record *sample)
+{
+	struct task_id task = {sample->pid, sample->tid};
+	/* The kernel takes its events off a task that gains privileges, so its mappings go unseen.
+	 */
+	if (!sample->sample.in_kernel && !followed_has(&collector->followed, task)) {
+		followed_add(&collector->followed, task);
+		report_lost(collector, 0);
+	}
+	return !collector->counters.awaits_exec;
+}
+
 static void take_record(void *context, const void *bytes)
 {
 	struct collector *collector = context;
 	const struct record_layout *layout = &collector->plan.side_layout;
 	bool is_sample = ((const struct perf_event_header *)bytes)->type == PERF_RECORD_SAMPLE;
+	bool is_filtered = false;
 	uint64_t id = 0;
 	if (is_sample) {
 		record_peek_id(layout, bytes, &id);
@@ -58,17 +72,20 @@ static void take_record(void *context, const void *bytes)
 		if (!event)
 			return;
 		layout = &collector->plan.events.items[event->value]->layout;
+		is_filtered = collector->plan.events.items[event->value]->is_filtered;
 	}
 	struct record record;
 	if (record_decode(layout, bytes, &record) != DECODE_OK)
 		return;
 	record.time_ns += (uint64_t)collector->clock_offset_ns;
+	if (is_filtered && !accept_filtered(collector, &record))
+		return;
 	if (collector->waits && !wait_watch_take(collector->waits, &record))
 		return;
 
 	/* A waker need not be of the target, and a repeated waking does no harm. */
 	bool is_waking = is_sample && record.sample.wait.role >= SAMPLE_WAKING;
-	if (!collector->plan.is_cpu_wide && !is_waking) {
+	if (!collector->plan.is_cpu_wide && !is_waking && !is_filtered) {
 		if (is_sample && followed_is_duplicate(&collector->followed, &record, id))
 			return;
 		followed_apply(&collector->followed, &record);
@@ -87,6 +104,54 @@ void collector_drain(struct collector *collector)
 		    collector);
 }
 
+static void report_cpu_time(struct collector *collector)
+{
+	if (!collector->plan.first_added_event)
+		return;
+	AUTO_VECTOR record_list records = {0};
+	cpu_meter_read(&collector->meter, &collector->counters, &collector->followed,
+		       collector->drained_until_ns, &records);
+	vector_for_each (record, &records)
+		record_queue_push(collector->queue, record);
+}
+
+void collector_flush(struct collector *collector)
+{
+	collector_drain(collector);
+	if (cpu_meter_is_due(&collector->meter, collector->drained_until_ns))
+		report_cpu_time(collector);
+}
+
+static struct error *start_filter(struct collector *collector)
+{
+	TRY(perf_access_explain(&collector->plan.access, PERF_RIGHT_WHOLE_BOX));
+	CLEANUP(task_filter_destroy_at_exit) struct task_filter *filter = NULL;
+	TRY(task_filter_create(&filter));
+	AUTO_VECTOR task_list tasks = {0};
+	if (task_filter_is_in_container(filter) && procfs_is_ours())
+		resolved_target_list_tasks(&collector->resolved, &tasks);
+	vector_for_each (task, &tasks)
+		if (!task_filter_can_see(filter, task->pid))
+			return error_create(
+				_("pid %d is in a PID namespace below this container's"),
+				task->pid);
+	collector->counters.filter = TAKE(filter);
+	event_plan_use_filter(&collector->plan);
+	return NULL;
+}
+
+static void add_to_filter(struct collector *collector, struct task_id task)
+{
+	bool is_lone_thread = false;
+	vector_for_each (tid, &collector->resolved.tids)
+		is_lone_thread |= *tid == task.tid;
+	struct task_filter *filter = collector->counters.filter;
+	struct error *err = is_lone_thread ? task_filter_add_thread(filter, task.tid)
+					   : task_filter_add_process(filter, task.pid);
+	if (err)
+		notes_add(collector->notes, err);
+}
+
 /* Is the failure the thread's own, so that other threads may still work? */
 static bool is_forbidden(const struct error *err)
 {
@@ -95,8 +160,11 @@ static bool is_forbidden(const struct error *err)
 
 static struct error *attach_task(struct collector *collector, struct task_id task)
 {
-	AUTO_ERROR struct error *err =
-		counters_attach(&collector->counters, task.tid, all_counters);
+	if (collector->counters.filter)
+		add_to_filter(collector, task);
+	struct counter_choice choice = all_counters;
+	choice.is_second = followed_has(&collector->followed, task);
+	AUTO_ERROR struct error *err = counters_attach(&collector->counters, task.tid, choice);
 	if (err && err->errnum != ESRCH &&
 	    (!is_forbidden(err) || resolved_target_names_task(&collector->resolved, task)))
 		return TAKE(err);
@@ -220,11 +288,15 @@ struct error *collector_init(struct collector *collector, const struct target *t
 	TRY(event_plan_init(&collector->plan, options, &collector->resolved, MAX(sampled_cpus, 1),
 			    notes));
 
-	counters_init(&collector->counters, &collector->plan, &collector->resolved);
+	counters_init(&collector->counters, &collector->plan, &collector->resolved, notes);
 	TRY(counters_open_rings(&collector->counters, &online, notes));
 	bool is_cpu_wide = collector->plan.is_cpu_wide;
-	TRY(is_cpu_wide ? counters_attach(&collector->counters, -1, all_counters)
-			: attach_first_tasks(collector));
+	if (event_plan_wants_filter(&collector->plan))
+		collector->no_filter = start_filter(collector);
+	if (!is_cpu_wide)
+		TRY(attach_first_tasks(collector));
+	TRY(counters_attach(&collector->counters, -1, all_counters));
+	cpu_meter_start(&collector->meter, &collector->counters, &collector->followed);
 	if (is_cpu_wide && collector->plan.reports_mappings && !target->cgroup && procfs_is_ours())
 		procfs_list_processes(&collector->unannounced);
 	return event_plan_has_span(&collector->plan) ? wait_watch_start(collector, options->wakers)
@@ -237,6 +309,8 @@ void collector_deinit(struct collector *collector)
 	event_plan_deinit(&collector->plan);
 	resolved_target_deinit(&collector->resolved);
 	followed_deinit(&collector->followed);
+	cpu_meter_deinit(&collector->meter);
+	error_destroy(collector->no_filter);
 	wait_watch_destroy(collector->waits);
 	vector_deinit(&collector->unannounced);
 	record_queue_destroy(collector->queue);
@@ -258,46 +332,59 @@ static bool has_ring(const struct collector *collector, uint32_t cpu)
 	return false;
 }
 
-static void follow_cpus(struct collector *collector)
+static struct error *add_cpu(struct collector *collector, uint32_t cpu)
+{
+	int errnum = counters_add_ring(&collector->counters, cpu);
+	if (errnum)
+		return errnum == ENODEV
+			       ? NULL
+			       : error_from_errno(errnum, _("cannot open the rings for samples"));
+	vector_for_each (event, &collector->plan.events)
+		event_variants_reread_cpus(&(*event)->variants);
+	/* What was mapped on it before now went unseen. */
+	report_lost(collector, 0);
+	return extend(collector, (struct counter_choice){.cpu = cpu, .event = ANY_EVENT});
+}
+
+/* Events on a whole CPU end with it for good. A thread's outlast its absence, and so their ring. */
+static void close_dead_counters(struct collector *collector)
 {
 	struct counters *counters = &collector->counters;
-	/* A thread's events outlast a CPU's absence. */
+	if (!collector->plan.is_cpu_wide && counters_retire_dead(counters)) {
+		collector_drain(collector);
+		counters_close_retired(counters);
+	}
 	for (size_t i = counters->rings.count; collector->plan.is_cpu_wide && i-- > 0;) {
 		if (counters_ring_died(&counters->rings.items[i])) {
 			collector_drain(collector);
 			counters_close_ring(counters, i);
 		}
 	}
+}
+
+static void follow_cpus(struct collector *collector)
+{
+	close_dead_counters(collector);
+	bool is_covered[MAX_CPUS] = {0};
+	counters_find_covered_cpus(&collector->counters, is_covered);
 	AUTO_VECTOR cpu_list online = {0};
 	cpu_list_online(&online);
 	vector_for_each (cpu, &online) {
-		if (has_ring(collector, *cpu))
-			continue;
-		int errnum = counters_add_ring(counters, *cpu);
-		if (errnum == ENODEV)
-			continue;
-		struct error *err =
-			errnum ? error_from_errno(errnum, _("cannot open the rings for samples"))
-			       : extend(collector, (struct counter_choice){*cpu, ANY_EVENT});
+		struct error *err = has_ring(collector, *cpu) ? NULL : add_cpu(collector, *cpu);
+		if (!err && !collector->plan.is_cpu_wide && !is_covered[*cpu])
+			err = counters_attach(
+				&collector->counters, -1,
+				(struct counter_choice){.cpu = *cpu, .event = ANY_EVENT});
 		if (err)
 			notes_add(collector->notes,
 				  error_wrap(err, _("CPU %u came online, but is left out"), *cpu));
-		/* What was mapped on it before now went unseen. */
-		report_lost(collector, 0);
 	}
-}
-
-static uint64_t thread_cpu_ns(void)
-{
-	struct timespec used;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return timespec_ns(used);
 }
 
 /* A login or a service starts a user's processes from outside, so nothing is inherited. */
 static void follow_user(struct collector *collector)
 {
-	uint64_t start_ns = thread_cpu_ns();
+	uint64_t start_ns = clock_thread_cpu_ns();
 	collector_reap(collector);
 	size_t tried;
 	struct error *err = attach_new_tasks(collector, &tried);
@@ -308,7 +395,7 @@ static void follow_user(struct collector *collector)
 			  err->remedy ? error_advise(note, "%s", err->remedy) : note);
 		error_destroy(err);
 	}
-	uint64_t cost_ns = tried ? 0 : thread_cpu_ns() - start_ns;
+	uint64_t cost_ns = tried ? 0 : clock_thread_cpu_ns() - start_ns;
 	collector->next_scan_ns =
 		clock_now_ns() + CLAMP(cost_ns * SCAN_COST_FACTOR, MIN_SCAN_INTERVAL_MS * NS_PER_MS,
 				       MAX_SCAN_INTERVAL_MS * NS_PER_MS);
@@ -321,6 +408,8 @@ uint64_t collector_maintain(struct collector *collector)
 		collector->next_check_ns = now_ns + CHECK_INTERVAL_MS * NS_PER_MS;
 		follow_cpus(collector);
 		followed_prune(&collector->followed);
+		if (collector->counters.filter)
+			task_filter_prune(collector->counters.filter);
 	}
 	bool by_user = collector->resolved.kind == TARGET_USER;
 	if (by_user && now_ns >= collector->next_scan_ns)
@@ -375,6 +464,7 @@ void collector_stop(struct collector *collector)
 {
 	counters_retire(&collector->counters, all_counters);
 	collector_drain(collector);
+	report_cpu_time(collector);
 	/* The kernel reports a loss only along with the next record that it can write. */
 	uint64_t lost = counters_read_lost(&collector->counters);
 	if (lost > collector->lost_reported)
@@ -386,8 +476,9 @@ void collector_stop(struct collector *collector)
 
 struct error *collector_open_event(struct collector *collector, uint32_t event)
 {
-	struct counter_choice choice = {ANY_CPU, event};
-	struct error *err = collector->plan.events.items[event]->is_box_wide
+	struct counter_choice choice = {.cpu = ANY_CPU, .event = event};
+	const struct planned_event *planned = collector->plan.events.items[event];
+	struct error *err = planned->is_box_wide || planned->is_filtered
 				    ? counters_attach(&collector->counters, -1, choice)
 				    : extend(collector, choice);
 	if (err)
@@ -408,7 +499,8 @@ void collector_remove_event(struct collector *collector, uint32_t event)
 	if (event < collector->plan.first_added_event || event >= collector->plan.events.count)
 		return;
 	collector->plan.events.items[event]->removed = true;
-	counters_retire(&collector->counters, (struct counter_choice){ANY_CPU, event});
+	counters_retire(&collector->counters,
+			(struct counter_choice){.cpu = ANY_CPU, .event = event});
 	collector_drain(collector);
 	counters_close_retired(&collector->counters);
 }

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "records/record_queue.h"
-#include "sampling/counters.h"
-#include "sampling/followed.h"
+#include "sampling/cpu_meter.h"
 
 struct collector {
 	struct notes *notes;
@@ -14,6 +13,8 @@ struct collector {
 	struct event_plan plan;
 	struct counters counters;
 	struct followed followed;
+	struct cpu_meter meter;
+	struct error *no_filter;  /* why short tasks are missed, or NULL */
 	struct wait_watch *waits; /* NULL while waits are not watched */
 	struct record_queue *queue;
 	bool has_news; /* records were queued; the owner clears it */
@@ -34,6 +35,8 @@ void collector_deinit(struct collector *collector);
 /* For a record that did not come from a ring. */
 void collector_queue(struct collector *collector, const struct record *record);
 void collector_drain(struct collector *collector);
+/* Drains, and reports the CPU time that the kernel has counted if that is due. */
+void collector_flush(struct collector *collector);
 /* Looks for changed CPUs and new processes if it is time to. Returns when to call it again. */
 uint64_t collector_maintain(struct collector *collector);
 /* Closes the events of threads that have exited, and sets target_exited after the last. */

@@ -1,4 +1,4 @@
-/* Opens and closes perf events. */
+/* Keeps the rings, and reads and closes perf events. */
 #include "sampling/counters.h"
 
 #include <errno.h>
@@ -10,13 +10,12 @@
 
 #include "base/memory.h"
 #include "files/file.h"
-#include "records/event_names.h"
 
 enum { SPARE_DESCRIPTORS = 512, SIDE_RING_BYTES = 256 << 10 };
 
 /* As the plan's read_format lays it out. */
 struct counter_reading {
-	uint64_t count, enabled_ns, lost;
+	uint64_t count, enabled_ns, running_ns, lost;
 };
 
 static int raise_descriptor_limit(void)
@@ -34,15 +33,15 @@ static int raise_descriptor_limit(void)
 }
 
 void counters_init(struct counters *counters, struct event_plan *plan,
-		   const struct resolved_target *resolved)
+		   const struct resolved_target *resolved, struct notes *notes)
 {
 	*counters = (struct counters){
 		.plan = plan,
 		.resolved = resolved,
+		.notes = notes,
 		.awaits_exec = resolved->kind == TARGET_COMMAND,
 		.highest_fd = raise_descriptor_limit(),
 	};
-	core_pmu_types_read("/sys/bus/event_source/devices", &counters->pmu_types);
 }
 
 static void close_rings(struct counters *counters)
@@ -58,7 +57,8 @@ void counters_deinit(struct counters *counters)
 		close(counter->fd);
 	vector_deinit(&counters->open);
 	close_rings(counters);
-	vector_deinit(&counters->pmu_types);
+	task_filter_destroy(TAKE(counters->filter));
+	counter_totals_deinit(&counters->closed);
 	u64_map_deinit(&counters->event_of_id);
 }
 
@@ -134,149 +134,92 @@ bool counters_ring_died(struct ring *ring)
 void counters_close_ring(struct counters *counters, size_t index)
 {
 	struct ring *ring = &counters->rings.items[index];
-	counters_retire(counters, (struct counter_choice){ring->cpu, ANY_EVENT});
+	counters_retire(counters, (struct counter_choice){.cpu = ring->cpu, .event = ANY_EVENT});
 	counters_close_retired(counters);
 	counters->lost_by_closed += read_counter(ring->fd).lost;
 	ring_close(ring);
 	vector_remove(&counters->rings, index);
 }
 
-static int open_on_core(const struct counters *counters, struct perf_event_attr attr, pid_t tid,
-			uint32_t cpu, bool is_box_wide)
-{
-	bool by_cgroup = !is_box_wide && counters->resolved->cgroup_fd >= 0;
-	pid_t target = by_cgroup ? counters->resolved->cgroup_fd : tid;
-	unsigned long flags = by_cgroup ? PERF_FLAG_PID_CGROUP : 0;
-	if (event_is_hardware(&attr) && cpu < counters->pmu_types.count) {
-		struct perf_event_attr for_core = attr;
-		if (attr.type == PERF_TYPE_RAW)
-			for_core.type = counters->pmu_types.items[cpu];
-		else
-			for_core.config |= (uint64_t)counters->pmu_types.items[cpu]
-					   << PERF_PMU_TYPE_SHIFT;
-		int fd = perf_open(&for_core, target, (int)cpu, flags);
-		/* Arm before Linux 6.6 takes no such hint, and goes by the CPU. */
-		if (fd >= 0)
-			return fd;
-	}
-	return perf_open(&attr, target, (int)cpu, flags);
-}
-
-/* Returns 0 or an errno value. */
-static int open_counter(struct counters *counters, const struct ring *ring, pid_t tid,
-			uint32_t event, bool follows_task)
-{
-	const struct event_plan *plan = counters->plan;
-	struct perf_event_attr attr =
-		event == SIDE_EVENT ? plan->side_attr : plan->events.items[event]->attr;
-	if (follows_task)
-		event_plan_carry_side_records(plan, &attr);
-	const struct planned_event *planned =
-		event == SIDE_EVENT ? NULL : plan->events.items[event];
-	bool is_paused = planned && planned->is_paused;
-	attr.enable_on_exec = counters->awaits_exec && tid >= 0 && !is_paused;
-	attr.disabled = attr.enable_on_exec || is_paused;
-
-	AUTO_CLOSE int fd =
-		open_on_core(counters, attr, tid, ring->cpu, planned && planned->is_box_wide);
-	uint64_t id;
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
-		return errno;
-	if (fd > counters->highest_fd)
-		return EMFILE;
-	if (event != SIDE_EVENT && plan->events.items[event]->filter)
-		ioctl(fd, PERF_EVENT_IOC_SET_FILTER, plan->events.items[event]->filter);
-	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
-		return errno;
-	u64_map_insert(&counters->event_of_id, id)->value = event;
-	vector_push(&counters->open,
-		    (struct counter){take_fd(&fd), id, ring->cpu, event, follows_task, false});
-	return 0;
-}
-
-static struct error *explain_refusal(const struct event_plan *plan, uint32_t event, pid_t tid,
-				     int errnum)
-{
-	const struct planned_event *planned =
-		event == SIDE_EVENT ? NULL : plan->events.items[event];
-	const char *name = planned ? planned->name : "dummy";
-	if (planned && event_is_hardware(&planned->attr) &&
-	    (errnum == ENOENT || errnum == EOPNOTSUPP || errnum == EINVAL || errnum == ENODEV))
-		return error_advise(
-			error_create(_("cannot sample %s: this machine cannot count it"), name),
-			_("Virtual machines often have no PMU. Software events such as cpu-clock and "
-			  "page-faults work everywhere."));
-
-	struct error *err =
-		tid < 0 ? error_from_errno(errnum, _("cannot sample %s"), name)
-			: error_from_errno(errnum, _("cannot sample %s in thread %d"), name, tid);
-	if (errnum == ENOENT && tid < 0 && planned && planned->attr.type == PERF_TYPE_SOFTWARE)
-		return error_advise(err,
-				    _("The kernel cannot sample a cgroup until some controller is "
-				      "switched on. To switch one on: %s"),
-				    "echo +pids | sudo tee /sys/fs/cgroup/cgroup.subtree_control");
-	if (errnum == EMFILE)
-		return error_advise(
-			err,
-			_("Each thread takes a descriptor for each CPU and event. Allow "
-			  "more with: %s"),
-			"sudo prlimit --pid $$ --nofile=1048576");
-	if ((errnum == EACCES || errnum == EPERM) && geteuid() != 0)
-		return error_advise(err, _("Run tui-top as root, with sudo."));
-	if (errnum == EACCES)
-		return error_advise(err, _("Give the container the right to sample: %s"),
-				    "docker run --cap-add PERFMON --cap-add SYS_PTRACE");
-	return err;
-}
-
-static struct error *attach_on_ring(struct counters *counters, const struct ring *ring, pid_t tid,
-				    uint32_t chosen)
-{
-	const struct event_plan *plan = counters->plan;
-	bool is_sampled = resolved_target_has_cpu(counters->resolved, ring->cpu);
-	/* The first event follows the task where it can, to spare a descriptor. */
-	uint32_t follower = is_sampled && plan->first_added_event && !plan->events.items[0]->removed
-				    ? 0
-				    : SIDE_EVENT;
-	bool needs_follower = tid >= 0 && chosen == ANY_EVENT;
-	if (needs_follower && follower == SIDE_EVENT) {
-		int errnum = open_counter(counters, ring, tid, SIDE_EVENT, true);
-		if (errnum)
-			return explain_refusal(plan, SIDE_EVENT, tid, errnum);
-	}
-	for (uint32_t event = 0; is_sampled && event < plan->events.count; event++) {
-		const struct planned_event *planned = plan->events.items[event];
-		if (planned->removed || (planned->is_box_wide && tid >= 0) ||
-		    (chosen != ANY_EVENT && chosen != event))
-			continue;
-		int errnum = open_counter(counters, ring, tid, event,
-					  needs_follower && event == follower);
-		if (errnum && !(errnum == ENODEV && tid < 0))
-			return explain_refusal(plan, event, tid, errnum);
-	}
-	return NULL;
-}
-
-static void retire(struct counter *counter)
+void counter_retire(struct counter *counter)
 {
 	ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
 	counter->is_retired = true;
 }
 
-struct error *counters_attach(struct counters *counters, pid_t tid, struct counter_choice choice)
+static bool is_on_whole_cpu(const struct counters *counters, const struct counter *counter)
 {
-	size_t first = counters->open.count;
-	vector_for_each (ring, &counters->rings) {
-		if (choice.cpu != ANY_CPU && choice.cpu != ring->cpu)
+	if (counter->event == SIDE_EVENT)
+		return false;
+	const struct planned_event *planned = counters->plan->events.items[counter->event];
+	return counters->plan->is_cpu_wide || planned->is_filtered || planned->is_box_wide;
+}
+
+bool counters_retire_dead(struct counters *counters)
+{
+	bool has_died[MAX_CPUS] = {0}, has_any_died = false;
+	vector_for_each (counter, &counters->open) {
+		if (!is_on_whole_cpu(counters, counter) ||
+		    counters->plan->events.items[counter->event]->is_paused)
 			continue;
-		struct error *err = attach_on_ring(counters, ring, tid, choice.event);
-		if (!err)
-			continue;
-		for (size_t i = first; i < counters->open.count; i++)
-			retire(&counters->open.items[i]);
-		return err;
+		uint64_t before_ns = counter->enabled_ns;
+		counter->enabled_ns = read_counter(counter->fd).enabled_ns;
+		has_died[counter->cpu] |= counter->enabled_ns == before_ns;
+		has_any_died |= has_died[counter->cpu];
 	}
-	return NULL;
+	vector_for_each (counter, &counters->open)
+		if (has_died[counter->cpu] && is_on_whole_cpu(counters, counter))
+			counter_retire(counter);
+	return has_any_died;
+}
+
+void counters_find_covered_cpus(const struct counters *counters, bool *is_covered)
+{
+	vector_for_each (counter, &counters->open)
+		is_covered[counter->cpu] |= is_on_whole_cpu(counters, counter);
+}
+
+static void add_to_totals(const struct counters *counters, const struct counter *counter,
+			  struct counter_reading reading, struct counter_totals *totals)
+{
+	if (counter->is_second)
+		return;
+	if (counter->follows_task && resolved_target_has_cpu(counters->resolved, counter->cpu)) {
+		vector_resize(&totals->task_ns, MAX(totals->task_ns.count, counter->cpu + 1));
+		totals->task_ns.items[counter->cpu] += reading.running_ns;
+	}
+	if (counter->event == SIDE_EVENT)
+		return;
+	vector_resize(&totals->events, counters->plan->events.count);
+	struct event_totals *event = &totals->events.items[counter->event];
+	event->count += reading.count;
+	event->enabled_ns += reading.enabled_ns;
+	event->running_ns += reading.running_ns;
+}
+
+/* Reading a counter interrupts the CPU that it is on, so only those that tell something are. */
+static bool is_worth_reading(const struct counters *counters, const struct counter *counter)
+{
+	return counter->follows_task || counters->resolved->cgroup_fd >= 0 ||
+	       counters->plan->events.items[counter->event]->is_on_pmu;
+}
+
+void counters_read_totals(const struct counters *counters, struct counter_totals *totals)
+{
+	vector_for_each (ns, &counters->closed.task_ns)
+		vector_push(&totals->task_ns, *ns);
+	vector_for_each (event, &counters->closed.events)
+		vector_push(&totals->events, *event);
+	vector_resize(&totals->events, counters->plan->events.count);
+	vector_for_each (counter, &counters->open)
+		if (is_worth_reading(counters, counter))
+			add_to_totals(counters, counter, read_counter(counter->fd), totals);
+}
+
+void counter_totals_deinit(struct counter_totals *totals)
+{
+	vector_deinit(&totals->task_ns);
+	vector_deinit(&totals->events);
 }
 
 void counters_set_paused(struct counters *counters, uint32_t event, bool is_paused)
@@ -293,7 +236,7 @@ void counters_retire(struct counters *counters, struct counter_choice choice)
 	vector_for_each (counter, &counters->open)
 		if ((choice.cpu == ANY_CPU || choice.cpu == counter->cpu) &&
 		    (choice.event == ANY_EVENT || choice.event == counter->event))
-			retire(counter);
+			counter_retire(counter);
 }
 
 void counters_retire_exited(struct counters *counters)
@@ -316,7 +259,9 @@ void counters_close_retired(struct counters *counters)
 			counters->open.items[kept++] = *counter;
 			continue;
 		}
-		counters->lost_by_closed += read_counter(counter->fd).lost;
+		struct counter_reading reading = read_counter(counter->fd);
+		counters->lost_by_closed += reading.lost;
+		add_to_totals(counters, counter, reading, &counters->closed);
 		u64_map_remove(&counters->event_of_id, counter->id);
 		close(counter->fd);
 	}

@@ -41,7 +41,7 @@ static struct perf_event_attr common_attr(const struct event_plan *plan)
 	attr.sample_type = COMMON_FIELDS;
 	attr.sample_id_all = 1;
 	attr.inherit = !plan->is_cpu_wide;
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	if (plan->access.has_lost_count)
 		attr.read_format |= PERF_FORMAT_LOST;
 	return attr;
@@ -119,37 +119,44 @@ static struct planned_event *event_append(struct event_plan *plan, const char *n
 	return event;
 }
 
-static void event_rename(struct planned_event *event, char *name)
+static void spec_rename(struct event_spec *spec, char *name)
 {
-	free(event->name);
-	event->name = name;
+	free(spec->name);
+	spec->name = name;
 }
 
-static void fall_back_from_cycles(struct planned_event *event, struct notes *notes)
+static void fall_back_from_cycles(struct event_spec *spec, struct notes *notes)
 {
-	struct perf_event_attr *attr = &event->attr;
-	if (attr->type != PERF_TYPE_HARDWARE || attr->config != PERF_COUNT_HW_CPU_CYCLES ||
-	    perf_access_has_pmu())
+	struct event_encoding *encoding = spec->encodings.items;
+	if (spec->encodings.count > 1 || encoding->type != PERF_TYPE_HARDWARE ||
+	    encoding->config[0] != PERF_COUNT_HW_CPU_CYCLES || perf_access_has_pmu())
 		return;
-	attr->type = PERF_TYPE_SOFTWARE;
-	attr->config = PERF_COUNT_SW_CPU_CLOCK;
-	attr->precise_ip = 0;
-	event_rename(event, event_name_of_attr(attr));
+	struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+				       .config = PERF_COUNT_SW_CPU_CLOCK};
+	encoding->type = attr.type;
+	encoding->config[0] = attr.config;
+	spec->is_of_core = false;
+	event_modifiers_apply(&spec->modifiers, &attr);
+	spec_rename(spec, event_name_of_attr(&attr));
 	notes_add(notes, error_create(_("this machine cannot count cycles: using cpu-clock")));
 }
 
 static struct error *leave_out_forbidden_kernel(const struct event_plan *plan,
-						struct planned_event *event, struct notes *notes)
+						struct event_spec *spec, struct notes *notes)
 {
-	if (event->attr.exclude_kernel || !plan->access.refusal[PERF_RIGHT_KERNEL])
+	struct perf_event_attr asked = {0};
+	event_modifiers_apply(&spec->modifiers, &asked);
+	if (asked.exclude_kernel || !plan->access.refusal[PERF_RIGHT_KERNEL])
 		return NULL;
 	struct error *refusal = perf_access_explain(&plan->access, PERF_RIGHT_KERNEL);
-	if (event->attr.exclude_user)
+	if (asked.exclude_user)
 		return refusal;
 	notes_add(notes, error_wrap(refusal, _("showing only user code")));
-	event->attr.exclude_kernel = 1;
-	if (!strchr(event->name, ':') && !event_name_span(event->name))
-		event_rename(event, xasprintf("%s:u", event->name));
+	if (!spec->modifiers.user && spec->encodings.items->type != PERF_TYPE_TRACEPOINT &&
+	    !event_name_span(spec->name))
+		spec_rename(spec, event_name_with_modifiers(spec->name, "u"));
+	spec->modifiers.user = true;
+	spec->modifiers.kernel = false;
 	return NULL;
 }
 
@@ -162,34 +169,88 @@ static bool plan_has_cpu_time(const struct event_plan *plan)
 	return false;
 }
 
-static struct error *plan_event(struct event_plan *plan, const char *name,
-				const struct sampling_options *options, uint64_t default_hz,
-				struct notes *notes)
+static struct error *plan_spec(struct event_plan *plan, struct event_spec *spec,
+			       const struct sampling_options *options, uint64_t default_hz,
+			       struct notes *notes)
 {
-	struct planned_event *event = event_append(plan, name);
+	fall_back_from_cycles(spec, notes);
+	TRY(leave_out_forbidden_kernel(plan, spec, notes));
+	struct planned_event *event = event_append(plan, spec->name);
 	struct perf_event_attr *attr = &event->attr;
-	/* Waits come from events of their own; these two names only stand for their results. */
-	enum event_span span = event_name_span(name);
-	event->removed = span == SPAN_OFF_CPU || (span == SPAN_WALL && plan_has_cpu_time(plan));
-	if (event->removed) {
-		event_derive(event, (uint32_t)plan->events.count - 1);
-		return NULL;
-	}
-	TRY(event_name_parse(span ? "cpu-clock" : name, attr));
-	fall_back_from_cycles(event, notes);
-	TRY(leave_out_forbidden_kernel(plan, event, notes));
-	attr->exclude_hv = attr->exclude_kernel || attr->exclude_user;
-	attr->exclude_guest = event_is_hardware(attr);
+	event_modifiers_apply(&spec->modifiers, attr);
+	attr->pinned &= !spec->joins_group;
 
-	event->has_default_rate =
-		!options->frequency_hz && !options->period && attr->type != PERF_TYPE_TRACEPOINT;
-	set_rate(plan, attr, event->has_default_rate ? default_hz : options->frequency_hz,
-		 options->period);
+	uint32_t type = spec->encodings.items->type;
+	bool has_own_rate = spec->frequency_hz || spec->period;
+	uint64_t frequency_hz = has_own_rate ? spec->frequency_hz : options->frequency_hz;
+	uint64_t period = has_own_rate ? spec->period : options->period;
+	event->has_default_rate = !frequency_hz && !period && type != PERF_TYPE_TRACEPOINT;
+	set_rate(plan, attr, event->has_default_rate ? default_hz : frequency_hz, period);
 	ask_for_stacks(plan, attr);
 	if (plan->access.has_cgroups)
 		attr->sample_type |= PERF_SAMPLE_CGROUP;
+
+	TRY(event_variants_find(spec, attr, plan->is_cpu_wide, notes, &event->variants));
+	event_variant_apply(event->variants.items, attr);
 	event_derive(event, (uint32_t)plan->events.count - 1);
+	event->shown.measures_cpu_time |= spec->counts_cycles;
+	event->is_on_pmu = type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT;
+	event->has_long_periods = spec->is_of_core || event->shown.period_is_ns;
+	event->joins_group = spec->joins_group;
 	return NULL;
+}
+
+/* `text` is an event or a group. */
+static struct error *plan_event(struct event_plan *plan, const char *text,
+				const struct sampling_options *options, uint64_t default_hz,
+				struct notes *notes)
+{
+	/* Waits come from events of their own; these two names only stand for their results. */
+	enum event_span span = event_name_span(text);
+	if (span == SPAN_OFF_CPU || (span == SPAN_WALL && plan_has_cpu_time(plan))) {
+		struct planned_event *event = event_append(plan, text);
+		event->removed = true;
+		event_derive(event, (uint32_t)plan->events.count - 1);
+		return NULL;
+	}
+	CLEANUP(event_spec_list_deinit) event_spec_list specs = {0};
+	TRY(event_spec_parse(span ? "cpu-clock" : text, &specs));
+	if (span)
+		spec_rename(specs.items, xstrdup(text));
+	vector_for_each (spec, &specs)
+		TRY(plan_spec(plan, spec, options, default_hz, notes));
+	return NULL;
+}
+
+bool event_plan_wants_filter(const struct event_plan *plan)
+{
+	vector_for_each (event, &plan->events)
+		if ((*event)->has_long_periods)
+			return !plan->is_cpu_wide;
+	return false;
+}
+
+void event_plan_use_filter(struct event_plan *plan)
+{
+	struct planned_event **events = plan->events.items;
+	for (size_t first = 0, end; first < plan->events.count; first = end) {
+		bool is_served = events[first]->has_long_periods;
+		for (end = first + 1; end < plan->events.count && events[end]->joins_group; end++)
+			is_served |= events[end]->has_long_periods;
+		for (size_t i = first; is_served && i < end; i++) {
+			events[i]->is_filtered = true;
+			events[i]->attr.inherit = 0;
+			events[i]->attr.exclude_idle |= events[i]->shown.period_is_ns;
+		}
+	}
+}
+
+bool event_plan_reread_max_rate(struct event_plan *plan)
+{
+	uint64_t before_hz = plan->max_rate_hz;
+	plan->max_rate_hz = (uint64_t)MAX(
+		file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX), 1);
+	return plan->max_rate_hz < before_hz;
 }
 
 bool event_plan_has_span(const struct event_plan *plan)
@@ -322,8 +383,7 @@ void event_plan_shrink_rings(struct event_plan *plan, size_t ring_bytes, uint32_
 		struct planned_event *event = plan->events.items[i];
 		if (!event->has_default_rate || event->attr.sample_freq <= bearable_hz)
 			continue;
-		event->attr.sample_freq = bearable_hz;
-		event_derive(event, i);
+		event->shown.frequency_hz = event->attr.sample_freq = bearable_hz;
 		notes_add(notes, error_create(_("sampling at %u Hz, to suit the small rings"),
 					      (unsigned)bearable_hz));
 	}
@@ -363,8 +423,7 @@ struct error *event_plan_init(struct event_plan *plan, const struct sampling_opt
 			      struct notes *notes)
 {
 	plan->is_cpu_wide = resolved->kind == TARGET_CPUS;
-	plan->max_rate_hz = (uint64_t)MAX(
-		file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX), 1);
+	event_plan_reread_max_rate(plan);
 	int64_t max_stack = file_read_number("/proc/sys/kernel/perf_event_max_stack", 0);
 	plan->max_stack = (uint16_t)CLAMP(max_stack, 0, UINT16_MAX);
 	plan->call_graph = options->call_graph;
@@ -400,6 +459,7 @@ void event_plan_deinit(struct event_plan *plan)
 	vector_for_each (event, &plan->events) {
 		free((*event)->name);
 		free((*event)->filter);
+		event_variants_deinit(&(*event)->variants);
 		free(*event);
 	}
 	vector_deinit(&plan->events);

@@ -1,6 +1,7 @@
 /* Decides what to ask of the kernel: the attributes of each event, and the size of the rings. */
 #pragma once
 
+#include "events/event_variants.h"
 #include "records/decode.h"
 #include "sampling/resolved_target.h"
 
@@ -10,8 +11,18 @@ struct planned_event {
 	struct record_layout layout;
 	struct sampled_event shown;
 	bool has_default_rate, removed, is_paused;
-	bool is_box_wide; /* opened on whole CPUs, whatever the target is */
+	bool is_box_wide;      /* opened on whole CPUs, whatever the target is */
+	bool is_filtered;      /* likewise, but the kernel keeps only the target's samples */
+	variant_list variants; /* none if `attr` holds for every CPU */
+	bool is_on_pmu;	       /* so it can be multiplexed */
+	bool has_long_periods; /* a short task can begin and end inside one */
+	bool joins_group;      /* that of the event before it */
 };
+
+static inline bool planned_event_runs_on(const struct planned_event *event, uint32_t cpu)
+{
+	return !event->variants.count || event_variants_for_cpu(&event->variants, cpu);
+}
 
 struct event_plan {
 	struct perf_access access;
@@ -38,6 +49,15 @@ void event_plan_deinit(struct event_plan *plan);
 /* Adapts the events to rings that are smaller than planned, and says so. */
 void event_plan_shrink_rings(struct event_plan *plan, size_t ring_bytes, uint32_t cpu_count,
 			     struct notes *notes);
+/* Would a task filter serve any event? */
+bool event_plan_wants_filter(const struct event_plan *plan);
+/* Moves those events, with their groups, from threads to whole CPUs. */
+void event_plan_use_filter(struct event_plan *plan);
+/*
+ * The kernel lowers its limit on the rate when samples take too long, and then refuses new counters
+ * above it. True if it has.
+ */
+bool event_plan_reread_max_rate(struct event_plan *plan);
 bool event_plan_has_span(const struct event_plan *plan);
 /* Appends those that it lacks of an event for CPU time, off-cpu and wall. */
 MUST_USE struct error *event_plan_add_spans(struct event_plan *plan, struct notes *notes);

@@ -144,6 +144,44 @@ int64_t procfs_clock_offset_ns(void)
 	return seconds * (int64_t)NS_PER_SECOND + strtoll(rest, NULL, 10);
 }
 
+static uint64_t ticks_to_ns(unsigned long long ticks)
+{
+	return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+uint64_t procfs_process_cpu_ns(pid_t pid)
+{
+	/* A thread's file has the children's times too, and does not add up all threads first. */
+	char path[PATH_BYTES];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, pid);
+	AUTO_TEXT struct text contents = {0};
+	const char *end = read_whole(path, &contents) ? strrchr(text_string(&contents), ')') : NULL;
+	unsigned long long user, system;
+	clockid_t clock;
+	struct timespec own;
+	if (!end ||
+	    sscanf(end, ") %*c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu %llu", &user,
+		   &system) != 2 ||
+	    clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &own) != 0)
+		return 0;
+	return timespec_ns(own) + ticks_to_ns(user + system);
+}
+
+void procfs_read_idle_times(idle_time_list *cpus)
+{
+	AUTO_TEXT struct text contents = {0};
+	if (!read_whole("/proc/stat", &contents))
+		return;
+	/* The first line is the sum of all. */
+	char *rest = contents.items;
+	strsep(&rest, "\n");
+	unsigned number;
+	unsigned long long idle, waiting;
+	while (rest && sscanf(strsep(&rest, "\n"), "cpu%u %*s %*s %*s %llu %llu", &number, &idle,
+			      &waiting) == 3)
+		vector_push(cpus, {number, ticks_to_ns(idle + waiting)});
+}
+
 char *procfs_cgroup_mount(void)
 {
 	FILE *mounts = setmntent("/proc/mounts", "re");

@@ -27,6 +27,17 @@ bool procfs_read_owner(pid_t pid, uid_t *owner);
 /* What the kernel's CLOCK_MONOTONIC lacks to be ours: 0 outside a time namespace. */
 int64_t procfs_clock_offset_ns(void);
 
+/* The CPU time of a process and of the children that it has collected; 0 if it is gone. */
+uint64_t procfs_process_cpu_ns(pid_t pid);
+
+struct idle_time {
+	uint32_t number;
+	uint64_t idle_ns; /* since boot, waiting for I/O included */
+};
+typedef VECTOR(struct idle_time) idle_time_list;
+/* Appends one for each CPU that is online. */
+void procfs_read_idle_times(idle_time_list *cpus);
+
 /* Where the cgroups that perf events know are mounted, or NULL. The caller frees it. */
 char *procfs_cgroup_mount(void);
 /* The thread's cgroup in that hierarchy, or NULL. The caller frees it. */

@@ -1,8 +1,8 @@
 /* Turns a target, as the user gave it, into the CPUs or the threads to open events on. */
 #pragma once
 
-#include "sampling/access.h"
-#include "sampling/cpus.h"
+#include "events/access.h"
+#include "events/cpus.h"
 #include "sampling/sampler.h"
 
 enum resolved_target_kind {

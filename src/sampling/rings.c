@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/memory.h"
-#include "sampling/access.h"
+#include "events/access.h"
 
 /* Little enough to be still in the cache when it is copied. */
 enum { MAX_WAKE_BYTES = 1 << 20 };

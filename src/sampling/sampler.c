@@ -212,8 +212,14 @@ bool sampler_next(struct sampler *sampler, struct record *record)
 void sampler_flush(struct sampler *sampler)
 {
 	LOCK_SCOPE(&sampler->lock);
-	collector_drain(&sampler->collector);
+	if (!sampler->is_stopping)
+		collector_flush(&sampler->collector);
 	publish(sampler);
+}
+
+const struct error *sampler_why_short_tasks_are_missed(const struct sampler *sampler)
+{
+	return sampler->collector.no_filter;
 }
 
 bool sampler_target_exited(struct sampler *sampler)

@@ -30,7 +30,7 @@ struct target {
 };
 
 struct sampling_options {
-	string_list events;	       /* each EVENT[:u|:k]; none for the default */
+	string_list events;	       /* each an event or a group; none for the default */
 	uint64_t frequency_hz, period; /* both 0 for the default */
 	uint32_t ring_pages;	       /* 0 for the default */
 	enum call_graph_mode call_graph;
@@ -91,6 +91,8 @@ int sampler_fd(const struct sampler *sampler);
 bool sampler_next(struct sampler *sampler, struct record *record);
 /* Drains the rings now, however little they hold, so that sampler_next reaches the present. */
 void sampler_flush(struct sampler *sampler);
+/* NULL if they are not. It lives as long as the sampler. */
+const struct error *sampler_why_short_tasks_are_missed(const struct sampler *sampler);
 /* Has every followed process exited? Never true for the whole box. */
 bool sampler_target_exited(struct sampler *sampler);
 /* Ends sampling. sampler_next then gives all that is left. */

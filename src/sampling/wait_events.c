@@ -156,7 +156,8 @@ static void refilter(struct collector *collector, uint32_t event, const char *fi
 		return;
 	free(planned->filter);
 	planned->filter = xstrdup(filter);
-	counters_retire(&collector->counters, (struct counter_choice){ANY_CPU, event});
+	counters_retire(&collector->counters,
+			(struct counter_choice){.cpu = ANY_CPU, .event = event});
 	struct error *err = collector_open_event(collector, event);
 	if (err)
 		notes_add(collector->notes, error_wrap(err, _("cannot show wakers")));

@@ -1,6 +1,4 @@
 /* The parts of sampling that need no kernel: names, plans, rings, the queue and ordering. */
-#include <sys/stat.h>
-
 #include "base/memory.h"
 #include "records/event_names.h"
 #include "records/record_queue.h"
@@ -26,52 +24,45 @@ TEST(cpu_lists_come_out_sorted_or_are_refused)
 	}
 }
 
-/* With no contents it removes the file, and the directory once that is empty. */
-static void set_pmu_file(const char *root, const char *pmu, const char *name, const char *contents)
-{
-	AUTO_FREE char *directory = xasprintf("%s/%s", root, pmu);
-	AUTO_FREE char *path = xasprintf("%s/%s", directory, name);
-	if (!contents) {
-		unlink(path);
-		rmdir(directory);
-		return;
-	}
-	mkdir(directory, 0700);
-	AUTO_FCLOSE FILE *file = fopen(path, "w");
-	fputs(contents, file);
-}
-
-TEST(each_cpu_of_a_hybrid_processor_gets_its_own_pmu)
-{
-	static const char *const files[][3] = {
-		{"cpu_core", "cpus", "0-1\n"}, {"cpu_core", "type", "4\n"},
-		{"uncore", "cpumask", "0\n"},  {"uncore", "type", "20\n"},
-		{"cpu_atom", "type", "10\n"},  {"cpu_atom", "cpus", "2-3\n"},
-	};
-	char root[] = "/tmp/tui-top-pmus.XXXXXX";
-	assert_non_null(mkdtemp(root));
-	AUTO_VECTOR core_pmu_types one_kind = {0}, two_kinds = {0};
-	for (size_t i = 0; i < ARRAY_COUNT(files); i++) {
-		if (i == ARRAY_COUNT(files) - 1)
-			core_pmu_types_read(root, &one_kind);
-		set_pmu_file(root, files[i][0], files[i][1], files[i][2]);
-	}
-	core_pmu_types_read(root, &two_kinds);
-	for (size_t i = 0; i < ARRAY_COUNT(files); i++)
-		set_pmu_file(root, files[i][0], files[i][1], NULL);
-	rmdir(root);
-
-	assert_int_equal(one_kind.count, 0);
-	const uint32_t expected[] = {4, 4, 10, 10};
-	assert_int_equal(two_kinds.count, ARRAY_COUNT(expected));
-	assert_memory_equal(two_kinds.items, expected, sizeof(expected));
-}
-
 static struct perf_event_attr attr_named(const char *name)
 {
-	struct perf_event_attr attr = {0};
-	assert_no_error(event_name_parse(name, &attr));
+	CLEANUP(event_spec_list_deinit) event_spec_list specs = {0};
+	assert_no_error(event_spec_parse(name, &specs));
+	const struct event_spec *spec = &vector_last(&specs);
+	struct perf_event_attr attr = {.type = spec->encodings.items->type,
+				       .config = spec->encodings.items->config[0]};
+	if (attr.type != PERF_TYPE_RAW)
+		attr.config &= PERF_HW_EVENT_MASK; /* without the kind of core */
+	event_modifiers_apply(&spec->modifiers, &attr);
 	return attr;
+}
+
+static struct error *refusal_of(const char *name)
+{
+	CLEANUP(event_spec_list_deinit) event_spec_list specs = {0};
+	return event_spec_parse(name, &specs);
+}
+
+TEST(a_list_of_events_is_not_split_inside_groups_or_terms)
+{
+	CLEANUP(string_list_deinit) string_list events = {0};
+	event_list_split("a:u, cpu/x=1,y=2/k,,{b,cpu/z,w/}:p,c", &events);
+	const char *const expected[] = {"a:u", "cpu/x=1,y=2/k", "{b,cpu/z,w/}:p", "c"};
+	assert_int_equal(events.count, ARRAY_COUNT(expected));
+	for (size_t i = 0; i < events.count; i++)
+		assert_string_equal(events.items[i], expected[i]);
+}
+
+TEST(a_terms_value_is_spread_over_the_bits_of_its_format)
+{
+	uint64_t config[PMU_CONFIG_WORDS] = {0xffff};
+	assert_int_equal(pmu_format_apply("config:0-7,32-35", 0x1c0, config), FORMAT_SET);
+	assert_int_equal(config[0], 0x10000ffc0);
+	assert_int_equal(pmu_format_apply("config1:0-63", UINT64_MAX, config), FORMAT_SET);
+	assert_int_equal(config[1], UINT64_MAX);
+	assert_int_equal(pmu_format_apply("config2:18", 2, config), FORMAT_TOO_LARGE);
+	assert_int_equal(pmu_format_apply("config3:0-7", 1, config), FORMAT_NOT_UNDERSTOOD);
+	assert_int_equal(pmu_format_apply("config:7-64", 1, config), FORMAT_NOT_UNDERSTOOD);
 }
 
 TEST(event_names_give_type_config_and_exclusions)
@@ -91,8 +82,15 @@ TEST(event_names_give_type_config_and_exclusions)
 					      PERF_COUNT_HW_CACHE_RESULT_MISS << 16);
 	assert_int_equal(attr_named("r1a8").config, 0x1a8);
 
-	assert_error_says(event_name_parse("cycels:u", &attr), "no event named");
-	assert_error_says(event_name_parse("cycles:x", &attr), "unknown modifier");
+	attr = attr_named("{cpu-clock,faults:p}:uH");
+	assert_true(attr.exclude_kernel && attr.exclude_guest && attr.precise_ip == 1);
+	assert_false(attr_named("cycles").exclude_guest);
+
+	assert_error_says(refusal_of("cycels:u"), "no event named");
+	assert_error_says(refusal_of("cycles:x"), "unknown modifier");
+	assert_error_says(refusal_of("{cycles,faults"), "not a group");
+	assert_error_says(refusal_of("faults/period=7"), "closing slash");
+	assert_error_says(refusal_of("faults/period=x/"), "not a number");
 }
 
 static struct event_plan plan_for_box(uint32_t cpu_count, uint64_t frequency_hz)
@@ -108,8 +106,7 @@ static struct event_plan plan_for_box(uint32_t cpu_count, uint64_t frequency_hz)
 TEST(a_large_box_gets_a_lower_rate_and_smaller_rings)
 {
 	CLEANUP(event_plan_deinit)
-	struct event_plan small = plan_for_box(4, 0),
-			  large = plan_for_box(128, 0);
+	struct event_plan small = plan_for_box(4, 0), large = plan_for_box(128, 0);
 	assert_int_equal(small.events.items[0]->shown.frequency_hz, 999);
 	assert_int_equal(small.ring_bytes, 4 << 20);
 	assert_int_equal(large.events.items[0]->shown.frequency_hz, 63);
@@ -119,8 +116,7 @@ TEST(a_large_box_gets_a_lower_rate_and_smaller_rings)
 TEST(small_rings_lower_only_a_rate_that_the_user_left_open)
 {
 	CLEANUP(event_plan_deinit)
-	struct event_plan open = plan_for_box(4, 0),
-			  set = plan_for_box(4, 500);
+	struct event_plan open = plan_for_box(4, 0), set = plan_for_box(4, 500);
 	event_plan_shrink_rings(&open, 512 << 10, 4, NULL);
 	event_plan_shrink_rings(&set, 64 << 10, 4, NULL);
 	assert_int_equal(open.events.items[0]->shown.frequency_hz, 239);

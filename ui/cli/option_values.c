@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "events/event_spec.h"
 
 /* A record's size is 16 bits, and the copy is of whole words. */
 enum { MAX_STACK_BYTES = 65528 };
@@ -42,7 +43,7 @@ struct error *parse_events(UNUSED struct options *options, void *field, const ch
 {
 	string_list *events = field;
 	size_t before = events->count;
-	string_list_split(events, value, ",");
+	event_list_split(value, events);
 	return events->count > before ? NULL : error_empty_value();
 }
 

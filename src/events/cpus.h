@@ -1,4 +1,4 @@
-/* Lists of CPUs, as the kernel and the user write them, and the kinds of core they are. */
+/* Lists of CPUs, as the kernel and the user write them. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,7 +17,3 @@ bool cpu_list_parse(const char *text, cpu_list *cpus);
 bool cpu_list_has(const cpu_list *cpus, uint32_t cpu);
 /* Fills an empty list. */
 void cpu_list_online(cpu_list *cpus);
-
-/* The PMU type of each CPU, by its number. Empty unless there are several kinds of core. */
-typedef VECTOR(uint32_t) core_pmu_types;
-void core_pmu_types_read(const char *pmu_directory, core_pmu_types *types);

@@ -8,7 +8,7 @@
 
 #include <bpf/bpf_helpers.h>
 
-#include "sampling/task_filter_maps.h"
+#include "events/task_filter_maps.h"
 
 enum { MAX_ROOTS = 8192, MAX_STARTED_TASKS = 32768 };
 

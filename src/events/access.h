@@ -25,5 +25,8 @@ bool perf_access_has_pmu(void);
 
 /* The system call. Returns a descriptor that closes on exec, or -1 with errno set. */
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
+/* `leader_fd` is that of the group to join, or -1. */
+int perf_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader_fd,
+		       unsigned long flags);
 /* An event that counts nothing and needs the least privilege, on the clock of base/clock.h. */
 struct perf_event_attr perf_dummy_attr(void);

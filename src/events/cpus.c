@@ -1,5 +1,5 @@
 /* Parses CPU lists, and reads them from sysfs. */
-#include "sampling/cpus.h"
+#include "events/cpus.h"
 
 #include <ctype.h>
 
@@ -59,25 +59,4 @@ void cpu_list_online(cpu_list *cpus)
 	long count = CLAMP(sysconf(_SC_NPROCESSORS_ONLN), 1, MAX_CPUS);
 	for (uint32_t cpu = 0; cpu < count; cpu++)
 		vector_push(cpus, cpu);
-}
-
-void core_pmu_types_read(const char *pmu_directory, core_pmu_types *types)
-{
-	AUTO_CLOSEDIR DIR *pmus = opendir(pmu_directory);
-	unsigned kinds = 0;
-	for (struct dirent *pmu; pmus && (pmu = readdir(pmus));) {
-		/* Only the PMU of a kind of core has this file; others have "cpumask". */
-		AUTO_FREE char *line = file_read_line("%s/%s/cpus", pmu_directory, pmu->d_name);
-		AUTO_VECTOR cpu_list cpus = {0};
-		if (!line || !cpu_list_parse(line, &cpus))
-			continue;
-		AUTO_FREE char *path = xasprintf("%s/%s/type", pmu_directory, pmu->d_name);
-		uint32_t type = (uint32_t)file_read_number(path, 0);
-		vector_resize(types, MAX(types->count, vector_last(&cpus) + 1));
-		vector_for_each (cpu, &cpus)
-			types->items[*cpu] = type;
-		kinds++;
-	}
-	if (kinds < 2)
-		types->count = 0;
 }

@@ -1,5 +1,5 @@
 /* Loads the filter's BPF program, and tells it the roots of the target. */
-#include "sampling/task_filter.h"
+#include "events/task_filter.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -9,14 +9,14 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "ebpf/ebpf.h"
-#include "sampling/task_filter_maps.h"
+#include "events/task_filter_maps.h"
 
 /* PROC_PID_INIT_INO */
 #define INITIAL_PID_NAMESPACE_INODE 0xeffffffcU
 enum { KERNEL_MINOR_BITS = 20 };
 
 static const uint8_t image[] = {
-#include "sampling/task_filter.bpf.inc"
+#include "events/task_filter.bpf.inc"
 };
 
 struct task_filter {
@@ -62,9 +62,14 @@ void task_filter_destroy(struct task_filter *filter)
 	free(filter);
 }
 
+bool task_filter_is_in_container(const struct task_filter *filter)
+{
+	return filter->constants.namespace_inode != 0;
+}
+
 bool task_filter_can_see(const struct task_filter *filter, pid_t pid)
 {
-	if (!filter->constants.namespace_inode)
+	if (!task_filter_is_in_container(filter))
 		return true;
 	AUTO_FREE char *path = xasprintf("/proc/%d/ns/pid", pid);
 	struct stat namespace;
@@ -80,7 +85,7 @@ static struct error *add_root(struct task_filter *filter, struct root_key root)
 		return NULL;
 	int errnum = ebpf_map_update(ebpf_map_fd(filter->ebpf, "roots"), &root, &(uint8_t){1});
 	if (errnum)
-		return error_from_errno(errnum, _("cannot add %u to the BPF filter"), root.number);
+		return error_from_errno(errnum, _("some processes are left out of the BPF filter"));
 	u64_map_insert(&filter->roots, key);
 	return NULL;
 }

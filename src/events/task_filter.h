@@ -17,6 +17,8 @@ struct task_filter;
 MUST_USE struct error *task_filter_create(struct task_filter **filter);
 void task_filter_destroy(struct task_filter *filter);
 
+/* Is our PID namespace another than the initial one? */
+bool task_filter_is_in_container(const struct task_filter *filter);
 /* Can it recognise this running process? Not one in a PID namespace below a container's. */
 bool task_filter_can_see(const struct task_filter *filter, pid_t pid);
 /* Each lets through all that the process or thread starts from now on too. */

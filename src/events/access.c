@@ -1,5 +1,5 @@
 /* Tries perf_event_open, and explains its refusals. */
-#include "sampling/access.h"
+#include "events/access.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -12,11 +12,18 @@
 /* The highest perf_event_paranoid at which anyone has the right. */
 static const int paranoid_allowing[PERF_RIGHTS] = {2, 1, 0};
 
-int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
+int perf_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader_fd,
+		       unsigned long flags)
 {
 	/* The kernel writes to the structure when it finds it too large. */
 	struct perf_event_attr copy = *attr;
-	return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, leader_fd,
+			    flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
+{
+	return perf_open_in_group(attr, pid, cpu, -1, flags);
 }
 
 struct perf_event_attr perf_dummy_attr(void)
