@@ -219,6 +219,8 @@ product_sources = \
 	src/objects/object_kind.h \
 	src/objects/object_store.c \
 	src/objects/object_store.h \
+	src/objects/shared_dwarf.c \
+	src/objects/shared_dwarf.h \
 	src/objects/source_file.c \
 	src/objects/source_file.h \
 	src/objects/source_file_internal.h \
@@ -581,6 +583,7 @@ test_files = \
 	tests/arm/test_arm_sampling.py \
 	tests/bench/guest_start.py \
 	tests/bench/key_latency.py \
+	tests/bench/lifetimes.py \
 	tests/bench/live_cost.py \
 	tests/bench/measure.py \
 	tests/bench/million_stacks.c \
@@ -660,6 +663,7 @@ test_files = \
 	tests/screen/test_terminal.py \
 	tests/support/__init__.py \
 	tests/support/browser.py \
+	tests/support/farm.py \
 	tests/support/german.py \
 	tests/support/guest.py \
 	tests/support/kernel.py \
@@ -700,6 +704,7 @@ test_files = \
 	tests/workloads/counted_calls.c \
 	tests/workloads/cut_dwarf.c \
 	tests/workloads/deep.c \
+	tests/workloads/farm.c \
 	tests/workloads/go_calls_c.go \
 	tests/workloads/go_chains.go \
 	tests/workloads/go_self_profile.go \

@@ -15,6 +15,7 @@ struct search {
 	enum name_match best;
 	struct u64_map matches; /* by the address of an origin's entry */
 	VECTOR(struct body *) copies;
+	size_t found_count; /* of all that ever were among `copies` */
 };
 
 static enum name_match match_name(struct search *search, Dwarf_Die *die)
@@ -44,10 +45,11 @@ static enum name_match match_origin(struct search *search, Dwarf_Die *die)
 		return name_match(search->stem, name) ? match_name(search, die) : NAME_DIFFERENT;
 	if (!string_equal(name, search->like->name))
 		return NAME_DIFFERENT;
-	struct declaration *other = declaration_of(index, die);
-	bool is_same = other->file == search->like->file && other->line == search->like->line &&
-		       string_equal(declaration_display_name(index, other),
-				    declaration_display_name(index, search->like));
+	/* The file comes last: libdw reads a unit's whole line table for it, and keeps that. */
+	bool is_same = die_line(die, DW_AT_decl_line) == search->like->line &&
+		       string_equal(die_display_name(index, die),
+				    declaration_display_name(index, search->like)) &&
+		       declaration_of(index, die)->file == search->like->file;
 	return is_same ? NAME_SAME : NAME_DIFFERENT;
 }
 
@@ -62,8 +64,22 @@ static void consider(struct search *search, struct body *body)
 		search->best = match;
 		search->copies.count = 0;
 	}
-	if (match && match == search->best)
+	if (match && match == search->best) {
 		vector_push(&search->copies, body);
+		search->found_count++;
+	}
+}
+
+/* The trees of a whole program are too large to keep just for having been searched. */
+static void consider_inlined(struct search *search, struct routine *routine)
+{
+	bool was_read = routine->tree;
+	size_t found_before = search->found_count;
+	vector_for_each (body, &routine_bodies(routine)->bodies)
+		if ((*body)->caller)
+			consider(search, *body);
+	if (!was_read && search->found_count == found_before)
+		body_tree_destroy(TAKE(routine->tree));
 }
 
 /* Can an inlined body of this unit have its origin in another, as with dwz, LTO and Go? */
@@ -102,13 +118,9 @@ static void search_unit(struct search *search, struct unit *unit)
 	}
 	if (!may_be_inlined && !refers_outside(unit))
 		return;
-	for (size_t i = 0; i < routines->count; i++) {
-		if (!routines->items[i]->has_code)
-			continue;
-		vector_for_each (body, &routine_bodies(routines->items[i])->bodies)
-			if ((*body)->caller)
-				consider(search, *body);
-	}
+	for (size_t i = 0; i < routines->count; i++)
+		if (routines->items[i]->has_code)
+			consider_inlined(search, routines->items[i]);
 }
 
 static void search_units(struct search *search, const char *name)
@@ -119,9 +131,14 @@ static void search_units(struct search *search, const char *name)
 		mentions_init(&mentions, index, name);
 	for (size_t i = 0; i < index->own_unit_count; i++) {
 		struct unit *unit = index->units.items[i];
-		if (search->path_end ? unit_names_file(unit, search->path_end)
-				     : mentions_may_include(&mentions, unit))
-			search_unit(search, unit);
+		if (search->path_end ? !unit_names_file(unit, search->path_end)
+				     : !mentions_may_include(&mentions, unit))
+			continue;
+		bool was_read = unit->functions;
+		size_t found_before = search->found_count;
+		search_unit(search, unit);
+		if (!was_read && search->found_count == found_before)
+			unit_functions_destroy(TAKE(unit->functions));
 	}
 	mentions_deinit(&mentions);
 }
@@ -298,12 +315,12 @@ void functions_list_inlined(struct dwarf_index *index, void (*add)(const char *n
 	struct name_sink sink = {.add = add, .context = context};
 	for (size_t i = 0; i < index->own_unit_count; i++) {
 		struct unit *unit = index->units.items[i];
+		bool was_unit_read = unit->functions;
 		const routine_list *routines = unit_routines(unit);
 		for (size_t j = 0; j < routines->count; j++) {
 			struct routine *routine = routines->items[j];
 			if (!routine->has_code)
 				continue;
-			/* The trees of a whole program are too large to keep just for this. */
 			bool was_read = routine->tree;
 			vector_for_each (body, &routine_bodies(routine)->bodies)
 				if ((*body)->caller)
@@ -311,6 +328,8 @@ void functions_list_inlined(struct dwarf_index *index, void (*add)(const char *n
 			if (!was_read)
 				body_tree_destroy(TAKE(routine->tree));
 		}
+		if (!was_unit_read)
+			unit_functions_destroy(TAKE(unit->functions));
 	}
 	u64_map_deinit(&sink.seen);
 }
@@ -321,11 +340,4 @@ void source_function_destroy(struct source_function *function)
 		return;
 	vector_deinit(&function->copies);
 	free(function);
-}
-
-void source_function_list_deinit(source_function_list *functions)
-{
-	vector_for_each (function, functions)
-		source_function_destroy(*function);
-	vector_deinit(functions);
 }

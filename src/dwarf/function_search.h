@@ -16,7 +16,6 @@ struct source_function {
 typedef VECTOR(struct source_function *) source_function_list;
 
 void source_function_destroy(struct source_function *function);
-void source_function_list_deinit(source_function_list *functions);
 
 /* Fills the list with the functions that match the typed name best, and says how well they do. */
 enum name_match functions_named(struct dwarf_index *index, const char *typed,

@@ -69,8 +69,6 @@ static struct error *fill_section(struct elf_image *image, const struct elf_file
 {
 	uint8_t *start = image->memory + section->offset;
 	size_t lead = section->offset % getpagesize();
-	if (section->is_mapped && !image->guard)
-		image->guard = mapping_guard_begin(image->memory, image->size);
 	if (!section->is_mapped || !image->guard ||
 	    mmap(start - lead, lead + section->size, PROT_READ | PROT_WRITE,
 		 MAP_PRIVATE | MAP_FIXED, file->fd,
@@ -145,16 +143,24 @@ static void write_headers(struct elf_image *image, const struct elf_file *file)
 		write_headers_32(file, headers, count, image->memory);
 }
 
-struct error *elf_image_create(const struct elf_file *file, const char *const *names,
-			       const char *suffix, uint64_t max_bytes, struct elf_image **image)
+static struct error *create_image(const struct elf_file *file, const char *const *names,
+				  size_t deferred_count, const char *suffix, uint64_t max_bytes,
+				  struct elf_image **image)
 {
 	CLEANUP(elf_image_destroy_at_exit) struct elf_image *made = xcalloc(1, sizeof(*made));
-	for (; *names; names++) {
-		AUTO_FREE char *name = xasprintf("%s%s", *names, suffix);
+	for (size_t i = 0; names[i]; i++) {
+		AUTO_FREE char *name = xasprintf("%s%s", names[i], suffix);
 		const struct elf_section *source = elf_file_section(file, name);
-		if (source)
-			vector_push(&made->sections, (struct elf_image_section){.name = TAKE(name),
-										.source = source});
+		bool is_deferred = i < deferred_count;
+		/* Damage to what is not wanted yet is for elf_image_complete to tell of. */
+		uint64_t size;
+		AUTO_ERROR struct error *later =
+			source && is_deferred ? elf_file_section_size(file, source, &size) : NULL;
+		if (source && !later)
+			vector_push(&made->sections,
+				    (struct elf_image_section){.name = TAKE(name),
+							       .source = source,
+							       .is_deferred = is_deferred});
 	}
 	TRY(lay_out(made, file, max_bytes));
 	void *memory =
@@ -163,12 +169,52 @@ struct error *elf_image_create(const struct elf_file *file, const char *const *n
 		return error_from_errno(errno, _("cannot copy %s into memory"), file->path);
 	made->memory = memory;
 	vector_for_each (section, &made->sections)
-		TRY(fill_section(made, file, section));
+		if (section->is_mapped && !made->guard)
+			made->guard = mapping_guard_begin(memory, made->size);
+	vector_for_each (section, &made->sections)
+		if (!section->is_deferred)
+			TRY(fill_section(made, file, section));
 	write_headers(made, file);
 	made->elf = elf_memory(memory, made->size);
 	if (!made->elf)
 		return error_create(_("cannot read %s: %s"), file->path, elf_errmsg(-1));
 	*image = TAKE(made);
+	return NULL;
+}
+
+struct error *elf_image_create(const struct elf_file *file, const char *const *names,
+			       const char *suffix, uint64_t max_bytes, struct elf_image **image)
+{
+	return create_image(file, names, 0, suffix, max_bytes, image);
+}
+
+struct error *elf_image_create_partly(const struct elf_file *file, const char *const *names,
+				      size_t deferred_count, struct elf_image **image)
+{
+	return create_image(file, names, deferred_count, "", ELF_IMAGE_MAX_BYTES, image);
+}
+
+struct error *elf_image_complete(struct elf_image *image, const struct elf_file *file,
+				 const char *const *names)
+{
+	for (; *names; names++) {
+		const struct elf_section *source = elf_file_section(file, *names);
+		uint64_t size;
+		if (!source)
+			continue;
+		TRY(elf_file_section_size(file, source, &size));
+		vector_for_each (section, &image->sections) {
+			if (!section->is_deferred || strcmp(section->name, *names) != 0)
+				continue;
+			section->source = source;
+			struct error *err = size == section->size
+						    ? fill_section(image, file, section)
+						    : elf_section_damage(file, source);
+			section->source = NULL;
+			TRY(err);
+			section->is_deferred = false;
+		}
+	}
 	return NULL;
 }
 

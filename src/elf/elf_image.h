@@ -1,5 +1,5 @@
 /*
- * A private ELF file in memory that holds chosen sections of another, inflated. libdw is given
+ * An ELF file in our own memory that holds chosen sections of another, inflated. libdw is given
  * only these: it then reads nothing that is not needed, follows no link to another file, and
  * outlives a file that is cut short.
  */
@@ -23,7 +23,7 @@ struct elf_image {
 		char *name;
 		const struct elf_section *source; /* only while it is being made */
 		uint64_t offset, size;
-		bool is_mapped;
+		bool is_mapped, is_deferred;
 	}) sections;
 };
 
@@ -31,6 +31,15 @@ struct elf_image {
 MUST_USE struct error *elf_image_create(const struct elf_file *file, const char *const *names,
 					const char *suffix, uint64_t max_bytes,
 					struct elf_image **image);
+/*
+ * The same, but the first `deferred_count` of the names get only their room, which reads as zeros
+ * and takes no memory until elf_image_complete is given the same file and names.
+ */
+MUST_USE struct error *elf_image_create_partly(const struct elf_file *file,
+					       const char *const *names, size_t deferred_count,
+					       struct elf_image **image);
+MUST_USE struct error *elf_image_complete(struct elf_image *image, const struct elf_file *file,
+					  const char *const *names);
 void elf_image_destroy(struct elf_image *image);
 DEFINE_CLEANUP(struct elf_image, elf_image_destroy)
 

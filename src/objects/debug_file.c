@@ -1,14 +1,16 @@
-/* Opens an object's DWARF from a private image of just the sections that are used. */
+/* Opens an object's DWARF from an image of just the sections that are used. */
 #include "base/memory.h"
 #include "base/thread.h"
-#include "elf/elf_image.h"
 #include "objects/debug_search.h"
 #include "objects/object_kind.h"
+#include "objects/shared_dwarf.h"
 #include "objects/split_units.h"
 
 struct dwarf_parts {
-	struct elf_image *image, *supplement_image;
+	struct shared_dwarf *shared;
+	Elf *elf, *supplement_elf;
 	Dwarf *supplement;
+	const struct elf_image *supplement_image; /* NULL unless this handle uses it */
 };
 
 /* From LINE_SECTIONS_START on, these are all that lines and inlined frames need. */
@@ -19,7 +21,7 @@ static const char *const dwarf_sections[] = {
 	".debug_line_str", ".debug_addr",     ".debug_str_offsets",
 	".debug_ranges",   ".debug_rnglists", NULL,
 };
-enum { LINE_SECTIONS_START = 4 };
+enum { LINE_SECTIONS_START = 3 };
 
 static const char *const *sections_wanted(const struct debug_file *file)
 {
@@ -27,10 +29,14 @@ static const char *const *sections_wanted(const struct debug_file *file)
 }
 
 static struct error *open_dwarf(const struct debug_file *file, const struct elf_file *source,
-				struct elf_image **image, Dwarf **dwarf)
+				struct elf_image **image, Elf **elf, Dwarf **dwarf)
 {
-	TRY(elf_image_create(source, sections_wanted(file), "", ELF_IMAGE_MAX_BYTES, image));
-	*dwarf = dwarf_begin_elf((*image)->elf, DWARF_C_READ, NULL);
+	if (!*image)
+		TRY(elf_image_create_partly(source, dwarf_sections, LINE_SECTIONS_START, image));
+	if (!file->lines_only)
+		TRY(elf_image_complete(*image, source, dwarf_sections));
+	*elf = elf_memory((char *)(*image)->memory, (*image)->size);
+	*dwarf = dwarf_begin_elf(*elf, DWARF_C_READ, NULL);
 	if (!*dwarf)
 		return error_create(_("cannot read the DWARF in %s: %s"), source->path,
 				    dwarf_errmsg(-1));
@@ -45,7 +51,9 @@ static struct error *attach_supplement(struct debug_file *file, const struct elf
 	TRY(debug_search_supplement(file->object, source, &id, &supplement));
 	if (!supplement)
 		return NULL;
-	TRY(open_dwarf(file, supplement, &parts->supplement_image, &parts->supplement));
+	TRY(open_dwarf(file, supplement, &parts->shared->supplement_image, &parts->supplement_elf,
+		       &parts->supplement));
+	parts->supplement_image = parts->shared->supplement_image;
 	if (split_units_exist(parts->supplement))
 		return error_create(_("cannot read %s: its section %s is damaged"),
 				    supplement->path, ".debug_info");
@@ -63,15 +71,18 @@ static struct error *load_parts(struct debug_file *file, const struct elf_file *
 				       "form of DWARF 5"),
 				     source->path),
 			_("Run dwz without --dwarf-5."));
-	TRY(open_dwarf(file, source, &file->parts->image, &file->dwarf));
+	struct shared_dwarf *shared = file->parts->shared;
+	LOCK_SCOPE(&shared->lock);
+	TRY(open_dwarf(file, source, &shared->image, &file->parts->elf, &file->dwarf));
 	file->problem = attach_supplement(file, source);
-	return split_units_attach(file, file->parts->image, sections_wanted(file));
+	return split_units_attach(file, shared->image, sections_wanted(file));
 }
 
 struct error *debug_file_load(struct debug_file *file, const struct elf_file *source)
 {
 	file->path = xstrdup(source->path);
 	file->parts = xcalloc(1, sizeof(*file->parts));
+	file->parts->shared = shared_dwarf_get(file->object, source);
 	struct error *err = load_parts(file, source);
 	const struct error *problem = err ? err : file->problem;
 
@@ -113,8 +124,9 @@ void debug_file_close(struct debug_file *file)
 	if (file->parts) {
 		dwarf_end(file->dwarf);
 		dwarf_end(file->parts->supplement);
-		elf_image_destroy(file->parts->image);
-		elf_image_destroy(file->parts->supplement_image);
+		elf_end(file->parts->elf);
+		elf_end(file->parts->supplement_elf);
+		shared_dwarf_release(file->parts->shared);
 		free(file->parts);
 	}
 	dwarf_cfi_end(file->eh_frame);
@@ -146,8 +158,8 @@ static bool image_was_cut(const struct elf_image *image)
 
 bool debug_file_was_cut(const struct debug_file *file)
 {
-	if (!file->parts ||
-	    (!image_was_cut(file->parts->image) && !image_was_cut(file->parts->supplement_image)))
+	if (!file->parts || (!image_was_cut(file->parts->shared->image) &&
+			     !image_was_cut(file->parts->supplement_image)))
 		return false;
 	LOCK_SCOPE(&file->object->lock);
 	error_destroy(file->object->debug_problem);

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from bench import (guest_start, key_latency, live_cost, probe_speed, report_cost, scaling, slowdown,
+from bench import (guest_start, key_latency, lifetimes, live_cost, probe_speed, report_cost, scaling, slowdown,
                    snapshot_cost)
 from bench.measure import show
 
@@ -16,6 +16,8 @@ ROWS: dict[str, Callable[[], None]] = {
     "idle": live_cost.idle,
     "drift": live_cost.drift,
     "scaling": scaling.main,
+    "farm": lifetimes.farm,
+    "debug-file": lifetimes.debug_file,
     "keys": key_latency.main,
     "slowdown": slowdown.main,
     "probe": probe_speed.main,
