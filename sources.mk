@@ -240,6 +240,8 @@ product_sources = \
 	src/pipeline/dwarf_lookup.h \
 	src/pipeline/frame_names.c \
 	src/pipeline/frame_names.h \
+	src/pipeline/kernel_text.c \
+	src/pipeline/kernel_text.h \
 	src/pipeline/namer.c \
 	src/pipeline/namer.h \
 	src/pipeline/namer_internal.h \
@@ -250,6 +252,8 @@ product_sources = \
 	src/pipeline/probed_stacks.h \
 	src/pipeline/resolve.c \
 	src/pipeline/resolve.h \
+	src/pipeline/switches.c \
+	src/pipeline/switches.h \
 	src/probe/definition.c \
 	src/probe/definition.h \
 	src/probe/event_origin.c \
@@ -280,6 +284,8 @@ product_sources = \
 	src/profile/selection.c \
 	src/profile/selection.h \
 	src/profile/slices.c \
+	src/profile/spans.c \
+	src/profile/spans.h \
 	src/profile/stacks.c \
 	src/profile/sweep.c \
 	src/programs/file_names.c \
@@ -440,6 +446,14 @@ product_sources = \
 	src/values/value_summary.h \
 	src/values/variable_part.c \
 	src/values/variable_part.h \
+	src/waits/charges.c \
+	src/waits/charges.h \
+	src/waits/ledger.c \
+	src/waits/ledger.h \
+	src/waits/marks.c \
+	src/waits/marks.h \
+	src/waits/stand_ins.c \
+	src/waits/stand_ins.h \
 	ui/app/actions.c \
 	ui/app/app.c \
 	ui/app/app.h \
@@ -742,6 +756,7 @@ test_files = \
 	tests/workloads/system_calls.c \
 	tests/workloads/templates.cc \
 	tests/workloads/varied.py \
+	tests/workloads/waiting.c \
 	tests/workloads/without_perf.c \
 	tests/workloads/workload.h
 

@@ -20,6 +20,15 @@ static void engine_meet_running_tasks(struct engine *engine)
 	}
 }
 
+/* The two lists go by the same numbers, even if a failed attempt used one up. */
+static void engine_meet_events(struct engine *engine)
+{
+	for (uint32_t event = (uint32_t)engine->pipeline->events.count;
+	     event < sampler_event_count(engine->sampler); event++)
+		pipeline_add_event(engine->pipeline, sampler_event(engine->sampler, event),
+				   engine->options->sampling.call_graph);
+}
+
 static void *read_kernel_names(void *store)
 {
 	uint64_t start, end;
@@ -45,7 +54,7 @@ static void engine_fit_ceiling_to_rate(struct engine *engine)
 	enum { BYTES_PER_HERTZ = 16 << 10, LEAST_BYTES = 32 << 20 };
 	uint64_t hertz = sampler_event(engine->sampler, 0)->frequency_hz *
 			 sampler_cpu_count(engine->sampler) * sampler_event_count(engine->sampler);
-	if (hertz)
+	if (hertz && !engine->pipeline->switches)
 		profile_set_ceiling(engine->profile,
 				    CLAMP(hertz * BYTES_PER_HERTZ, (uint64_t)LEAST_BYTES,
 					  (uint64_t)PROFILE_CEILING_BYTES));
@@ -70,14 +79,13 @@ struct error *engine_start_sampling(struct engine *engine)
 	TRY(sampler_create(&engine->target, &options->sampling, engine->notes, &engine->sampler));
 	engine->pipeline->start_ns = clock_now_ns();
 	profile_set_date(engine->profile, (uint64_t)time(NULL) * NS_PER_SECOND);
-	for (uint32_t event = 0; event < sampler_event_count(engine->sampler); event++)
-		pipeline_add_event(engine->pipeline, sampler_event(engine->sampler, event),
-				   options->sampling.call_graph);
+	engine_meet_events(engine);
 	if (options->runs_without_end)
 		engine_fit_ceiling_to_rate(engine);
 	engine_meet_running_tasks(engine);
 	if (options->duration_ns)
 		engine->deadline_ns = engine->pipeline->start_ns + options->duration_ns;
+	engine->pipeline->stop_ns = engine->deadline_ns;
 	engine->status = (struct engine_status){
 		.phase = ENGINE_SAMPLING,
 		.is_live = true,
@@ -121,6 +129,7 @@ bool engine_sample(struct engine *engine, bool up_to_now)
 		sampler_stop(engine->sampler);
 		engine_take_records(engine, UINT64_MAX);
 		pipeline_advance(engine->pipeline, now_ns);
+		pipeline_finish(engine->pipeline);
 		engine->status.phase = ENGINE_ENDED;
 		return false;
 	}
@@ -146,11 +155,7 @@ static void run_add_event(struct engine *engine, void *context)
 		return;
 	}
 	change->err = sampler_add_tracepoint(engine->sampler, change->request, &change->event);
-	/* The two lists go by the same numbers, even if a failed attempt used one up. */
-	for (uint32_t event = (uint32_t)engine->pipeline->events.count;
-	     event < sampler_event_count(engine->sampler); event++)
-		pipeline_add_event(engine->pipeline, sampler_event(engine->sampler, event),
-				   engine->options->sampling.call_graph);
+	engine_meet_events(engine);
 }
 
 struct error *engine_add_event(struct engine *engine, const struct tracepoint_request *request,
@@ -160,6 +165,26 @@ struct error *engine_add_event(struct engine *engine, const struct tracepoint_re
 	engine_call_and_wait(engine, run_add_event, &change);
 	*event = change.event;
 	return change.err;
+}
+
+struct wait_request {
+	bool with_wakers;
+	struct error *err;
+};
+
+static void run_watch_waits(struct engine *engine, void *context)
+{
+	struct wait_request *request = context;
+	request->err = sampler_watch_waits(engine->sampler, request->with_wakers);
+	engine_meet_events(engine);
+	profile_set_ceiling(engine->profile, PROFILE_CEILING_BYTES);
+}
+
+struct error *engine_watch_waits(struct engine *engine, bool with_wakers)
+{
+	struct wait_request request = {.with_wakers = with_wakers};
+	engine_call_and_wait(engine, run_watch_waits, &request);
+	return request.err;
 }
 
 static void run_remove_event(struct engine *engine, void *context)

@@ -1,4 +1,5 @@
 /* Writes folded stacks: each distinct line once, in order of name, so equal profiles read alike. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "formats/codecs.h"
 #include "snapshot/snapshot_internal.h"
@@ -65,7 +66,7 @@ static void spell_stacks(struct snapshot_table *by_comm, struct string_pool *wor
 		uint32_t word = word_of_label[graph->tree.labels[node]];
 		built[node] =
 			word == NO_INDEX ? parent : path_builder_child(&builder, parent, word);
-		if (path_tree_self(&graph->tree, node).count)
+		if (!amount_is_zero(path_tree_self(&graph->tree, node)))
 			path_builder_add(&builder, built[node], path_tree_self(&graph->tree, node));
 	}
 	free(path_builder_finish(&builder, spelled));
@@ -78,7 +79,7 @@ static int compare_last_first(const void *left, const void *right)
 }
 
 static void write_lines(const struct path_tree *tree, const struct string_pool *words,
-			struct output *output)
+			bool in_microseconds, struct output *output)
 {
 	AUTO_TEXT struct text line = {0};
 	AUTO_VECTOR VECTOR(struct pending) stack = {0};
@@ -87,7 +88,9 @@ static void write_lines(const struct path_tree *tree, const struct string_pool *
 		struct pending at = stack.items[--stack.count];
 		line.count = at.prefix;
 		text_append(&line, at.word);
-		unsigned long long count = path_tree_self(tree, at.node).count;
+		struct amount own = path_tree_self(tree, at.node);
+		unsigned long long count =
+			in_microseconds ? (own.weight + NS_PER_US / 2) / NS_PER_US : own.count;
 		if (count) {
 			char tail[sizeof(" 18446744073709551615\n")];
 			output_write(output, line.items, line.count);
@@ -116,8 +119,9 @@ void folded_write(struct profile *profile, const struct snapshot_query *query,
 	struct string_pool words = {0};
 	struct path_tree spelled;
 	spell_stacks(snapshot_table(snapshot, SORT_BIT(SORT_COMM)), &words, &spelled);
+	bool has_span = snapshot->totals.events[snapshot->totals.event].span != SPAN_NONE;
 	snapshot_destroy(snapshot);
-	write_lines(&spelled, &words, output);
+	write_lines(&spelled, &words, has_span, output);
 	path_tree_deinit(&spelled);
 	string_pool_deinit(&words);
 }

@@ -10,6 +10,7 @@ const char *const pprof_label_keys[LABEL_COUNT] = {
 	[LABEL_SLICE_START] = "slice_start",
 	[LABEL_SLICE_LENGTH] = "slice_length",
 	[LABEL_TRUNCATED] = "truncated",
+	[LABEL_LONGEST] = "longest_wait",
 };
 
 const char *const pprof_stack_ends[STACK_END_COUNT] = {

@@ -89,6 +89,8 @@ static struct error *visit_recording(struct pprof_reader *reader, const void *me
 			.period = stored->period,
 			.measures_cpu_time = stored->measures_cpu_time,
 		};
+		if (stored->measures_waiting)
+			event.span = stored->measures_running ? SPAN_WALL : SPAN_OFF_CPU;
 		add_event(reader, event, (struct event_columns){2 * i, 2 * i + 1, 1, 0});
 	}
 	for (size_t i = 0; i < recording->n_losses; i++) {

@@ -130,6 +130,7 @@ static struct error *visit_sample(struct pprof_reader *reader, const void *messa
 	struct profile_sample sample = {
 		.thread = profile_intern_thread(reader->profile, &thread),
 		.cpu = label_id(&labels, LABEL_CPU),
+		.longest_ns = (uint64_t)MAX(labels.numbers[LABEL_LONGEST], 0),
 	};
 	/* Once another tool has merged several recordings, their slices share no clock. */
 	if (reader->is_own && labels.numbers[LABEL_SLICE_START] >= 0) {

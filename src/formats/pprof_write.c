@@ -183,8 +183,9 @@ static void add_number_label(struct pprof_writer *writer, struct label_list *lis
 		return;
 	Pprof__Label *label = add_label(writer, list, key);
 	label->number = number;
-	label->unit = key == LABEL_SLICE_START || key == LABEL_SLICE_LENGTH ? writer->ns_unit
-									    : label->key;
+	label->unit = key == LABEL_SLICE_START || key == LABEL_SLICE_LENGTH || key == LABEL_LONGEST
+			      ? writer->ns_unit
+			      : label->key;
 }
 
 static void write_sample(struct pprof_writer *writer, const struct slice *slice,
@@ -217,6 +218,8 @@ static void write_sample(struct pprof_writer *writer, const struct slice *slice,
 		add_number_label(writer, &labels, LABEL_SLICE_LENGTH,
 				 (int64_t)(slice->to_ns - slice->from_ns));
 	}
+	if (entry->longest_ns > 0)
+		add_number_label(writer, &labels, LABEL_LONGEST, (int64_t)entry->longest_ns);
 	add_text_label(writer, &labels, LABEL_TRUNCATED,
 		       pprof_stack_ends[stacks[entry->stack].end]);
 
@@ -272,6 +275,8 @@ static void write_recording(struct pprof_writer *writer, const struct slice_rang
 		event->frequency_hz = about->frequency_hz;
 		event->period = about->period;
 		event->measures_cpu_time = about->measures_cpu_time;
+		event->measures_waiting = about->span != SPAN_NONE;
+		event->measures_running = about->span == SPAN_WALL;
 	}
 	for (const struct slice *slice = range->first; slice != range->end; slice++) {
 		if (!slice->lost && !slice->throttled)

@@ -2,7 +2,7 @@
 #include "pipeline/pipeline.h"
 
 #include "base/memory.h"
-#include "pipeline/resolve.h"
+#include "pipeline/switches.h"
 
 static uint32_t pipeline_label_frame(void *context, struct code_location location)
 {
@@ -19,7 +19,11 @@ struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 	bool live = setup->is_live;
 	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
 	pipeline->profile = setup->profile;
+	pipeline->store = setup->store;
 	pipeline->notes = setup->notes;
+	pipeline->is_live = live;
+	pipeline->own_pid = live ? getpid() : 0;
+	pipeline->has_callers = setup->call_graph != CALL_GRAPH_NONE;
 	pipeline->max_frames = setup->max_frames;
 	pipeline->leaves_out_idle = live;
 	pipeline->keeps_cpus = !setup->no_cpus;
@@ -58,6 +62,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 {
 	if (!pipeline)
 		return;
+	switches_destroy(pipeline->switches);
 	namer_destroy(pipeline->namer);
 	probed_stacks_deinit(&pipeline->probed_stacks);
 	unwinder_destroy(pipeline->unwinder);
@@ -78,11 +83,22 @@ void pipeline_add_event(struct pipeline *pipeline, const struct sampled_event *e
 		.measures_cpu_time = event->measures_cpu_time,
 		.period_is_ns = event->period_is_ns,
 	};
-	vector_push(&pipeline->events, {profile_add_event(pipeline->profile, &described),
-					call_graph, event->measures_cpu_time});
+	if (event->span)
+		described = (struct profile_event){
+			.name = event->name, .period_is_ns = true, .span = event->span};
+	vector_push(&pipeline->events,
+		    {
+			    .id = event->is_helper
+					  ? 0
+					  : profile_add_event(pipeline->profile, &described),
+			    .call_graph = call_graph,
+			    .measures_cpu_time = event->measures_cpu_time,
+			    .is_counted = !event->is_helper && !event->span,
+		    });
+	switches_add_event(pipeline, event);
 }
 
-static uint64_t pipeline_time(struct pipeline *pipeline, uint64_t record_time_ns)
+uint64_t pipeline_time(struct pipeline *pipeline, uint64_t record_time_ns)
 {
 	/* Counters run before the sampler is ready. Their samples need their own time to count in.
 	 */
@@ -107,6 +123,11 @@ static void pipeline_count_sample(struct pipeline *pipeline, const struct record
 
 	struct resolved_sample resolved =
 		pipeline_resolve(pipeline, record, event->call_graph != CALL_GRAPH_NONE);
+	if (pipeline->switches)
+		switches_take_counted(pipeline->switches, record, &resolved);
+	pipeline->sample_count++;
+	if (!event->is_counted)
+		return;
 	struct profile_sample sample = {
 		.time_ns = pipeline_time(pipeline, record->time_ns),
 		.stack = profile_intern_stack(pipeline->profile, resolved.frames, resolved.count,
@@ -118,7 +139,6 @@ static void pipeline_count_sample(struct pipeline *pipeline, const struct record
 		.weight = MAX(record->sample.period, 1),
 	};
 	profile_add_sample(pipeline->profile, &sample);
-	pipeline->sample_count++;
 }
 
 void pipeline_take(struct pipeline *pipeline, const struct record *record)
@@ -127,7 +147,11 @@ void pipeline_take(struct pipeline *pipeline, const struct record *record)
 	if (record->type == RECORD_EXIT)
 		namer_catch_up(pipeline->namer);
 	kernel_map_apply(pipeline->kernel_map, record);
-	if (record->type == RECORD_SAMPLE)
+	bool is_counted =
+		record->type == RECORD_SAMPLE && record->sample.wait.role == SAMPLE_COUNTED;
+	if (pipeline->switches && !is_counted)
+		switches_take(pipeline->switches, record);
+	if (is_counted)
 		pipeline_count_sample(pipeline, record);
 	else if (record->type == RECORD_LOST)
 		profile_add_lost(pipeline->profile, pipeline_time(pipeline, record->time_ns),
@@ -140,6 +164,8 @@ void pipeline_advance(struct pipeline *pipeline, uint64_t record_time_ns)
 {
 	if (record_time_ns)
 		pipeline_time(pipeline, record_time_ns);
+	if (pipeline->switches)
+		switches_advance(pipeline->switches, record_time_ns != 0);
 	machine_advance(pipeline->machine, record_time_ns);
 	profile_advance(pipeline->profile, pipeline->latest_ns);
 	if (!pipeline->told_of_folding && profile_has_folded(pipeline->profile)) {
@@ -156,6 +182,12 @@ void pipeline_advance(struct pipeline *pipeline, uint64_t record_time_ns)
 		namer_forget_ids(pipeline->namer);
 		unwinder_forget(pipeline->unwinder, NULL);
 	}
+}
+
+void pipeline_finish(struct pipeline *pipeline)
+{
+	if (pipeline->switches)
+		switches_finish(pipeline->switches);
 }
 
 void pipeline_refresh_names(struct pipeline *pipeline)

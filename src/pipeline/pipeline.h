@@ -11,6 +11,8 @@ struct pipeline_event {
 	event_id id;
 	enum call_graph_mode call_graph;
 	bool measures_cpu_time;
+	bool is_counted; /* its samples are, as they come, in the profile's event `id` */
+	bool feeds_wall, leaves_cpu; /* they serve off-cpu and wall as well */
 };
 
 struct pipeline {
@@ -20,13 +22,19 @@ struct pipeline {
 	struct unwinder *unwinder;
 	struct probed_stacks probed_stacks;
 	struct namer *namer;
+	struct switches *switches; /* NULL unless an event has a span */
+	struct object_store *store;
 	struct notes *notes;
 	uint32_t max_frames;
+	pid_t own_pid; /* 0 for a recording */
+	bool is_live, has_callers;
 	bool keeps_cpus, told_of_folding;
 	bool leaves_out_idle; /* a recording keeps every sample, so that its counts match perf's */
 	VECTOR(struct pipeline_event) events; /* by the source's numbers */
-	uint64_t start_ns;  /* the records' time at the profile's 0; 0 until known */
-	uint64_t latest_ns; /* of the profile */
+	uint64_t start_ns;	/* the records' time at the profile's 0; 0 until known */
+	uint64_t latest_ns;	/* of the profile */
+	uint64_t stop_ns;	/* the records' time after which waits do not count, or 0 */
+	uint64_t sample_gap_ns; /* the most time on a CPU that a sample stands for in wall */
 	uint64_t sample_count;
 	VECTOR(frame_id) frames;
 };
@@ -52,7 +60,11 @@ void pipeline_destroy(struct pipeline *pipeline);
 void pipeline_add_event(struct pipeline *pipeline, const struct sampled_event *event,
 			enum call_graph_mode call_graph);
 void pipeline_take(struct pipeline *pipeline, const struct record *record);
+/* A time on the records' clock, as the profile has it. */
+uint64_t pipeline_time(struct pipeline *pipeline, uint64_t record_time_ns);
 /* Moves the profile on to a time on the records' clock, or with 0 to the latest record. */
 void pipeline_advance(struct pipeline *pipeline, uint64_t record_time_ns);
+/* After the last record and the last pipeline_advance. */
+void pipeline_finish(struct pipeline *pipeline);
 /* Takes up better names and unwind data, and asks for more. */
 void pipeline_refresh_names(struct pipeline *pipeline);

@@ -86,7 +86,10 @@ static struct census census_take(const struct profile *profile, size_t old_slice
 	uint64_t least = UINT64_MAX;
 	for (size_t i = 0; i < profile->slices.count; i++) {
 		vector_for_each (entry, &profile->slices.items[i].entries) {
-			uint64_t count = i < old_slices ? MAX(entry->amount.count, 1) : UINT64_MAX;
+			/* One wait may be long: it is as common as its time would be on a CPU. */
+			uint64_t count = entry->longest_ns > 0 ? entry->amount.weight / NS_PER_MS
+							       : entry->amount.count;
+			count = i < old_slices ? MAX(count, 1) : UINT64_MAX;
 			add_saturating(&census.by_stack[entry->stack], count);
 			add_saturating(&census.by_thread[entry->thread], count);
 			least = MIN(least, count);

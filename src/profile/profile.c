@@ -1,5 +1,6 @@
 /* Creates a profile and interns what its samples refer to. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "dwarf/name_match.h"
 #include "profile/profile_internal.h"
 
@@ -44,6 +45,8 @@ void profile_destroy(struct profile *profile)
 	vector_deinit(&profile->threads);
 	vector_deinit(&profile->stacks);
 	vector_deinit(&profile->last_path);
+	vector_deinit(&profile->holds);
+	vector_deinit(&profile->free_holds);
 	hash_index_deinit(&profile->function_index);
 	hash_index_deinit(&profile->frame_index);
 	hash_index_deinit(&profile->thread_index);
@@ -141,7 +144,9 @@ function_id profile_intern_function(struct profile *profile,
 	size_t stem_length = name_length_without_suffix(name);
 	bool is_clone = name[stem_length] && !name_is_piece(name);
 	stored.stem_hash = is_clone ? hash_bytes(name, stem_length) : stored.name_hash;
-	stored.is_marker = strcmp(stored.about.name, FOLDED_NAME) == 0;
+	stored.is_marker = name[0] == '[' &&
+			   (string_equal(name, FOLDED_NAME) || string_equal(name, TRUNCATED_NAME) ||
+			    wait_mark_state(name) || string_starts_with(name, WOKEN_BY_PREFIX));
 	hash_index_add(&profile->function_index, stored.id, (uint32_t)profile->functions.count);
 	vector_push(&profile->functions, stored);
 	return (function_id)profile->functions.count - 1;
@@ -281,7 +286,7 @@ void profile_advance(struct profile *profile, uint64_t time_ns)
 void profile_zero(struct profile *profile)
 {
 	slices_clear(profile);
-	stacks_reset(profile);
+	stacks_compact(profile);
 	profile->summary = (struct profile_summary){0};
 	profile->first_ns = profile->now_ns;
 }

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "records/waiting.h"
+
 typedef uint32_t object_id, function_id, frame_id, stack_id, thread_id, event_id;
 
 /* Past it, rare old stacks fold into their callers. */
@@ -95,6 +97,7 @@ struct profile_event {
 	bool period_is_ns;
 	const char
 		*unit; /* of a period that is neither time nor a count, such as "bytes"; or NULL */
+	enum event_span span; /* its samples are then waits, and on the CPU those of a clock */
 };
 
 struct profile_sample {
@@ -102,9 +105,10 @@ struct profile_sample {
 	stack_id stack;
 	thread_id thread;
 	event_id event;
-	int32_t cpu;	 /* -1 if unknown */
-	uint64_t count;	 /* samples */
-	uint64_t weight; /* the sum of their periods */
+	int32_t cpu;	     /* -1 if unknown */
+	uint64_t count;	     /* samples */
+	uint64_t weight;     /* the sum of their periods */
+	uint64_t longest_ns; /* of the waits among them, or 0 */
 };
 
 struct profile;

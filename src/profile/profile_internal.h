@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/string_pool.h"
-#include "profile/profile.h"
+#include "profile/spans.h"
 
 #define NO_INDEX UINT32_MAX
 /* The address of the frame that stands, in each object, for frames that were folded away. */
@@ -47,6 +47,7 @@ struct stored_thread {
 	uint64_t id, process_id;
 	uint32_t mark;
 	bool is_folded; /* it stands for several */
+	uint8_t state;	/* enum thread_state, at the profile's present */
 };
 
 /* Stacks 0 to STACK_END_COUNT - 1 are the roots, with no frame. A parent precedes its children. */
@@ -61,8 +62,9 @@ struct stored_stack {
 struct slice_entry {
 	stack_id stack;
 	thread_id thread;
-	event_id event;
-	int32_t cpu;
+	uint16_t event;
+	int16_t cpu;
+	float longest_ns; /* of the waits that it is part of, or 0 */
 	struct amount amount;
 };
 
@@ -86,6 +88,8 @@ struct profile {
 	struct hash_index function_index, frame_index, thread_index, stack_index;
 	/* The last stack interned, outermost first: the next one mostly starts the same way. */
 	VECTOR(stack_id) last_path;
+	VECTOR(struct profile_held) holds; /* a free one has no thread */
+	VECTOR(hold_id) free_holds;
 
 	VECTOR(struct slice) slices; /* by time, never overlapping */
 	uint64_t first_ns, now_ns, aged_ns;
@@ -112,7 +116,7 @@ void shared_strings_release(struct shared_strings *strings);
 /* Leaves only the roots. */
 void stacks_reset(struct profile *profile);
 stack_id stacks_child(struct profile *profile, stack_id parent, frame_id frame);
-/* Drops the stacks that no slice uses, and renumbers the rest. */
+/* Drops the stacks that no slice or hold uses, and renumbers the rest. */
 void stacks_compact(struct profile *profile);
 void stacks_reindex(struct profile *profile);
 /* A frame that profile_intern_frame does not find: in a file, an address need not be unique. */
@@ -121,7 +125,11 @@ frame_id profile_folded_frame(struct profile *profile, object_id object);
 
 /* The slice of exactly this time, made if need be; NULL if it would overlap another. */
 struct slice *slices_open(struct profile *profile, uint64_t from_ns, uint64_t to_ns);
+/* The slice that holds the time, made if need be. */
+struct slice *slices_find(struct profile *profile, uint64_t time_ns);
 void slice_add(struct slice *slice, const struct slice_entry *entry);
+/* Subtracts as much of the entry's amount as the slice has, and returns that. */
+struct amount slice_take(struct slice *slice, const struct slice_entry *entry);
 /* Adds up entries that have become alike. */
 void slice_rebuild(struct slice *slice);
 /* Makes one of `count` slices. */

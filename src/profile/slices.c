@@ -18,25 +18,59 @@ static uint64_t entry_hash(const struct slice_entry *entry)
 			hash_u64((uint64_t)entry->event << 32 | (uint32_t)entry->cpu));
 }
 
-void slice_add(struct slice *slice, const struct slice_entry *entry)
+/* The entry that is alike but for its amount, or NULL. */
+static struct slice_entry *slice_find(struct slice *slice, const struct slice_entry *entry,
+				      uint64_t hash)
 {
 	for (uint32_t i = slice->index.count; i < slice->entries.count; i++)
 		hash_index_add(&slice->index, entry_hash(&slice->entries.items[i]), i);
+	hash_index_for_each (probe, &slice->index, hash) {
+		struct slice_entry *known = &slice->entries.items[probe.item];
+		if (known->stack == entry->stack && known->thread == entry->thread &&
+		    known->event == entry->event && known->cpu == entry->cpu)
+			return known;
+	}
+	return NULL;
+}
+
+void slice_add(struct slice *slice, const struct slice_entry *entry)
+{
 	if (entry->event >= slice->by_event.count)
 		vector_resize(&slice->by_event, (size_t)entry->event + 1);
 	amount_add(&slice->by_event.items[entry->event], entry->amount);
 
 	uint64_t hash = entry_hash(entry);
-	hash_index_for_each (probe, &slice->index, hash) {
-		struct slice_entry *known = &slice->entries.items[probe.item];
-		if (known->stack == entry->stack && known->thread == entry->thread &&
-		    known->event == entry->event && known->cpu == entry->cpu) {
-			amount_add(&known->amount, entry->amount);
-			return;
-		}
+	struct slice_entry *known = slice_find(slice, entry, hash);
+	if (known) {
+		amount_add(&known->amount, entry->amount);
+		known->longest_ns = MAX(known->longest_ns, entry->longest_ns);
+		return;
 	}
 	hash_index_add(&slice->index, hash, (uint32_t)slice->entries.count);
 	vector_push(&slice->entries, *entry);
+}
+
+struct amount slice_take(struct slice *slice, const struct slice_entry *entry)
+{
+	struct slice_entry *known = slice_find(slice, entry, entry_hash(entry));
+	if (!known)
+		return (struct amount){0};
+	struct amount taken = {MIN(known->amount.count, entry->amount.count),
+			       MIN(known->amount.weight, entry->amount.weight)};
+	known->amount = amount_minus(known->amount, taken);
+	struct amount *of_event = &slice->by_event.items[entry->event];
+	*of_event = amount_minus(*of_event, taken);
+	if (known->amount.count || known->amount.weight)
+		return taken;
+	uint32_t place = (uint32_t)(known - slice->entries.items);
+	uint32_t last = (uint32_t)--slice->entries.count;
+	hash_index_remove(&slice->index, entry_hash(known), place);
+	if (place != last) {
+		*known = slice->entries.items[last];
+		hash_index_remove(&slice->index, entry_hash(known), last);
+		hash_index_add(&slice->index, entry_hash(known), place);
+	}
+	return taken;
 }
 
 static void slice_deinit(struct slice *slice)
@@ -157,8 +191,8 @@ struct slice *slices_open(struct profile *profile, uint64_t from_ns, uint64_t to
 	return slice->from_ns == from_ns && slice->to_ns == to_ns ? slice : NULL;
 }
 
-/* The slice that holds the time. A sample from before a zeroing counts as just after it. */
-static struct slice *slices_find(struct profile *profile, uint64_t time_ns)
+/* A sample from before a zeroing counts as just after it. */
+struct slice *slices_find(struct profile *profile, uint64_t time_ns)
 {
 	time_ns = CLAMP(time_ns, profile->first_ns, PROFILE_MAX_TIME_NS);
 	profile->now_ns = MAX(profile->now_ns, time_ns);
@@ -189,8 +223,9 @@ void profile_add_sample(struct profile *profile, const struct profile_sample *sa
 	struct slice_entry entry = {
 		.stack = sample->stack,
 		.thread = sample->thread,
-		.event = sample->event,
-		.cpu = sample->cpu,
+		.event = (uint16_t)sample->event,
+		.cpu = (int16_t)(sample->cpu > INT16_MAX ? -1 : sample->cpu),
+		.longest_ns = (float)MIN(sample->longest_ns, PROFILE_MAX_TIME_NS),
 		.amount = {sample->count, sample->weight},
 	};
 	slice_add(slices_find(profile, sample->time_ns), &entry);

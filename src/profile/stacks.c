@@ -81,6 +81,8 @@ void stacks_compact(struct profile *profile)
 	vector_for_each (slice, &profile->slices)
 		vector_for_each (entry, &slice->entries)
 			stacks[entry->stack].mark = 1;
+	vector_for_each (held, &profile->holds)
+		stacks[held->stack].mark = 1;
 	for (size_t id = profile->stacks.count - 1; !stack_is_root((stack_id)id); id--)
 		stacks[stacks[id].parent].mark |= stacks[id].mark;
 
@@ -98,6 +100,8 @@ void stacks_compact(struct profile *profile)
 		vector_for_each (entry, &slice->entries)
 			entry->stack = stacks[entry->stack].mark;
 	}
+	vector_for_each (held, &profile->holds)
+		held->stack = stacks[held->stack].mark;
 	vector_deinit(&profile->stacks);
 	profile->stacks = kept;
 	stacks_reindex(profile);

@@ -42,6 +42,7 @@ static thread_id thread_copy(struct profile *old, struct profile *fresh, thread_
 	if (!thread->mark)
 		thread->mark = profile_intern_thread(fresh, &thread->about) + 1;
 	fresh->threads.items[thread->mark - 1].is_folded = thread->is_folded;
+	fresh->threads.items[thread->mark - 1].state = thread->state;
 	return thread->mark - 1;
 }
 
@@ -80,6 +81,9 @@ void profile_drop_unused_names(struct profile *profile)
 		vector_for_each (entry, &slice->entries)
 			entry->thread = thread_copy(profile, fresh, entry->thread);
 	}
+	vector_for_each (held, &profile->holds)
+		if (held->thread != NO_INDEX)
+			held->thread = thread_copy(profile, fresh, held->thread);
 	SWAP(profile->strings, fresh->strings);
 	SWAP(profile->events, fresh->events);
 	SWAP(profile->objects, fresh->objects);

@@ -55,6 +55,11 @@ const struct option_spec option_specs[] = {
 
 	{'e', "event", "EVENT", GROUP_SAMPLING, LIVE, parse_events, FIELD(engine.sampling.events),
 	 N_("sample this event, such as page-faults, cycles:u or sched:sched_switch (repeatable)")},
+	{0, "off-cpu", NULL, GROUP_SAMPLING, PROFILING, parse_flag,
+	 FIELD(engine.sampling.adds_off_cpu),
+	 N_("add the event off-cpu: the time that threads wait (-e wall is all of their time)")},
+	{0, "wakers", NULL, GROUP_SAMPLING, LIVE, parse_flag, FIELD(engine.sampling.wakers),
+	 N_("add who ended each wait")},
 	{'F', "freq", "HZ", GROUP_SAMPLING, LIVE, parse_wide_count,
 	 FIELD(engine.sampling.frequency_hz),
 	 N_("samples a second on each CPU (default 999, less with many CPUs)")},
