@@ -63,6 +63,8 @@ product_sources = \
 	src/dwarf/bodies.h \
 	src/dwarf/declarations.c \
 	src/dwarf/declarations.h \
+	src/dwarf/definitions.c \
+	src/dwarf/definitions.h \
 	src/dwarf/dies.c \
 	src/dwarf/dies.h \
 	src/dwarf/file_checksum.c \
@@ -81,8 +83,6 @@ product_sources = \
 	src/dwarf/name_match.h \
 	src/dwarf/range_table.c \
 	src/dwarf/range_table.h \
-	src/dwarf/types.c \
-	src/dwarf/types.h \
 	src/dwarf/unit_functions.c \
 	src/dwarf/unit_functions.h \
 	src/dwarf/units.c \
@@ -254,6 +254,29 @@ product_sources = \
 	src/pipeline/resolve.h \
 	src/pipeline/switches.c \
 	src/pipeline/switches.h \
+	src/places/btf_function.c \
+	src/places/btf_function.h \
+	src/places/convention.c \
+	src/places/convention.h \
+	src/places/data_symbols.c \
+	src/places/data_symbols.h \
+	src/places/formula.c \
+	src/places/formula.h \
+	src/places/global_slot.c \
+	src/places/global_slot.h \
+	src/places/operand.h \
+	src/places/operand_text.c \
+	src/places/operand_text.h \
+	src/places/place.c \
+	src/places/place.h \
+	src/places/raw_places.c \
+	src/places/raw_places.h \
+	src/places/site_variable.c \
+	src/places/site_variable.h \
+	src/places/translation.c \
+	src/places/translation.h \
+	src/places/variable_part.c \
+	src/places/variable_part.h \
 	src/probe/definition.c \
 	src/probe/definition.h \
 	src/probe/event_origin.c \
@@ -412,6 +435,14 @@ product_sources = \
 	src/tracefs/tracepoint.h \
 	src/tracefs/tracepoint_format.c \
 	src/tracefs/tracepoint_format.h \
+	src/types/btf_types.c \
+	src/types/btf_types.h \
+	src/types/dwarf_type.c \
+	src/types/dwarf_type.h \
+	src/types/type.c \
+	src/types/type.h \
+	src/types/type_name.c \
+	src/types/type_ops.h \
 	src/unwind/cfi_row.c \
 	src/unwind/cfi_row.h \
 	src/unwind/frame_state.c \
@@ -429,23 +460,29 @@ product_sources = \
 	src/unwind/walk_libunwind.c \
 	src/unwind/walk_libunwind.h \
 	src/unwind/walk_rules.c \
+	src/values/composite.c \
+	src/values/composite.h \
+	src/values/composite_build.c \
+	src/values/composite_build.h \
 	src/values/event_fields.c \
 	src/values/event_fields.h \
 	src/values/fetch.c \
 	src/values/fetch.h \
 	src/values/fetch_value.c \
 	src/values/fetch_value.h \
-	src/values/global_slot.c \
-	src/values/global_slot.h \
-	src/values/operand_text.c \
-	src/values/operand_text.h \
-	src/values/place.c \
-	src/values/place.h \
+	src/values/meaning.c \
+	src/values/meaning.h \
+	src/values/omissions.c \
+	src/values/omissions.h \
+	src/values/reading.c \
+	src/values/reading.h \
+	src/values/shape.c \
+	src/values/shape.h \
 	src/values/tracepoint_value.c \
 	src/values/value_summary.c \
 	src/values/value_summary.h \
-	src/values/variable_part.c \
-	src/values/variable_part.h \
+	src/values/value_text.c \
+	src/values/value_text.h \
 	src/waits/charges.c \
 	src/waits/charges.h \
 	src/waits/ledger.c \

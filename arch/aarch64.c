@@ -39,6 +39,18 @@ static size_t aarch64_decode_plt_stub(const uint8_t *code, size_t length, uint64
 	return at + 8;
 }
 
+static const struct arch_convention calls = {
+	.registers = {0, 1, 2, 3, 4, 5, 6, 7},
+	.register_count = 8,
+	.continues_on_stack = true,
+	.structures = STRUCTURES_LARGE_BY_REFERENCE,
+};
+
+static const struct arch_convention go_calls = {
+	.registers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+	.register_count = 16,
+};
+
 const struct arch arch_aarch64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
@@ -51,6 +63,10 @@ const struct arch arch_aarch64 = {
 	.result_register = 0,
 	.goroutine_register = 28,
 	.perf_pc = 32,
+	.pc_probe_name = "pc",
+	.calls = &calls,
+	.kernel_calls = &calls,
+	.go_calls = &go_calls,
 	.perf_link_register = 30,
 	.has_frame_records = true,
 	.return_address_tag_bits = UINT64_C(0xffff) << 48,

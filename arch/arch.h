@@ -41,6 +41,22 @@ struct arch_system_call_gate {
 	uint8_t middle_register; /* DWARF number; the kernel leaves its value alone */
 };
 
+/* How a function is passed a structure of more than two words. */
+enum arch_structures {
+	STRUCTURES_UNKNOWN, /* and smaller ones too */
+	STRUCTURES_LARGE_ON_STACK,
+	STRUCTURES_LARGE_BY_REFERENCE,
+};
+
+/* Where a function finds its integer arguments, at its first instruction. */
+struct arch_convention {
+	uint8_t registers[16]; /* DWARF numbers */
+	uint8_t register_count;
+	bool continues_on_stack; /* a word each, from `stack_offset` above the stack pointer */
+	uint8_t stack_offset;
+	enum arch_structures structures;
+};
+
 struct arch {
 	const char *name;
 	uint16_t elf_machine;
@@ -54,6 +70,8 @@ struct arch {
 	uint8_t result_register;	      /* the DWARF number of an integer result */
 	uint8_t goroutine_register;	      /* where Go keeps its g, or ARCH_NO_REGISTER */
 	uint8_t perf_pc;		      /* the program counter's bit in sample_regs_user */
+	const char *pc_probe_name;	      /* as a fetch argument spells it after the % */
+	const struct arch_convention *calls, *kernel_calls, *go_calls;
 	/* Where a call leaves the return address; ARCH_NO_REGISTER if it goes on the stack. */
 	uint8_t perf_link_register;
 

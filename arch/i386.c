@@ -35,6 +35,19 @@ static size_t i386_decode_plt_stub(const uint8_t *code, size_t length,
 /* __kernel_vsyscall pushes cx, dx and bp, and is reached by call *%gs:0x10. */
 static const struct arch_system_call_gate gate = {{0x65, 0xff, 0x15, 0x10, 0x00, 0x00, 0x00}, 2};
 
+static const struct arch_convention calls = {
+	.continues_on_stack = true,
+	.stack_offset = 4,
+};
+
+/* ax, dx, cx: the kernel is built with -mregparm=3. */
+static const struct arch_convention kernel_calls = {
+	.registers = {0, 2, 1},
+	.register_count = 3,
+	.continues_on_stack = true,
+	.stack_offset = 4,
+};
+
 const struct arch arch_i386 = {
 	.name = "i386",
 	.elf_machine = EM_386,
@@ -47,6 +60,10 @@ const struct arch arch_i386 = {
 	.result_register = 0,
 	.goroutine_register = ARCH_NO_REGISTER,
 	.perf_pc = 8,
+	.pc_probe_name = "ip",
+	.calls = &calls,
+	.kernel_calls = &kernel_calls,
+	.go_calls = &calls,
 	.perf_link_register = ARCH_NO_REGISTER,
 	.has_frame_records = true,
 	.ends_with_call = x86_ends_with_call,

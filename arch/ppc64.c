@@ -12,6 +12,17 @@ static const struct arch_register registers[] = {
 	{"gpr30", 30}, {"gpr31", 31},
 };
 
+/* Where further arguments are differs between the two ELF ABIs. */
+static const struct arch_convention calls = {
+	.registers = {3, 4, 5, 6, 7, 8, 9, 10},
+	.register_count = 8,
+};
+
+static const struct arch_convention go_calls = {
+	.registers = {3, 4, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17},
+	.register_count = 12,
+};
+
 const struct arch arch_ppc64 = {
 	.name = "ppc64",
 	.elf_machine = EM_PPC64,
@@ -24,5 +35,9 @@ const struct arch arch_ppc64 = {
 	.result_register = 3,
 	.goroutine_register = 30,
 	.perf_pc = 32,
+	.pc_probe_name = "nip",
+	.calls = &calls,
+	.kernel_calls = &calls,
+	.go_calls = &go_calls,
 	.perf_link_register = 36,
 };

@@ -29,6 +29,21 @@ static size_t x86_64_decode_plt_stub(const uint8_t *code, size_t length, uint64_
 	return modrm == FROM_NEXT_INSTRUCTION ? bytes : 0;
 }
 
+/* di, si, dx, cx, r8, r9 */
+static const struct arch_convention calls = {
+	.registers = {5, 4, 1, 2, 8, 9},
+	.register_count = 6,
+	.continues_on_stack = true,
+	.stack_offset = 8,
+	.structures = STRUCTURES_LARGE_ON_STACK,
+};
+
+/* ax, bx, cx, di, si, r8 to r11 */
+static const struct arch_convention go_calls = {
+	.registers = {0, 3, 2, 5, 4, 8, 9, 10, 11},
+	.register_count = 9,
+};
+
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
 	.elf_machine = EM_X86_64,
@@ -42,6 +57,10 @@ const struct arch arch_x86_64 = {
 	.result_register = 0,
 	.goroutine_register = 14,
 	.perf_pc = 8,
+	.pc_probe_name = "ip",
+	.calls = &calls,
+	.kernel_calls = &calls,
+	.go_calls = &go_calls,
 	.perf_link_register = ARCH_NO_REGISTER,
 	.has_frame_records = true,
 	.ends_with_call = x86_ends_with_call,

@@ -1,14 +1,12 @@
 /* Lists the variables of a line, with their members, and how many of its sites can read each. */
-#include <dwarf.h>
-
 #include "base/memory.h"
 #include "browser/browser_probe.h"
-#include "dwarf/types.h"
 
 /* One name, as each site knows it. */
 struct named_variable {
-	const struct variable *first;
-	const struct variable *at_site[VARIABLES_MAX_SITES]; /* NULL where it is not in scope */
+	const struct site_variable *first;
+	const struct site_variable
+		*at_site[VARIABLES_MAX_SITES]; /* NULL where it is not in scope */
 };
 
 struct walk {
@@ -21,7 +19,7 @@ struct walk {
 static void judge_row(const struct walk *walk, struct variable_row *row)
 {
 	for (size_t i = 0; i < walk->result->site_count; i++) {
-		const struct variable *variable = walk->variable->at_site[i];
+		const struct site_variable *variable = walk->variable->at_site[i];
 		AUTO_FREE char *refusal =
 			variable ? fetch_refusal(&walk->sites[i], variable, walk->steps, row->depth)
 				 : xstrdup(_("not in scope"));
@@ -41,14 +39,15 @@ static bool is_listed(const string_list *list, const char *string)
 }
 
 /* Takes the expression. */
-static void add_row(struct walk *walk, const char *name, char *expression, Dwarf_Die type,
+static void add_row(struct walk *walk, const char *name, char *expression, struct type type,
 		    unsigned depth)
 {
-	int tag = type_tag(type);
-	bool is_reference = tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type;
-	bool is_indirect = tag == DW_TAG_pointer_type || is_reference;
+	struct type holder = type_is_indirect(type) ? type_target(type) : type;
+	bool is_expanded = is_listed(&walk->result->expanded, expression);
+	/* Finding a definition in another unit is slow, so it waits until the row is opened. */
+	bool may_have_members = !is_expanded && type_facts(holder).is_only_declared;
 	AUTO_VECTOR type_member_list members = {0};
-	bool is_aggregate = type_members(is_indirect ? type_of(type_peel(type)) : type, &members);
+	bool is_aggregate = may_have_members || type_members(holder, &members);
 
 	struct variable_row row = {
 		.name = xstrdup(name),
@@ -56,16 +55,17 @@ static void add_row(struct walk *walk, const char *name, char *expression, Dwarf
 		.expression = expression,
 		.depth = depth,
 		.is_parameter = depth == 0 && walk->variable->first->is_parameter,
-		.has_members = members.count > 0 && depth < VARIABLES_MAX_DEPTH,
-		.is_structure = is_aggregate && !is_indirect && !fetch_is_counted_string(type),
+		.has_members = (may_have_members || members.count) && depth < VARIABLES_MAX_DEPTH,
+		.is_structure =
+			is_aggregate && !type_is_indirect(type) && !fetch_is_counted_string(type),
 	};
-	row.is_expanded = row.has_members && is_listed(&walk->result->expanded, expression);
+	row.is_expanded = row.has_members && is_expanded;
 	judge_row(walk, &row);
 	vector_push(&walk->result->rows, row);
 	if (!row.is_expanded)
 		return;
 
-	bool takes_arrow = tag == DW_TAG_pointer_type;
+	bool takes_arrow = type_kind(type) == TYPE_POINTER;
 	vector_for_each (member, &members) {
 		if (walk->result->rows.count >= VARIABLES_MAX_ROWS)
 			break;
@@ -81,7 +81,8 @@ static void add_row(struct walk *walk, const char *name, char *expression, Dwarf
 
 typedef VECTOR(struct named_variable) named_variable_list;
 
-static void merge_site(named_variable_list *merged, const variable_list *variables, size_t site)
+static void merge_site(named_variable_list *merged, const site_variable_list *variables,
+		       size_t site)
 {
 	vector_for_each (variable, variables) {
 		size_t i = 0;
@@ -103,10 +104,10 @@ static void line_variables_load(struct browser_task *task)
 	const probe_site_list *sites = &page->lines.items[result->line].listed->sites;
 	result->site_count = MIN(sites->count, VARIABLES_MAX_SITES);
 
-	variable_list at_site[VARIABLES_MAX_SITES] = {0};
+	site_variable_list at_site[VARIABLES_MAX_SITES] = {0};
 	AUTO_VECTOR named_variable_list merged = {0};
 	for (size_t i = 0; i < result->site_count && !result->problem; i++) {
-		result->problem = probe_site_variables(&sites->items[i], &at_site[i]);
+		result->problem = site_variables(&sites->items[i], &at_site[i]);
 		merge_site(&merged, &at_site[i], i);
 	}
 	struct walk walk = {.result = result, .sites = sites->items};

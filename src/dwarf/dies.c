@@ -44,6 +44,17 @@ bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
 	return true;
 }
 
+Dwarf_Die die_type(Dwarf_Die die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die type;
+	if (!die.addr ||
+	    !dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &attribute), &type))
+		return (Dwarf_Die){0};
+	die_follow(&type, DW_AT_signature, &type);
+	return type;
+}
+
 Dwarf_Die die_origin(Dwarf_Die die)
 {
 	for (int links = 0; links < DIE_MAX_LINKS; links++)

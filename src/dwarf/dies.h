@@ -24,6 +24,8 @@ const char *die_linkage_name(Dwarf_Die *die);
 
 /* Follows the entry's own attribute. `target` may be `die`. */
 bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+/* A variable's type, a pointer's target, a function's result. Its `addr` is NULL for void. */
+Dwarf_Die die_type(Dwarf_Die die);
 /* The end of the chain of abstract origins: the entry that all copies share. */
 Dwarf_Die die_origin(Dwarf_Die die);
 /* Past specifications too: a definition may stand anywhere, but this stands in its class. */

@@ -88,6 +88,9 @@ void dwarf_index_destroy(struct dwarf_index *index)
 	}
 	vector_for_each (entry, &index->declarations)
 		free(entry->pointer);
+	vector_for_each (entry, &index->definitions)
+		free(entry->pointer);
+	u64_map_deinit(&index->definitions);
 	vector_deinit(&index->units);
 	vector_deinit(&index->units_by_address);
 	u64_map_deinit(&index->units_by_handle);

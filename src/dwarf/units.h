@@ -40,6 +40,7 @@ struct dwarf_index {
 	struct string_pool strings;
 	struct u64_map paths;	     /* by the address of libdw's spelling */
 	struct u64_map declarations; /* by the address of their entries */
+	struct u64_map definitions;  /* of types, likewise by their declarations */
 };
 
 /* Paths are interned, so that equal ones are the same pointer. */

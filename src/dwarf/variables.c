@@ -6,7 +6,6 @@
 #include "dwarf/locations.h"
 #include "dwarf/mentions.h"
 #include "dwarf/name_match.h"
-#include "dwarf/types.h"
 
 enum { MAX_VARIABLES = 4096 }; /* in scope at once */
 
@@ -14,7 +13,7 @@ typedef VECTOR(Dwarf_Die) die_list;
 
 static struct variable describe(Dwarf_Die die, const struct variable_scope *scope)
 {
-	struct variable variable = {.name = die_name(&die), .die = die, .type = type_of(die)};
+	struct variable variable = {.name = die_name(&die), .die = die, .type = die_type(die)};
 	if (dwarf_tag(&die) == DW_TAG_formal_parameter) {
 		variable.is_result = scope->body->routine->unit->language == LANGUAGE_GO &&
 				     die_flag(&die, DW_AT_variable_parameter);

@@ -190,6 +190,19 @@ bool kallsyms_visit_kernel_text(struct kallsyms *kallsyms, kallsyms_visitor *vis
 	return text.has_reached_end;
 }
 
+static bool take_any_line(const struct kallsyms_line *line, void *context)
+{
+	const struct text_visit *text = context;
+	text->visit(line, text->context);
+	return true;
+}
+
+void kallsyms_visit_all(struct kallsyms *kallsyms, kallsyms_visitor *visit, void *context)
+{
+	struct text_visit text = {visit, context, false};
+	AUTO_ERROR struct error *ignored = scan(kallsyms->path, take_any_line, &text);
+}
+
 static bool take_late_line(const struct kallsyms_line *line, void *context)
 {
 	struct kallsyms *kallsyms = context;

@@ -42,3 +42,5 @@ void kallsyms_visit_modules(struct kallsyms *kallsyms, uint64_t not_before_ns,
 			    kallsyms_visitor *visit, void *context);
 /* Every line from _sinittext to _einittext. They are read in one pass with those of modules. */
 void kallsyms_visit_init_text(struct kallsyms *kallsyms, kallsyms_visitor *visit, void *context);
+/* Every line, with those of variables, read afresh. */
+void kallsyms_visit_all(struct kallsyms *kallsyms, kallsyms_visitor *visit, void *context);

@@ -45,6 +45,9 @@ bool kernel_object_is_unloaded(const struct object *object);
 bool kernel_object_is_running(struct object *object);
 /* Where the address is now. False if the object is not running, or addresses are hidden. */
 bool kernel_runtime_address(struct object *object, uint64_t address, uint64_t *runtime_address);
+/* The same for any section of a module, rather than its code alone. */
+bool kernel_runtime_data_address(struct object *object, uint64_t address,
+				 uint64_t *runtime_address);
 bool kernel_object_address(struct object *object, uint64_t runtime_address, uint64_t *address);
 /*
  * The address as kprobe_events takes it: "vfs_read+204", "md4:md4_update+0". Where two functions

@@ -59,6 +59,23 @@ bool kernel_runtime_address(struct object *object, uint64_t address, uint64_t *r
 	return translate(object, true, address, runtime_address);
 }
 
+bool kernel_runtime_data_address(struct object *object, uint64_t address, uint64_t *runtime_address)
+{
+	const char *name = kernel_module_name(object);
+	if (!name || !kernel_object_is_running(object))
+		return kernel_runtime_address(object, address, runtime_address);
+	CLEANUP(module_section_list_deinit) module_section_list sections = {0};
+	module_read_sections(name, &sections);
+	vector_for_each (section, &sections) {
+		uint64_t offset = address - module_section_address(section->name);
+		if (section->runtime_start && !(offset >> MODULE_OFFSET_BITS)) {
+			*runtime_address = section->runtime_start + offset;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool kernel_object_address(struct object *object, uint64_t runtime_address, uint64_t *address)
 {
 	return translate(object, false, runtime_address, address);

@@ -66,30 +66,14 @@ static char *choose_event(const struct definer *definer, const char *group, cons
 	return event;
 }
 
-/* These need tui-top to finish what the kernel records. */
-static struct error *check_printable_by_kernel(const struct fetch *fetch)
-{
-	if (fetch->length)
-		return error_advise(
-			error_create(
-				_("cannot read %s: the kernel reads only strings that end in NUL"),
-				fetch->name),
-			_("Use --trace, or name its pointer and its length."));
-	if (fetch->format == VALUE_SIGNED && fetch->type[0] == 'b')
-		return error_advise(
-			error_create(
-				_("cannot read %s: the kernel would drop the sign of these bits"),
-				fetch->name),
-			_("Use --trace, or add :u to take them as unsigned."));
-	return NULL;
-}
-
 static struct error *format_fields(const struct planned_site *site, struct text *fields,
 				   struct text *signature)
 {
 	CLEANUP(string_list_deinit) string_list names = {0};
 	vector_for_each (fetch, &site->fetches) {
-		TRY(check_printable_by_kernel(fetch));
+		struct error *err = fetch_check_lasting(fetch);
+		if (err)
+			return error_wrap(err, _("cannot read %s"), fetch->name);
 		const char *name = kernel_syntax_field_name(fetch->name, &names);
 		text_printf(fields, " %s=%s:%s", name, fetch->expression, fetch->type);
 		text_printf(signature, " %s:%s", name, fetch->type);

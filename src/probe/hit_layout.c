@@ -4,27 +4,26 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 #include "probe/kernel_syntax.h"
-#include "values/place.h"
+#include "values/reading.h"
 
 enum {
 	NO_FIELD = -1,
-	UNMAPPED_EDGE_BYTES = 4096, /* null, with a member's offset; or the kernel's error codes */
-	SHOWN_STRING_MAX_BYTES = 256,
+	/* Before Linux 5.18 the kernel drops a larger hit, and counts no loss. */
+	KERNEL_MAX_HIT_BYTES = 2040,
 };
 
 struct field {
 	char *key, *type;
 	const char *name;
 	uint32_t offset, size;
-	/* Of a tracepoint: it is its bytes, or says where they are, perhaps counting from itself.
-	 */
-	bool is_in_place, is_dynamic, is_relative;
+	bool is_dynamic,
+		is_relative; /* it says where its bytes are, perhaps counting from itself */
 };
 
 struct value_fields {
 	const struct fetch *fetch; /* NULL if the site cannot read it */
-	int value, length;
-	int pointers[OPERAND_MAX_LOADS];
+	size_t count;
+	int fields[FETCH_MAX_FIELDS]; /* the first is the value, unless it is a composite */
 };
 
 struct site_fields {
@@ -38,6 +37,8 @@ struct hit_layout {
 	string_list names;
 	VECTOR(struct site_fields) sites;
 	int site_number, stack_pointer, goroutine, stack_top;
+	bool has_composite;
+	struct value_style style;
 	struct text texts[PLAN_MAX_VALUES];
 };
 
@@ -63,12 +64,12 @@ static int fill_field(struct hit_layout *layout, struct site_fields *site, const
 
 /* A field of our own, which values that need the same word share. No variable has a # in its name.
  */
-static int fill_helper_field(struct hit_layout *layout, struct site_fields *site,
+static int fill_helper_field(struct hit_layout *layout, struct site_fields *site, const char *type,
 			     const char *expression)
 {
 	for (unsigned number = 0;; number++) {
 		AUTO_FREE char *key = xasprintf("__word#%u", number);
-		int field = fill_field(layout, site, key, "x64", expression);
+		int field = fill_field(layout, site, key, type, expression);
 		if (string_equal(site->expressions.items[field], expression))
 			return field;
 	}
@@ -77,14 +78,16 @@ static int fill_helper_field(struct hit_layout *layout, struct site_fields *site
 static struct value_fields lay_out_value(struct hit_layout *layout, struct site_fields *site,
 					 const struct fetch *fetch)
 {
-	struct value_fields value = {.fetch = fetch, .length = NO_FIELD};
-	if (!fetch)
-		return value;
-	value.value = fill_field(layout, site, fetch->name, fetch->type, fetch->expression);
-	if (fetch->length)
-		value.length = fill_helper_field(layout, site, fetch->length);
-	for (size_t i = 0; i < fetch->pointers.count; i++)
-		value.pointers[i] = fill_helper_field(layout, site, fetch->pointers.items[i]);
+	struct fetch_field wanted[FETCH_MAX_FIELDS];
+	struct value_fields value = {.fetch = fetch,
+				     .count = fetch ? fetch_list_fields(fetch, wanted) : 0};
+	for (size_t i = 0; i < value.count; i++)
+		value.fields[i] = i || fetch->composite
+					  ? fill_helper_field(layout, site, wanted[i].type,
+							      wanted[i].expression)
+					  : fill_field(layout, site, fetch->name, fetch->type,
+						       fetch->expression);
+	layout->has_composite |= fetch && fetch->composite;
 	return value;
 }
 
@@ -148,6 +151,11 @@ void hit_layout_destroy(struct hit_layout *layout)
 	free(layout);
 }
 
+void hit_layout_set_style(struct hit_layout *layout, struct value_style style)
+{
+	layout->style = style;
+}
+
 void hit_layout_format(const struct hit_layout *layout, size_t site, struct text *definition)
 {
 	const string_list *expressions = &layout->sites.items[site].expressions;
@@ -175,7 +183,6 @@ static struct error *bind_tracepoint_field(struct field *field, const char *expr
 		(uint32_t)found->offset + (index ? strtoul(index + 1, NULL, 10) * field->size : 0);
 	field->is_relative = string_starts_with(found->type, "__rel_loc");
 	field->is_dynamic = field->is_relative || string_starts_with(found->type, "__data_loc");
-	field->is_in_place = !field->is_dynamic;
 	return NULL;
 }
 
@@ -195,6 +202,12 @@ struct error *hit_layout_bind(struct hit_layout *layout, struct tep_event *event
 					    field->name);
 		field->offset = (uint32_t)found->offset;
 		field->size = (uint32_t)found->size;
+		field->is_dynamic = string_ends_with(field->type, "string");
+		if (layout->has_composite && field->offset + field->size > KERNEL_MAX_HIT_BYTES)
+			return error_advise(
+				error_create(_("its values take more than the %d bytes of a hit"),
+					     KERNEL_MAX_HIT_BYTES),
+				_("Name members in place of whole structures."));
 	}
 	return NULL;
 }
@@ -205,137 +218,38 @@ struct reading {
 	bool failed;
 };
 
-static uint64_t read_at(struct reading *reading, uint64_t offset, unsigned bytes)
+static struct cursor bytes_at(struct reading *reading, uint64_t offset, uint64_t size)
 {
-	struct cursor at = cursor_at(reading->raw, offset);
-	uint64_t number = bytes == 1   ? cursor_u8(&at)
-			  : bytes == 2 ? cursor_u16(&at)
-				       : cursor_word(&at, bytes);
+	struct cursor at = cursor_at(reading->raw, offset), bytes = cursor_split(&at, size);
 	reading->failed |= at.failed;
-	return number;
+	return bytes;
+}
+
+static struct cursor field_bytes(struct reading *reading, int index)
+{
+	const struct field *field = &reading->layout->fields.items[index];
+	struct cursor own = bytes_at(reading, field->offset, field->size);
+	if (!field->is_dynamic)
+		return own;
+	uint64_t locator = recorded_number(own), length = locator >> 16;
+	uint64_t start =
+		(locator & 0xffff) + (field->is_relative ? field->offset + field->size : 0);
+	return bytes_at(reading, length ? start : 0, length);
 }
 
 /* 0 for NO_FIELD. */
 static uint64_t read_field(struct reading *reading, int index)
 {
-	if (index == NO_FIELD)
-		return 0;
-	const struct field *field = &reading->layout->fields.items[index];
-	return read_at(reading, field->offset, field->size);
+	return index == NO_FIELD ? 0 : recorded_number(field_bytes(reading, index));
 }
 
-static uint64_t widen(const struct fetch *fetch, uint64_t bits)
+static struct probe_value read_value(struct reading *reading, const struct value_fields *value,
+				     const struct recorded_hit *hit, struct text *text)
 {
-	unsigned unused = 64 - fetch->value_bits;
-	if (fetch->format == VALUE_SIGNED)
-		return (uint64_t)((int64_t)(bits << unused) >> unused);
-	if (fetch->format == VALUE_FLOAT && fetch->value_bits == 32)
-		return value_bits_of_float((uint32_t)bits);
-	return bits << unused >> unused;
-}
-
-static void append_quoted(struct text *text, const char *bytes, size_t length, bool is_cut)
-{
-	AUTO_TEXT struct text escaped = {0};
-	for (size_t i = 0; i < MIN(length, SHOWN_STRING_MAX_BYTES); i++) {
-		if (bytes[i] == '"' || bytes[i] == '\\' || !bytes[i])
-			text_append(&escaped, "\\");
-		if (bytes[i])
-			text_append_bytes(&escaped, &bytes[i], 1);
-		else
-			text_append(&escaped, "x00");
-	}
-	text_append(text, "\"");
-	text_append_printable(text, text_string(&escaped));
-	text_append(text, is_cut || length > SHOWN_STRING_MAX_BYTES ? "\"..." : "\"");
-}
-
-/* The bytes of a field that says where they are, and how many. */
-static uint64_t locate_bytes(struct reading *reading, int index, uint64_t *start)
-{
-	const struct field *field = &reading->layout->fields.items[index];
-	uint64_t locator = read_field(reading, index);
-	*start = (locator & 0xffff) + (field->is_relative ? field->offset + field->size : 0);
-	return locator >> 16;
-}
-
-static void read_string(struct reading *reading, const struct value_fields *fields,
-			uint64_t word_mask, struct text *text)
-{
-	uint64_t start = reading->layout->fields.items[fields->value].offset, length, wanted = 0;
-	if (fields->length != NO_FIELD) {
-		wanted = read_field(reading, fields->length) & word_mask;
-		length = MIN(wanted, fields->fetch->array_count);
-	} else if (reading->layout->fields.items[fields->value].is_in_place) {
-		length = reading->layout->fields.items[fields->value].size;
-	} else {
-		length = locate_bytes(reading, fields->value, &start); /* with the NUL */
-		if (!length--) {
-			text_append(text, "<fault>");
-			return;
-		}
-	}
-	struct cursor at = cursor_at(reading->raw, start);
-	const char *bytes = cursor_bytes(&at, length);
-	reading->failed |= at.failed;
-	if (bytes)
-		append_quoted(text, bytes,
-			      fields->length == NO_FIELD ? strnlen(bytes, length) : length,
-			      wanted > length);
-}
-
-static void read_array(struct reading *reading, const struct value_fields *fields,
-		       struct text *text)
-{
-	const struct fetch *fetch = fields->fetch;
-	const struct field *field = &reading->layout->fields.items[fields->value];
-	uint64_t start = field->offset;
-	uint64_t count =
-		(field->is_dynamic ? locate_bytes(reading, fields->value, &start) : field->size) /
-		fetch->bytes;
-	text_append(text, "{");
-	for (unsigned i = 0; i < MIN(count, fetch->array_count); i++) {
-		text_append(text, i ? "," : "");
-		uint64_t bits = read_at(reading, start + i * fetch->bytes, fetch->bytes);
-		value_append_number(text, fetch->format, widen(fetch, bits));
-	}
-	text_append(text, count > fetch->array_count ? ",...}" : "}");
-}
-
-/* After a failed load the kernel leaves 0, or an earlier hit's bytes, and does not say so. */
-static bool followed_null(struct reading *reading, const struct value_fields *fields,
-			  uint64_t word_mask)
-{
-	for (size_t i = 0; i < fields->fetch->pointers.count; i++) {
-		uint64_t pointer = read_field(reading, fields->pointers[i]) & word_mask;
-		if (pointer < UNMAPPED_EDGE_BYTES || pointer > word_mask - UNMAPPED_EDGE_BYTES)
-			return true;
-	}
-	return false;
-}
-
-static struct probe_value read_value(struct reading *reading, const struct value_fields *fields,
-				     uint64_t word_mask, struct text *text)
-{
-	const struct fetch *fetch = fields->fetch;
-	struct probe_value value = {0};
-	text_clear(text);
-	if (!fetch) {
-		text_append(text, "<unavailable>");
-	} else if (followed_null(reading, fields, word_mask)) {
-		text_append(text, "<fault>");
-	} else if (fetch->format == VALUE_STRING) {
-		read_string(reading, fields, word_mask, text);
-	} else if (fetch->array_count) {
-		read_array(reading, fields, text);
-	} else {
-		value.is_number = true;
-		value.format = fetch->format;
-		value.bits = widen(fetch, read_field(reading, fields->value));
-		value_append_number(text, value.format, value.bits);
-	}
-	value.text = text_string(text);
-	return value;
+	struct cursor fields[FETCH_MAX_FIELDS];
+	for (size_t i = 0; i < value->count; i++)
+		fields[i] = field_bytes(reading, value->fields[i]);
+	return fetch_read(reading->failed ? NULL : value->fetch, fields, hit, text);
 }
 
 static struct call_key read_call(struct reading *reading, const struct planned_site *site,
@@ -359,12 +273,12 @@ bool hit_layout_read(struct hit_layout *layout, const uint8_t *raw, size_t size,
 		return false;
 	hit->site = &layout->plan->sites.items[number];
 	hit->call = read_call(&reading, hit->site, thread);
-	uint64_t word_mask =
-		UINT64_MAX >> (64 - 8 * object_identity(hit->site->object)->arch->word_bytes);
+	struct recorded_hit recorded = {object_identity(hit->site->object)->arch->word_bytes,
+					&layout->style};
 	const struct site_fields *site = &layout->sites.items[number];
 	for (size_t i = 0; i < site->values.count; i++)
 		hit->values[i] =
-			read_value(&reading, &site->values.items[i], word_mask, &layout->texts[i]);
+			read_value(&reading, &site->values.items[i], &recorded, &layout->texts[i]);
 	return !reading.failed;
 }
 

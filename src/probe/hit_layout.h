@@ -26,6 +26,8 @@ struct hit_layout;
 struct hit_layout *hit_layout_create(const struct probe_plan *plan);
 void hit_layout_destroy(struct hit_layout *layout);
 
+/* How values are written. Until this is called, they are plain. */
+void hit_layout_set_style(struct hit_layout *layout, struct value_style style);
 /* Appends the fetch arguments of the plan's site, each after a space. */
 void hit_layout_format(const struct hit_layout *layout, size_t site, struct text *definition);
 /* Learns where the kernel put the fields. */

@@ -7,6 +7,7 @@
 #include "sites/markers.h"
 #include "tracefs/tracepoint_format.h"
 #include "values/event_fields.h"
+#include "values/omissions.h"
 
 enum plan_purpose { PLAN_TEMPORARY, PLAN_LASTING, PLAN_TIMED };
 
@@ -22,6 +23,7 @@ struct planner {
 	enum plan_purpose purpose;
 	struct probe_plan *plan;
 	VECTOR(struct argument_outcome) outcomes;
+	struct omissions omissions;
 	size_t unsure_exits;
 };
 
@@ -30,6 +32,7 @@ static void planner_deinit(struct planner *planner)
 	vector_for_each (outcome, &planner->outcomes)
 		error_destroy_at_exit(&outcome->first_failure);
 	vector_deinit(&planner->outcomes);
+	omissions_deinit(&planner->omissions);
 	probe_plan_destroy(planner->plan);
 }
 
@@ -85,6 +88,14 @@ static struct error *register_value_name(struct probe_plan *plan, const char *na
 	return NULL;
 }
 
+static void warn_once(struct probe_plan *plan, const char *warning)
+{
+	vector_for_each (known, &plan->warnings)
+		if (string_equal(*known, warning))
+			return;
+	vector_push(&plan->warnings, xstrdup(warning));
+}
+
 /* Moves the fetch to the site, unless the site has it already. */
 static struct error *keep_fetch(struct probe_plan *plan, struct planned_site *site,
 				struct fetch *fetch)
@@ -92,10 +103,11 @@ static struct error *keep_fetch(struct probe_plan *plan, struct planned_site *si
 	const struct fetch *earlier = planned_site_fetch(site, fetch->name);
 	if (!earlier) {
 		TRY(register_value_name(plan, fetch->name));
+		if (fetch->caveat)
+			warn_once(plan, fetch->caveat);
 		vector_push(&site->fetches, *fetch);
 		*fetch = (struct fetch){0};
-	} else if (!string_equal(earlier->expression, fetch->expression) ||
-		   !string_equal(earlier->type, fetch->type)) {
+	} else if (!fetch_equal(earlier, fetch)) {
 		return error_advise(error_usage(_("two values are named %s"), fetch->name),
 				    _("Give one of them another name, as in NAME=VARIABLE."));
 	}
@@ -131,8 +143,14 @@ static struct error *read_arguments(struct planner *planner, const struct probe_
 			error_destroy(TAKE(outcome->first_failure));
 		if (err && !outcome->first_failure)
 			outcome->first_failure = TAKE(err);
-		vector_for_each (fetch, &fetches)
-			TRY(keep_fetch(planner->plan, planned, fetch));
+		vector_for_each (fetch, &fetches) {
+			struct value_room room = {&planned->fetches,
+						  planner->plan->value_names.count <
+							  PLAN_MAX_VALUES,
+						  planner->purpose == PLAN_LASTING};
+			if (!omissions_take(&planner->omissions, fetch, room))
+				TRY(keep_fetch(planner->plan, planned, fetch));
+		}
 	}
 	return NULL;
 }
@@ -159,7 +177,7 @@ static bool add_site(struct planner *planner, const struct probe_site *origin, u
 static bool reads_variables(const struct probe_spec *spec)
 {
 	vector_for_each (argument, &spec->arguments)
-		if (argument->kind != ARGUMENT_REGISTER && argument->kind != ARGUMENT_RETVAL)
+		if (probe_argument_reads_variables(argument))
 			return true;
 	return false;
 }
@@ -190,7 +208,9 @@ static struct error *plan_plain_site(struct planner *planner, const struct probe
 	vector_last(&planner->plan->sites).semaphore = site->marker ? site->marker->semaphore : 0;
 	if (!planner->spec->arguments.count)
 		TRY(read_event_fields(planner->plan, site));
-	return read_arguments(planner, site, FETCH_AT_SITE);
+	struct probe_site placed = *site;
+	placed.reading_address = address;
+	return read_arguments(planner, &placed, FETCH_AT_SITE);
 }
 
 static struct error *plan_user_exits(struct planner *planner, const struct probe_site *entry)
@@ -350,6 +370,7 @@ static struct error *create_plan(struct probe_scope *scope, const struct probe_s
 	}
 	TRY(judge_sites(&planner));
 	TRY(judge_arguments(&planner));
+	omissions_warn(&planner.omissions, &plan->value_names, &plan->warnings);
 	*result = TAKE(planner.plan);
 	return NULL;
 }

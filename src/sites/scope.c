@@ -95,6 +95,7 @@ static void member_destroy(struct scope_member *member)
 	kernel_rules_destroy(member->kernel_rules);
 	if (member->disassembler)
 		disassembler_destroy(member->disassembler);
+	btf_types_close(member->btf);
 	dwarf_index_destroy(member->index);
 	if (member->debug_file)
 		debug_file_close(member->debug_file);

@@ -17,6 +17,7 @@ struct scope_member {
 	struct debug_file *debug_file;
 	struct dwarf_index *index;
 	struct error *dwarf_failure;
+	struct btf_types *btf; /* on first use */
 
 	struct symbol *symbols; /* with aliases, on first use */
 	size_t symbol_count;

@@ -1,50 +1,30 @@
-/* The variables at a probe's site. */
+/* What the scope has that can describe the variables at a site. */
 #include "sites/scope_internal.h"
-#include "sites/suggestions.h"
 
-static struct error *scope_at(const struct probe_site *site, struct variable_scope *scope)
+static struct scope_member *member_of(const struct probe_site *site)
 {
-	struct scope_member *member = scope_function_of(site->function)->member;
-	*scope = (struct variable_scope){
-		.body = site->body, .line_address = site->line_address, .at_entry = site->is_entry};
-	if (site->body &&
-	    debug_file_dwarf_address(site->debug_file, site->reading_address, &scope->address))
-		return NULL;
-	if (member->dwarf_failure)
+	return scope_function_of(site->function)->member;
+}
+
+struct error *probe_site_dwarf_failure(const struct probe_site *site)
+{
+	struct scope_member *member = member_of(site);
+	if (!member_index(member, false))
 		return member_dwarf_failure(member);
 	return error_create(_("the debug data of %s does not describe %s"),
 			    object_identity(site->object)->name, site->function->name);
 }
 
-struct error *probe_site_variables(const struct probe_site *site, variable_list *variables)
+struct error *probe_site_btf(const struct probe_site *site, struct btf_types **types)
 {
-	struct variable_scope scope;
-	TRY(scope_at(site, &scope));
-	variables_list(&scope, variables);
+	struct scope_member *member = member_of(site);
+	if (!member->btf)
+		TRY(btf_types_open(member->object, &member->btf));
+	*types = member->btf;
 	return NULL;
 }
 
-struct error *probe_site_find_variable(const struct probe_site *site, const char *name,
-				       struct variable *variable)
+size_t probe_site_object_symbols(const struct probe_site *site, const struct symbol **symbols)
 {
-	enum { MAX_SHOWN = 12 };
-	struct variable_scope scope;
-	TRY(scope_at(site, &scope));
-	if (variables_find(&scope, name, variable))
-		return NULL;
-
-	AUTO_VECTOR variable_list known = {0};
-	AUTO_TEXT struct text names = {0};
-	struct suggestions suggestions = {.typed = name};
-	variables_list(&scope, &known);
-	for (size_t i = 0; i < known.count; i++) {
-		suggestions_offer(&suggestions, known.items[i].name, NULL);
-		if (i <= MAX_SHOWN)
-			text_printf(&names, "%s%s", i ? ", " : "",
-				    i < MAX_SHOWN ? known.items[i].name : "...");
-	}
-	struct error *err = error_create(_("no variable named %s is in scope at this point of %s"),
-					 name, site->function->name);
-	suggestions_advise(&suggestions, error_with_kind(err, ERROR_NO_SUCH_NAME));
-	return known.count ? error_advise(err, _("In scope here: %s."), text_string(&names)) : err;
+	return member_symbols(member_of(site), symbols);
 }

@@ -4,6 +4,7 @@
 #include "dwarf/variables.h"
 #include "sites/scope.h"
 #include "syntax/spec.h"
+#include "types/btf_types.h"
 
 /* A plain value; what it points at lives as long as the scope. */
 struct probe_site {
@@ -62,12 +63,9 @@ void probe_sites_list_doubts(const probe_site_list *sites, string_list *doubts);
 /* Translated: which other functions have the same code; NULL if none has. Free the result. */
 char *probe_site_describe_merging(const struct probe_site *site);
 
-/* Appends the parameters and locals in scope at reading_address, readable or not. */
-MUST_USE struct error *probe_site_variables(const struct probe_site *site,
-					    variable_list *variables);
-/*
- * A parameter, a local or a global. An unknown name is an error, with suggestions. One that
- * cannot be read there is found: see its `state`.
- */
-MUST_USE struct error *probe_site_find_variable(const struct probe_site *site, const char *name,
-						struct variable *variable);
+/* Why no DWARF describes the site. */
+MUST_USE NEVER_NULL struct error *probe_site_dwarf_failure(const struct probe_site *site);
+/* For a site in the kernel or a module. It is read on first use, and the scope keeps it. */
+MUST_USE struct error *probe_site_btf(const struct probe_site *site, struct btf_types **types);
+/* All the functions of the site's object, with their aliases. The scope keeps them. */
+size_t probe_site_object_symbols(const struct probe_site *site, const struct symbol **symbols);

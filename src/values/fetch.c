@@ -1,14 +1,13 @@
-/* Finds what each kind of argument starts from: a variable, the result or a register. */
+/* Finds what each kind of argument starts from, and follows it to its value. */
 #include "values/fetch.h"
-
-#include <inttypes.h>
 
 #include "base/memory.h"
 #include "dwarf/bodies.h"
-#include "dwarf/dies.h"
-#include "dwarf/types.h"
-#include "elf/go_table.h"
+#include "dwarf/name_match.h"
+#include "places/raw_places.h"
+#include "values/composite.h"
 #include "values/fetch_value.h"
+#include "values/meaning.h"
 
 void fetch_deinit(struct fetch *fetch)
 {
@@ -16,7 +15,11 @@ void fetch_deinit(struct fetch *fetch)
 	free(fetch->expression);
 	free(fetch->type);
 	free(fetch->length);
+	free(fetch->refusal);
+	free(fetch->caveat);
 	string_list_deinit(&fetch->pointers);
+	value_meaning_deinit(&fetch->meaning);
+	composite_destroy(fetch->composite);
 }
 
 void fetch_list_deinit(fetch_list *fetches)
@@ -26,55 +29,9 @@ void fetch_list_deinit(fetch_list *fetches)
 	vector_deinit(fetches);
 }
 
-bool probe_site_is_go(const struct probe_site *site)
+bool fetch_is_number(const struct fetch *fetch)
 {
-	const struct go_table *table = object_go_table(site->object);
-	struct go_function function;
-	return table && go_table_find(table, site->address, &function);
-}
-
-static struct variable_part select_nothing(const struct probe_site *site)
-{
-	return (struct variable_part){.site = site, .arch = object_identity(site->object)->arch};
-}
-
-static struct variable_part select_variable(const struct probe_site *site,
-					    const struct variable *variable)
-{
-	struct variable_part part = select_nothing(site);
-	part.variable_name = variable->name;
-	part.type = variable->type;
-	place_of_variable(variable, part.arch, &part.place);
-	return part;
-}
-
-static struct error *select_register(struct variable_part *part, const char *name)
-{
-	const struct arch *arch = part->arch;
-	AUTO_TEXT struct text names = {0};
-	for (unsigned number = 0; number < arch->register_count; number++) {
-		const char *known = arch->registers[number].probe_name;
-		if (string_equal(known, name)) {
-			struct operand operand = {.base = OPERAND_REGISTER, .number = number};
-			part->place = place_of_operand(operand, false);
-			part->is_untyped = true;
-			return NULL;
-		}
-		if (known)
-			text_printf(&names, " %%%s", known);
-	}
-	return error_advise(error_create(_("%s has no such register"), arch->name),
-			    _("Its registers:%s"), text_string(&names));
-}
-
-static Dwarf_Die first_go_result_type(const struct probe_site *site)
-{
-	AUTO_VECTOR variable_list variables = {0};
-	AUTO_ERROR struct error *err = probe_site_variables(site, &variables);
-	vector_for_each (variable, &variables)
-		if (variable->is_result)
-			return variable->type;
-	return (Dwarf_Die){0};
+	return fetch->format != VALUE_STRING && !fetch->array_count && fetch->value_bits;
 }
 
 /* A compiler that sees every caller may stop returning what none of them uses. */
@@ -86,21 +43,13 @@ static bool may_have_dropped_result(const struct probe_site *site)
 	return function.addr && die_number(&function, DW_AT_calling_convention) == DW_CC_nocall;
 }
 
-static bool is_floating(Dwarf_Die type)
-{
-	type = type_peel(type);
-	uint64_t encoding = die_number(&type, DW_AT_encoding);
-	return encoding == DW_ATE_float || encoding == DW_ATE_complex_float;
-}
-
 static struct error *select_result(struct variable_part *part, enum fetch_moment moment)
 {
 	const struct probe_site *site = part->site;
 	if (moment == FETCH_AT_SITE)
 		return error_advise(error_create(_("only a return has a return value")),
 				    _("Put the probe on FUNCTION%%return."));
-	bool is_go = probe_site_is_go(site);
-	if (is_go && part->arch->goroutine_register == ARCH_NO_REGISTER)
+	if (probe_site_is_go(site) && part->arch->goroutine_register == ARCH_NO_REGISTER)
 		return error_create(_("Go returns it on the stack on this architecture"));
 	if (may_have_dropped_result(site))
 		return error_create(_("the compiler changed how this copy returns"));
@@ -109,65 +58,72 @@ static struct error *select_result(struct variable_part *part, enum fetch_moment
 		.base = moment == FETCH_AFTER_RETURN ? OPERAND_RESULT : OPERAND_REGISTER,
 		.number = part->arch->result_register,
 	};
-	part->place = place_of_operand(operand, false);
-	part->is_untyped = !site->body;
-	if (!site->body)
+	variable_part_select_raw(part, operand, false);
+	part->is_result = true;
+	if (!site_result_type(site, &part->type))
 		return NULL;
-	part->type = is_go ? first_go_result_type(site) : type_of(site->body->die);
-	if (!type_tag(part->type))
+	part->untyped_bytes = 0;
+	if (type_kind(part->type) == TYPE_VOID)
 		return error_with_kind(error_create(_("the function returns nothing")),
 				       ERROR_NO_RESULT);
-	if (variable_part_is_aggregate(part) || is_floating(part->type) ||
+	if (type_is_aggregate(part->type) || type_kind(part->type) == TYPE_FLOAT ||
 	    variable_part_size(part) > part->arch->word_bytes)
 		return error_create(_(
 			"only an integer or a pointer that fits a register can be read as a result"));
 	return NULL;
 }
 
-static char *name_argument(const struct probe_argument *argument)
+static enum value_sense sense_by_convention(const struct variable_part *part,
+					    const struct probe_argument *argument)
 {
-	if (argument->name)
-		return xstrdup(argument->name);
-	struct text name = {0};
-	text_append(&name, argument->kind == ARGUMENT_RETVAL ? "retval" : argument->variable);
-	vector_for_each (step, &argument->steps) {
-		if (step->kind == STEP_INDEX)
-			text_printf(&name, "[%" PRId64 "]", step->index);
-		else
-			text_printf(&name, "%s%s", step->kind == STEP_DOT ? "." : "->",
-				    step->member);
-	}
-	return text_take(&name);
+	bool in_kernel = probe_site_is_kernel(part->site);
+	if (part->is_result && part->untyped_bytes)
+		return in_kernel ? SENSE_KERNEL_POINTER : SENSE_NUMBER;
+	if (type_natural_format(part->type) != VALUE_SIGNED || variable_part_size(part) < 4 ||
+	    argument->type)
+		return SENSE_NUMBER;
+	if (part->is_result && !in_kernel)
+		return probe_site_is_go(part->site) ? SENSE_NUMBER : SENSE_PROGRAM_ERRNO;
+	const char *name =
+		argument->steps.count ? vector_last(&argument->steps).member : argument->variable;
+	return in_kernel && (part->is_result || name_suggests_errno(name)) ? SENSE_KERNEL_ERRNO
+									   : SENSE_NUMBER;
 }
 
-static struct error *append_fetch(struct variable_part *part, const struct probe_argument *argument,
-				  fetch_list *fetches)
+/* Call fetch_deinit either way. */
+static struct error *make_fetch(struct variable_part *part, const struct probe_argument *argument,
+				struct fetch *fetch)
 {
+	fetch->name = probe_argument_name(argument);
 	vector_for_each (step, &argument->steps)
 		TRY(variable_part_step(part, step));
-	struct fetch fetch = {0};
-	struct error *err = fetch_value(part, argument->type, &fetch);
-	if (err) {
-		fetch_deinit(&fetch);
-		return err;
-	}
-	fetch.name = name_argument(argument);
-	vector_push(fetches, fetch);
+	TRY(fetch_value(part, argument->type, fetch));
+	if (fetch->meaning.sense == SENSE_NUMBER && fetch_is_number(fetch))
+		fetch->meaning.sense = sense_by_convention(part, argument);
 	return NULL;
 }
 
+/* Those that the kernel can record by itself come first, and so are the last to lack room. */
 static struct error *append_all(const struct probe_site *site, bool with_locals,
 				fetch_list *fetches)
 {
-	AUTO_VECTOR variable_list variables = {0};
-	TRY(probe_site_variables(site, &variables));
+	AUTO_VECTOR site_variable_list variables = {0};
+	AUTO_VECTOR fetch_list composites = {0};
+	TRY(site_variables(site, &variables));
 	vector_for_each (variable, &variables) {
 		if (!variable->is_parameter && !with_locals)
 			continue;
-		struct variable_part part = select_variable(site, variable);
+		struct variable_part part = variable_part_of_nothing(site);
+		variable_part_select(&part, variable);
 		struct probe_argument argument = {.variable = (char *)variable->name};
-		AUTO_ERROR struct error *unreadable = append_fetch(&part, &argument, fetches);
+		struct fetch fetch = {.is_optional = true};
+		AUTO_ERROR struct error *err = make_fetch(&part, &argument, &fetch);
+		fetch.refusal = err ? xstrdup(err->message) : NULL;
+		fetch_list *list = fetch.composite ? &composites : fetches;
+		vector_push(list, fetch);
 	}
+	vector_for_each (fetch, &composites)
+		vector_push(fetches, *fetch);
 	return NULL;
 }
 
@@ -176,38 +132,75 @@ static struct error *explain_gone_frame(void)
 {
 	return error_advise(
 		error_create(_("parameters and locals are gone when a function returns")),
-		_("Read them at the entry or on a line."));
+		_("Read them at the entry or on a line, or put the probe on FUNCTION%%call."));
 }
 
-static bool depends_on_frame(const struct variable *variable, const struct variable_part *part)
+static struct error *select_variable(struct variable_part *part, const char *name)
 {
+	struct site_variable variable;
+	TRY(site_find_variable(part->site, name, &variable));
+	variable_part_select(part, &variable);
 	const struct piece *piece = &part->place.pieces[0];
-	return !variable->is_global && (part->place.count > 1 || !piece->in_memory ||
+	bool depends_on_frame =
+		!variable.is_global && (part->place.count > 1 || !piece->in_memory ||
 					piece->operand.base != OPERAND_GLOBAL);
+	return !part->is_at_site && depends_on_frame ? explain_gone_frame() : NULL;
+}
+
+static struct error *select_root(struct variable_part *part, enum fetch_moment moment,
+				 const struct probe_argument *argument)
+{
+	switch (argument->kind) {
+	case ARGUMENT_REGISTER:
+		return variable_part_select_register(part, argument->variable);
+	case ARGUMENT_RETVAL:
+		return select_result(part, moment);
+	case ARGUMENT_NUMBERED:
+		return part->is_at_site ? variable_part_select_numbered(part, argument->number)
+					: explain_gone_frame();
+	case ARGUMENT_SYMBOL:
+		return variable_part_select_symbol(part, argument->variable, argument->number);
+	case ARGUMENT_DURATION:
+		return error_advise(error_create(_("only a call has a duration")),
+				    _("Put the probe on FUNCTION%%call."));
+	default:
+		return select_variable(part, argument->variable);
+	}
+}
+
+static char *caveat_of(const struct probe_site *site, const struct probe_argument *argument)
+{
+	const char *name = site->symbol.name;
+	if (argument->kind != ARGUMENT_NUMBERED || site->marker || !name ||
+	    name_length_without_suffix(name) == strlen(name))
+		return NULL;
+	return xasprintf(
+		_("$argN counts the arguments of %s, which may not be those in the source"), name);
 }
 
 static struct error *translate(const struct probe_site *site, enum fetch_moment moment,
 			       const struct probe_argument *argument, fetch_list *fetches)
 {
-	struct variable_part part = select_nothing(site);
+	struct variable_part part = variable_part_of_nothing(site);
+	part.is_at_site = moment == FETCH_AT_SITE;
 	if (!part.arch)
 		return error_create(_("the architecture is not known"));
 	if (argument->kind == ARGUMENT_PARAMS || argument->kind == ARGUMENT_VARS)
-		return moment == FETCH_AT_SITE
-			       ? append_all(site, argument->kind == ARGUMENT_VARS, fetches)
-			       : explain_gone_frame();
-	if (argument->kind == ARGUMENT_REGISTER) {
-		TRY(select_register(&part, argument->variable));
-	} else if (argument->kind == ARGUMENT_RETVAL) {
-		TRY(select_result(&part, moment));
+		return part.is_at_site ? append_all(site, argument->kind == ARGUMENT_VARS, fetches)
+				       : explain_gone_frame();
+	CLEANUP(fetch_deinit) struct fetch fetch = {.caveat = caveat_of(site, argument)};
+	if (argument->kind == ARGUMENT_COMM) {
+		fetch.name = probe_argument_name(argument);
+		fetch.expression = xstrdup("$comm");
+		fetch.type = xstrdup("string");
+		fetch.format = VALUE_STRING;
 	} else {
-		struct variable variable;
-		TRY(probe_site_find_variable(site, argument->variable, &variable));
-		part = select_variable(site, &variable);
-		if (moment != FETCH_AT_SITE && depends_on_frame(&variable, &part))
-			return explain_gone_frame();
+		TRY(select_root(&part, moment, argument));
+		TRY(make_fetch(&part, argument, &fetch));
 	}
-	return append_fetch(&part, argument, fetches);
+	vector_push(fetches, fetch);
+	fetch = (struct fetch){0};
+	return NULL;
 }
 
 struct error *fetch_translate(const struct probe_site *site, enum fetch_moment moment,
@@ -217,41 +210,38 @@ struct error *fetch_translate(const struct probe_site *site, enum fetch_moment m
 	return err ? error_wrap(err, _("cannot read %s"), argument->text) : NULL;
 }
 
-static struct error *check_aggregate(const struct variable_part *part)
-{
-	const char *refusal = _("optimized out here");
-	uint64_t start = part->bit_offset / 8, size = variable_part_size(part) ?: 1;
-	for (size_t i = 0; i < part->place.count; i++) {
-		const struct piece *piece = &part->place.pieces[i];
-		if (piece->size &&
-		    (piece->start >= start + size || piece->start + piece->size <= start))
-			continue;
-		if (!piece->refusal)
-			return NULL;
-		refusal = piece->refusal;
-	}
-	return error_create("%s", refusal);
-}
-
-static struct error *check_readable(struct variable_part *part, const struct probe_step *steps,
-				    size_t step_count)
-{
-	for (size_t i = 0; i < step_count; i++)
-		TRY(variable_part_step(part, &steps[i]));
-	if (type_tag(part->type) == DW_TAG_reference_type)
-		TRY(variable_part_follow(part));
-	if (variable_part_is_aggregate(part) && !fetch_is_counted_string(part->type))
-		return check_aggregate(part);
-	CLEANUP(fetch_deinit) struct fetch fetch = {0};
-	return fetch_value(part, NULL, &fetch);
-}
-
-char *fetch_refusal(const struct probe_site *site, const struct variable *variable,
+char *fetch_refusal(const struct probe_site *site, const struct site_variable *variable,
 		    const struct probe_step *steps, size_t step_count)
 {
-	if (!object_identity(site->object)->arch)
+	struct variable_part part = variable_part_of_nothing(site);
+	if (!part.arch)
 		return xstrdup(_("the architecture is not known"));
-	struct variable_part part = select_variable(site, variable);
-	AUTO_ERROR struct error *err = check_readable(&part, steps, step_count);
+	variable_part_select(&part, variable);
+	AUTO_ERROR struct error *err = NULL;
+	for (size_t i = 0; i < step_count && !err; i++)
+		err = variable_part_step(&part, &steps[i]);
+	err = err ?: fetch_check_value(&part);
 	return err ? xstrdup(err->message) : NULL;
+}
+
+struct error *fetch_check_lasting(const struct fetch *fetch)
+{
+	if (fetch->length)
+		return error_advise(
+			error_create(_("the kernel reads only strings that end in NUL")),
+			_("Use --trace, or name its pointer and its length."));
+	if (fetch->composite && !fetch_is_number(fetch))
+		return error_advise(error_create(_("a whole structure or array")),
+				    _("Use --trace, or name one member or element of it."));
+	if (fetch->composite)
+		return error_advise(
+			error_create(_("computed in a way that the kernel cannot express")),
+			_("Use --trace, which records its inputs and computes it."));
+	if (fetch->format == VALUE_SIGNED && fetch->type[0] == 'b')
+		return error_advise(error_create(_("the kernel would drop the sign of these bits")),
+				    _("Use --trace, or add :u to take them as unsigned."));
+	if (fetch->meaning.sense == SENSE_SYMBOL && !string_equal(fetch->type, "symbol"))
+		return error_advise(error_create(_("the kernel can name only its own addresses")),
+				    _("Use --trace."));
+	return NULL;
 }

@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "sites/sites.h"
+#include "places/site_variable.h"
 #include "values/value_summary.h"
 
 /* One value. It owns its strings, and does not depend on the scope. */
 struct fetch {
 	char *name;	  /* for people: "file->f_mode" */
-	char *expression; /* "+68(%di)" */
+	char *expression; /* "+68(%di)"; this and the type are NULL for a composite */
 	char *type;	  /* "u32", "string", "b3@4/8", "x8[16]" */
 
 	/* How to read what the kernel records. */
@@ -20,6 +20,12 @@ struct fetch {
 	uint8_t array_count; /* 0 unless it is an array */
 	char *length; /* of a Go or Rust string, whose first bytes are the array; else NULL */
 	string_list pointers; /* that are followed on the way: the kernel reports no null one */
+	struct value_meaning meaning;
+	struct composite *composite; /* if the kernel records only its inputs; else NULL */
+
+	bool is_optional; /* one of $params or $vars */
+	char *refusal;	  /* why an optional one cannot be read; then only its name holds */
+	char *caveat;	  /* translated: how it may not be what was meant; or NULL */
 };
 
 typedef VECTOR(struct fetch) fetch_list;
@@ -30,22 +36,25 @@ enum fetch_moment {
 	FETCH_AFTER_RETURN /* in the kernel's own return probe on that function */
 };
 
-/* Appends one fetch; for $params and $vars, one for each variable that can be read. */
+/* Appends one fetch; for $params and $vars, one for each variable: see omissions.h. */
 MUST_USE struct error *fetch_translate(const struct probe_site *site, enum fetch_moment moment,
 				       const struct probe_argument *argument, fetch_list *fetches);
 void fetch_deinit(struct fetch *fetch);
 void fetch_list_deinit(fetch_list *fetches);
 
+/* Do they record the same fields? */
+bool fetch_equal(const struct fetch *a, const struct fetch *b);
+/* Rather than a string, an array or a structure. */
+bool fetch_is_number(const struct fetch *fetch);
+/* Fails, with only the reason, if the kernel could not print the value by itself. */
+MUST_USE struct error *fetch_check_lasting(const struct fetch *fetch);
 /* Go's string and Rust's &str: structures that a probe reads as one value. */
-bool fetch_is_counted_string(Dwarf_Die type);
+bool fetch_is_counted_string(struct type type);
 
 /*
  * Why a probe cannot read the variable, or what the steps lead to from it; NULL if it can. The
  * reason is short and translated, and the caller frees it. A structure counts as readable if
  * some of its bytes are.
  */
-char *fetch_refusal(const struct probe_site *site, const struct variable *variable,
+char *fetch_refusal(const struct probe_site *site, const struct site_variable *variable,
 		    const struct probe_step *steps, size_t step_count);
-
-/* Is the site in Go code, rather than in the C that a Go program may hold? */
-bool probe_site_is_go(const struct probe_site *site);

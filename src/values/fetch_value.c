@@ -2,60 +2,15 @@
 #include "values/fetch_value.h"
 
 #include "base/memory.h"
-#include "dwarf/dies.h"
-#include "dwarf/types.h"
-#include "values/operand_text.h"
+#include "places/operand_text.h"
+#include "places/translation.h"
+#include "values/composite_build.h"
+#include "values/meaning.h"
 
 enum { KERNEL_MAX_ARRAY_COUNT = 64 };
 
 static const char format_letters[] = {
 	[VALUE_SIGNED] = 's', [VALUE_UNSIGNED] = 'u', [VALUE_HEX] = 'x', [VALUE_FLOAT] = 'x'};
-
-static uint64_t encoding_of(Dwarf_Die type)
-{
-	if (type_tag(type) == DW_TAG_enumeration_type && type_of(type_peel(type)).addr)
-		type = type_of(type_peel(type));
-	type = type_peel(type);
-	return type.addr ? die_number(&type, DW_AT_encoding) : 0;
-}
-
-static enum value_format natural_format(Dwarf_Die type)
-{
-	switch (encoding_of(type)) {
-	case DW_ATE_signed:
-	case DW_ATE_signed_char:
-		return VALUE_SIGNED;
-	case DW_ATE_unsigned:
-	case DW_ATE_unsigned_char:
-	case DW_ATE_boolean:
-	case DW_ATE_UTF:
-		return VALUE_UNSIGNED;
-	case DW_ATE_float:
-		return VALUE_FLOAT;
-	default:
-		return VALUE_HEX;
-	}
-}
-
-/* Not uint8_t and its kin, which hold bytes rather than text. */
-static bool type_is_plain_char(Dwarf_Die type)
-{
-	type = type_peel(type);
-	return type_tag(type) == DW_TAG_base_type && string_equal(dwarf_diename(&type), "char") &&
-	       dwarf_bytesize(&type) == 1;
-}
-
-static bool is_array(const struct variable_part *part)
-{
-	return type_tag(part->type) == DW_TAG_array_type;
-}
-
-bool variable_part_is_aggregate(const struct variable_part *part)
-{
-	int tag = type_tag(part->type);
-	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
-	       tag == DW_TAG_union_type || tag == DW_TAG_array_type;
-}
 
 static bool is_big_endian(const struct variable_part *part)
 {
@@ -103,13 +58,27 @@ static struct error *find_container(const struct variable_part *part, unsigned b
 	return NULL;
 }
 
+static bool needs_composite(const struct variable_part *part, unsigned bits)
+{
+	uint64_t start = part->bit_offset / 8, size = (part->bit_offset % 8 + bits + 7) / 8;
+	struct piece piece = place_find(&part->place, start, 1);
+	if (piece.refusal)
+		return false;
+	return part->is_in_virtual_base || piece.is_computed ||
+	       (!piece.in_memory && operand_needs_arithmetic(&piece.operand)) ||
+	       (piece.size && start + size > piece.start + piece.size);
+}
+
 static struct error *fetch_number(const struct variable_part *part, unsigned bits,
 				  struct fetch *fetch)
 {
+	fetch->value_bits = bits;
+	fetch->bytes = bytes_to_hold(bits);
+	if (needs_composite(part, bits))
+		return composite_of_number(part, bits, fetch->format, &fetch->composite);
 	struct container container = {0};
 	TRY(find_container(part, bits, &container));
 	fetch->bytes = container.bytes;
-	fetch->value_bits = bits;
 	if (bits == 8 * container.bytes)
 		fetch->type = xasprintf("%c%u", format_letters[fetch->format], bits);
 	else
@@ -120,34 +89,32 @@ static struct error *fetch_number(const struct variable_part *part, unsigned bit
 /* For a string or an array: the selected aggregate itself, or what a pointer points at. */
 static struct error *fetch_memory(struct variable_part *part, struct fetch *fetch)
 {
-	if (!variable_part_is_aggregate(part)) {
+	if (!type_is_aggregate(part->type) && !variable_part_is_raw_memory(part)) {
 		uint64_t size = variable_part_size(part);
 		if (part->bit_size || (size && size != part->arch->word_bytes))
 			return error_create(_("neither a pointer nor an array"));
 		TRY(variable_part_follow(part));
 	}
-	struct piece piece = place_find(&part->place, part->bit_offset / 8, 1);
-	if (!piece.refusal && (!piece.in_memory || piece.size))
-		piece.refusal = _("not in memory as a whole");
-	piece.operand.addend += part->bit_offset / 8;
-	const char *refusal = piece.refusal ?: operand_load(&piece.operand);
+	struct operand address;
+	TRY(variable_part_address(part, &address));
+	const char *refusal = operand_load(&address);
 	if (refusal)
 		return error_create("%s", refusal);
-	return operand_format(part, &piece.operand, &fetch->expression);
+	return operand_format(part, &address, &fetch->expression);
 }
 
 /* Go's string and Rust's &str are a pointer and a length, and have no NUL at their end. */
-static const char *counted_string_member(Dwarf_Die type, const char **length_member)
+static const char *counted_string_member(struct type type, const char **length_member)
 {
-	type = type_peel(type);
-	const char *name = type_tag(type) == DW_TAG_structure_type ? dwarf_diename(&type) : NULL;
+	struct type_facts facts = type_facts(type);
+	const char *name = facts.kind == TYPE_STRUCTURE ? facts.name : NULL;
 	*length_member = string_equal(name, "string") ? "len" : "length";
 	return string_equal(name, "string") ? "str"
 	       : string_equal(name, "&str") ? "data_ptr"
 					    : NULL;
 }
 
-bool fetch_is_counted_string(Dwarf_Die type)
+bool fetch_is_counted_string(struct type type)
 {
 	const char *length_member;
 	return counted_string_member(type, &length_member);
@@ -161,6 +128,8 @@ static struct error *fetch_counted_string(struct variable_part *part, struct fet
 	CLEANUP(fetch_deinit) struct fetch counted = {0};
 	TRY(variable_part_step(&length, &(struct probe_step){STEP_DOT, (char *)length_member, 0}));
 	TRY(fetch_number(&length, 8U * part->arch->word_bytes, &counted));
+	if (counted.composite)
+		return error_create("%s", translation_too_complex());
 	fetch->length = TAKE(counted.expression);
 	fetch->format = VALUE_STRING;
 	fetch->bytes = 1;
@@ -168,7 +137,7 @@ static struct error *fetch_counted_string(struct variable_part *part, struct fet
 	fetch->type = xasprintf("x8[%d]", KERNEL_MAX_ARRAY_COUNT);
 	TRY(variable_part_step(part, &(struct probe_step){STEP_DOT, (char *)bytes_member, 0}));
 	TRY(fetch_memory(part, fetch));
-	part->pointer_count--; /* an empty string's pointer may be null */
+	part->pointer_count -= part->pointer_count > 0; /* an empty string's pointer may be null */
 	return NULL;
 }
 
@@ -176,30 +145,59 @@ static struct error *fetch_string(struct variable_part *part, const char *type, 
 {
 	if (fetch_is_counted_string(part->type))
 		return fetch_counted_string(part, fetch);
-	if (variable_part_is_aggregate(part) && !is_array(part))
+	if (type_is_aggregate(part->type) && type_kind(part->type) != TYPE_ARRAY)
 		return error_create(_("neither a pointer nor an array"));
 	fetch->format = VALUE_STRING;
 	fetch->type = xstrdup(type);
 	return fetch_memory(part, fetch);
 }
 
+static bool is_string(const struct variable_part *part)
+{
+	struct operand address;
+	if (type_kind(part->type) != TYPE_ARRAY || !type_is_plain_char(type_target(part->type)))
+		return fetch_is_counted_string(part->type);
+	AUTO_ERROR struct error *scattered = variable_part_address(part, &address);
+	return !scattered;
+}
+
+static enum value_format natural_format(const struct variable_part *part)
+{
+	if (!part->untyped_bytes)
+		return type_natural_format(part->type);
+	if (part->is_untyped_float)
+		return part->untyped_bytes >= sizeof(float) ? VALUE_FLOAT : VALUE_HEX;
+	return value_format_of_sign(part->untyped_sign);
+}
+
 static struct error *fetch_by_own_type(struct variable_part *part, struct fetch *fetch)
 {
-	uint64_t size = variable_part_size(part);
-	Dwarf_Die element = is_array(part) ? type_of(type_peel(part->type)) : (Dwarf_Die){0};
-	if (fetch_is_counted_string(part->type) || type_is_plain_char(element))
+	if (is_string(part))
 		return fetch_string(part, "string", fetch);
-	if (variable_part_is_aggregate(part))
-		return error_advise(error_create(_("a whole structure or array")),
-				    _("Name one member or element of it."));
-	if (part->is_untyped)
-		size = part->arch->word_bytes;
+	if (type_is_aggregate(part->type))
+		return composite_of_aggregate(part, true, &fetch->composite);
+	uint64_t size = variable_part_size(part);
 	if (!size || size > 8 || size != bytes_to_hold(8 * size) || part->bit_size > 64)
 		return error_create(_("of a type that probes cannot read"));
-	fetch->format = natural_format(part->type);
-	if (fetch->format == VALUE_FLOAT && size < 4)
-		fetch->format = VALUE_HEX;
+	fetch->format = natural_format(part);
+	fetch->meaning = type_meaning(part->type, probe_site_is_kernel(part->site));
 	return fetch_number(part, part->bit_size ?: 8 * size, fetch);
+}
+
+static struct error *fetch_symbol(struct variable_part *part, struct fetch *fetch)
+{
+	uint8_t word_bytes = part->arch->word_bytes;
+	if (part->bit_size ||
+	    (variable_part_size(part) != word_bytes && !variable_part_is_raw_memory(part)))
+		return error_create(_("not of the size of an address"));
+	fetch->format = VALUE_HEX;
+	fetch->meaning.sense = SENSE_SYMBOL;
+	TRY(fetch_number(part, 8U * word_bytes, fetch));
+	if (probe_site_is_kernel(part->site) && fetch->type && fetch->type[0] == 'x') {
+		free(fetch->type);
+		fetch->type = xstrdup("symbol");
+	}
+	return NULL;
 }
 
 /* s, u or x, then perhaps a width, then perhaps [COUNT]. */
@@ -225,20 +223,23 @@ static struct error *fetch_by_given_type(struct variable_part *part, const char 
 {
 	if (string_equal(type, "string") || string_equal(type, "ustring"))
 		return fetch_string(part, type, fetch);
+	if (string_equal(type, "symbol"))
+		return fetch_symbol(part, fetch);
 	unsigned long bits;
 	if (!parse_number_type(type, fetch, &bits))
 		return error_advise(error_usage(_("%s is not a type"), type),
 				    _("The types are u, s and x with 8, 16, 32 or 64, arrays such "
-				      "as x8[16] of up to 64, string and ustring."));
+				      "as x8[16] of up to 64, string, ustring and symbol."));
 	if (fetch->array_count) {
 		fetch->bytes = bits / 8;
 		fetch->value_bits = bits;
 		fetch->type = xasprintf("%c%lu[%u]", type[0], bits, fetch->array_count);
 		return fetch_memory(part, fetch);
 	}
-	uint64_t size = part->is_untyped ? part->arch->word_bytes : variable_part_size(part);
-	uint64_t own_bits = part->bit_size ?: 8 * size;
-	if (!own_bits || (!bits && (own_bits > 64 || variable_part_is_aggregate(part))))
+	uint64_t own_bits = part->bit_size ?: 8 * variable_part_size(part);
+	if (bits && variable_part_is_raw_memory(part))
+		own_bits = bits;
+	if (!own_bits || (!bits && (own_bits > 64 || type_is_aggregate(part->type))))
 		return error_create(_("of a type that probes cannot read"));
 	/* Bits beyond the variable's own would be its neighbour's, or stale. */
 	return fetch_number(part, bits ? MIN(bits, own_bits) : own_bits, fetch);
@@ -246,14 +247,13 @@ static struct error *fetch_by_given_type(struct variable_part *part, const char 
 
 struct error *fetch_value(struct variable_part *part, const char *type, struct fetch *fetch)
 {
-	int tag = type_tag(part->type);
-	if (tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type)
+	if (type_kind(part->type) == TYPE_REFERENCE)
 		TRY(variable_part_follow(part));
 	TRY(type ? fetch_by_given_type(part, type, fetch) : fetch_by_own_type(part, fetch));
 
 	for (size_t i = 0; i < part->pointer_count; i++) {
 		struct operand pointer = part->pointers[i];
-		if (pointer.base == OPERAND_GLOBAL && !pointer.load_count)
+		if (operand_is_address(&pointer))
 			continue;
 		char *expression = NULL;
 		pointer.addend = 0;
@@ -261,4 +261,14 @@ struct error *fetch_value(struct variable_part *part, const char *type, struct f
 		vector_push(&fetch->pointers, expression);
 	}
 	return NULL;
+}
+
+struct error *fetch_check_value(struct variable_part *part)
+{
+	CLEANUP(fetch_deinit) struct fetch fetch = {0};
+	if (type_kind(part->type) == TYPE_REFERENCE)
+		TRY(variable_part_follow(part));
+	if (type_is_aggregate(part->type) && !is_string(part))
+		return composite_of_aggregate(part, false, &fetch.composite);
+	return fetch_value(part, NULL, &fetch);
 }

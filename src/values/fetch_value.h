@@ -1,9 +1,8 @@
-/* The last step of a fetch: how to read the selected part, by its own type or one that was given.
- */
+/* The last step of a fetch: how to read the selected part, by its own type or a given one. */
 #pragma once
 
+#include "places/variable_part.h"
 #include "values/fetch.h"
-#include "values/variable_part.h"
 
 /*
  * Fills in all but the name. `type` is what stood after the colon, or NULL. The part may be
@@ -11,5 +10,5 @@
  */
 MUST_USE struct error *fetch_value(struct variable_part *part, const char *type,
 				   struct fetch *fetch);
-/* A structure, a union or an array: what has parts to select. */
-bool variable_part_is_aggregate(const struct variable_part *part);
+/* Whether that would succeed with no type given. It is quicker for a structure. */
+MUST_USE struct error *fetch_check_value(struct variable_part *part);

@@ -1,8 +1,6 @@
 /* Counts a variable's values, forgetting the rarest when there are too many. */
 #include "values/value_summary.h"
 
-#include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 
 #include "base/memory.h"
@@ -12,49 +10,6 @@ static double double_of_bits(uint64_t bits)
 	double value;
 	memcpy(&value, &bits, sizeof(value));
 	return value;
-}
-
-uint64_t value_bits_of_float(uint32_t bits)
-{
-	float narrow;
-	memcpy(&narrow, &bits, sizeof(narrow));
-	char digits[32];
-	for (int precision = 6; precision <= 9; precision++) {
-		snprintf(digits, sizeof(digits), "%.*g", precision, narrow);
-		if (strtof(digits, NULL) == narrow)
-			break;
-	}
-	double wide = strtod(digits, NULL);
-	uint64_t wide_bits;
-	memcpy(&wide_bits, &wide, sizeof(wide));
-	return wide_bits;
-}
-
-/* The fewest digits that read back as the same number, with a point in every locale. */
-static void append_double(struct text *text, double value)
-{
-	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), earlier = uselocale(plain);
-	char digits[40];
-	for (int precision = 15; precision <= 17; precision++) {
-		snprintf(digits, sizeof(digits), "%.*g", precision, value);
-		if (strtod(digits, NULL) == value)
-			break;
-	}
-	uselocale(earlier);
-	freelocale(plain);
-	text_append(text, digits);
-}
-
-void value_append_number(struct text *text, enum value_format format, uint64_t bits)
-{
-	if (format == VALUE_SIGNED)
-		text_printf(text, "%" PRId64, (int64_t)bits);
-	else if (format == VALUE_UNSIGNED)
-		text_printf(text, "%" PRIu64, bits);
-	else if (format == VALUE_FLOAT)
-		append_double(text, double_of_bits(bits));
-	else
-		text_printf(text, "0x%" PRIx64, bits);
 }
 
 static bool is_less(enum value_format format, uint64_t a, uint64_t b)
@@ -98,10 +53,18 @@ void value_summary_add(struct value_summary *summary, const struct probe_value *
 {
 	if (value->is_number)
 		widen_range(summary, value->format, value->bits);
-	uint64_t hash = hash_string(value->text);
+	/* Here the number stays in reach. */
+	AUTO_TEXT struct text both = {0};
+	if (value->is_decoded) {
+		text_printf(&both, "%s (", value->text);
+		value_append_number(&both, value->format, value->bits);
+		text_append(&both, ")");
+	}
+	const char *text = value->is_decoded ? text_string(&both) : value->text;
+	uint64_t hash = hash_string(text);
 	hash_index_for_each (probe, &summary->index, hash) {
 		struct value_count *seen = &summary->counts.items[probe.item];
-		if (string_equal(seen->text, value->text)) {
+		if (string_equal(seen->text, text)) {
 			seen->count++;
 			return;
 		}
@@ -109,7 +72,7 @@ void value_summary_add(struct value_summary *summary, const struct probe_value *
 	if (summary->counts.count == VALUE_SUMMARY_MAX_DISTINCT)
 		forget_rarer_half(summary);
 	hash_index_add(&summary->index, hash, (uint32_t)summary->counts.count);
-	vector_push(&summary->counts, (struct value_count){xstrdup(value->text), 1});
+	vector_push(&summary->counts, (struct value_count){xstrdup(text), 1});
 }
 
 void value_summary_deinit(struct value_summary *summary)

@@ -2,22 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "base/text.h"
-#include "base/vector.h"
-
-enum value_format { VALUE_SIGNED, VALUE_UNSIGNED, VALUE_HEX, VALUE_FLOAT, VALUE_STRING };
-
-/* One variable at one hit. */
-struct probe_value {
-	const char *text; /* as shown; printable */
-	bool is_number;	  /* false for a string, an array, or what could not be read */
-	enum value_format format;
-	uint64_t bits; /* sign-extended if signed; a double's if VALUE_FLOAT */
-};
-
-/* The bits of the double that is written with the same digits as this float. */
-uint64_t value_bits_of_float(uint32_t bits);
-void value_append_number(struct text *text, enum value_format format, uint64_t bits);
+#include "values/value_text.h"
 
 enum {
 	VALUE_SUMMARY_MAX_DISTINCT = 1024,

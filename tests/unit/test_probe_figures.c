@@ -101,8 +101,10 @@ static void add_signed(struct value_summary *summary, int64_t number)
 {
 	AUTO_TEXT struct text text = {0};
 	value_append_number(&text, VALUE_SIGNED, (uint64_t)number);
-	value_summary_add(summary, &(struct probe_value){text_string(&text), true, VALUE_SIGNED,
-							 (uint64_t)number});
+	value_summary_add(summary, &(struct probe_value){.text = text_string(&text),
+							 .is_number = true,
+							 .format = VALUE_SIGNED,
+							 .bits = (uint64_t)number});
 }
 
 TEST(a_common_value_is_found_after_many_rare_ones)

@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/console.h"
-#include "dwarf/types.h"
 #include "elf/demangle.h"
 #include "kernel/kernel.h"
 #include "objects/source_file.h"
@@ -170,7 +169,7 @@ static void print_site(const struct probe_site *site, bool demangles)
 	console_print_result("%s", text_string(&line));
 }
 
-static void print_variables(const struct probe_site *site, const variable_list *variables,
+static void print_variables(const struct probe_site *site, const site_variable_list *variables,
 			    bool demangles)
 {
 	/* Piped, this is output for scripts, whose words do not change with the locale. */
@@ -202,8 +201,8 @@ static struct error *show_variables(struct probe_scope *scope, const struct prob
 	AUTO_ERROR struct error *failure = NULL;
 	bool has_printed = false;
 	vector_for_each (site, &sites) {
-		AUTO_VECTOR variable_list variables = {0};
-		AUTO_ERROR struct error *err = probe_site_variables(site, &variables);
+		AUTO_VECTOR site_variable_list variables = {0};
+		AUTO_ERROR struct error *err = site_variables(site, &variables);
 		if (err && !failure)
 			failure = TAKE(err);
 		else if (!err) {

@@ -1,7 +1,7 @@
 /* Spells an operand as a fetch argument of the kernel. */
 #pragma once
 
-#include "values/variable_part.h"
+#include "places/variable_part.h"
 
 /*
  * The caller frees *expression. The part gives the site, and the name of a global.
@@ -9,3 +9,7 @@
  */
 MUST_USE struct error *operand_format(const struct variable_part *part,
 				      const struct operand *operand, char **expression);
+/* For a global's address, which is what the expression records plus `distance`. */
+MUST_USE struct error *operand_format_address(const struct variable_part *part,
+					      const struct operand *global, char **expression,
+					      uint64_t *distance);

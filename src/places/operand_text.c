@@ -1,12 +1,14 @@
 /* Spells operands, and finds a way to name each global that holds wherever its code is loaded. */
-#include "values/operand_text.h"
+#include "places/operand_text.h"
 
 #include <inttypes.h>
 
 #include "base/memory.h"
-#include "files/file.h"
+#include "base/text.h"
 #include "kernel/kernel.h"
-#include "values/global_slot.h"
+#include "places/data_symbols.h"
+#include "places/global_slot.h"
+#include "places/translation.h"
 
 enum { KERNEL_MAX_ARGUMENT_BYTES = 63, LONGEST_TYPE_BYTES = sizeof(":b63@63/64") - 1 };
 
@@ -51,18 +53,12 @@ static struct error *format_user_global(const struct variable_part *part, uint64
 	return NULL;
 }
 
-/* The kernel takes the first symbol of a name, in whichever module. */
-static bool is_ambiguous_in_kernel(const char *name)
+/* The kernel takes the first symbol of a name: its own, or else that of whichever module. */
+static bool is_ambiguous_in_kernel(struct object *module, const char *name)
 {
-	AUTO_FCLOSE FILE *symbols = fopen("/proc/kallsyms", "re");
-	AUTO_FREE char *line = NULL;
-	size_t capacity = 0, count = 0;
-	while (symbols && getline(&line, &capacity, symbols) > 0) {
-		line[strcspn(line, "\t\n")] = '\0';
-		const char *space = strrchr(line, ' ');
-		count += space && string_equal(space + 1, name);
-	}
-	return count > 1;
+	struct kernel_name found =
+		kernel_name_look_up(object_store_of(module), name, kernel_module_name(module));
+	return found.count > found.module_count || found.module_count > 1;
 }
 
 static struct error *format_module_global(const struct variable_part *part, uint64_t address,
@@ -72,10 +68,12 @@ static struct error *format_module_global(const struct variable_part *part, uint
 	const char *name = part->variable_name;
 	uint64_t named, runtime;
 	if (kernel_find_elf_symbol(module, name, &named) && named == address &&
-	    !(kernel_object_is_running(module) && is_ambiguous_in_kernel(name)))
+	    !is_ambiguous_in_kernel(module, name))
 		text_printf(text, offset ? "@%s%+" PRId64 : "@%s", name, (int64_t)offset);
-	else if (kernel_runtime_address(module, address, &runtime))
+	else if (kernel_runtime_data_address(module, address, &runtime))
 		text_printf(text, "@0x%" PRIx64, runtime + offset);
+	else if (!kernel_object_is_running(module))
+		return error_advise(no_address(), _("It can once the module is loaded."));
 	else
 		return no_address();
 	return NULL;
@@ -88,19 +86,34 @@ static bool is_per_cpu(struct object *object, uint64_t address)
 	       address - start < size;
 }
 
-/* The load at `offset` from a global. */
-static struct error *format_global(const struct variable_part *part, uint64_t in_dwarf,
-				   uint64_t offset, struct text *text)
+static struct error *find_in_object(const struct probe_site *site, const struct operand *global,
+				    uint64_t *address)
 {
-	const struct probe_site *site = part->site;
-	uint64_t address;
-	if (!debug_file_object_address(site->debug_file, in_dwarf, &address))
+	*address = global->number;
+	if (global->base == OPERAND_GLOBAL &&
+	    !debug_file_object_address(site->debug_file, global->number, address))
 		return no_address();
-	enum object_kind kind = object_identity(site->object)->kind;
-	if (kind == OBJECT_FILE)
-		return address ? format_user_global(part, address, offset, text) : no_address();
-	if (is_per_cpu(site->object, address))
+	if (!probe_site_is_kernel(site))
+		return *address ? NULL : no_address();
+	if (is_per_cpu(site->object, *address))
 		return error_create(_("per-CPU, which probes cannot read"));
+	return NULL;
+}
+
+/* The first load from a global. */
+static struct error *format_global(const struct variable_part *part, const struct operand *global,
+				   struct text *text)
+{
+	uint64_t address, offset = global->offsets[0];
+	if (global->base == OPERAND_KERNEL_NAME) {
+		text_printf(text, offset ? "@%s%+" PRId64 : "@%s", part->variable_name,
+			    (int64_t)offset);
+		return NULL;
+	}
+	TRY(find_in_object(part->site, global, &address));
+	enum object_kind kind = object_identity(part->site->object)->kind;
+	if (kind == OBJECT_FILE)
+		return format_user_global(part, address, offset, text);
 	if (kind == OBJECT_MODULE)
 		return format_module_global(part, address, offset, text);
 	text_printf(text, "@_stext%+" PRId64, (int64_t)(address + offset - KERNEL_TEXT_ADDRESS));
@@ -118,12 +131,14 @@ static struct error *format_base(const struct variable_part *part, const struct 
 		text_append(text, "$retval");
 		break;
 	case OPERAND_CONSTANT:
-		text_printf(
-			text, "\\%" PRId64,
-			(int64_t)(operand->number + (operand->load_count ? 0 : operand->addend)));
+		if (operand->load_count)
+			text_printf(text, "@0x%" PRIx64, operand->number + operand->offsets[0]);
+		else
+			text_printf(text, "\\%" PRId64,
+				    (int64_t)(operand->number + operand->addend));
 		break;
-	case OPERAND_GLOBAL:
-		return format_global(part, operand->number, operand->offsets[0], text);
+	default:
+		return format_global(part, operand, text);
 	}
 	return NULL;
 }
@@ -131,15 +146,13 @@ static struct error *format_base(const struct variable_part *part, const struct 
 struct error *operand_format(const struct variable_part *part, const struct operand *operand,
 			     char **expression)
 {
-	bool is_constant = operand->base == OPERAND_CONSTANT && !operand->load_count;
-	if ((operand->addend && !is_constant) ||
-	    (operand->base == OPERAND_GLOBAL && !operand->load_count))
-		return error_create(_("computed in a way that a probe cannot express"));
+	if (operand_needs_arithmetic(operand))
+		return error_create("%s", translation_too_complex());
 	if (operand->load_count > 1)
 		TRY(check_pointers_can_be_loaded(part));
 
 	AUTO_TEXT struct text text = {0};
-	size_t first = operand->base == OPERAND_GLOBAL ? 1 : 0;
+	size_t first = operand->base != OPERAND_REGISTER && operand->base != OPERAND_RESULT;
 	for (size_t i = operand->load_count; i > first; i--)
 		text_printf(&text, "%+" PRId64 "(", (int64_t)operand->offsets[i - 1]);
 	TRY(format_base(part, operand, &text));
@@ -147,6 +160,30 @@ struct error *operand_format(const struct variable_part *part, const struct oper
 		text_append(&text, ")");
 	if (text.count + LONGEST_TYPE_BYTES > KERNEL_MAX_ARGUMENT_BYTES)
 		return error_create(_("behind too many pointers"));
+	*expression = text_take(&text);
+	return NULL;
+}
+
+struct error *operand_format_address(const struct variable_part *part, const struct operand *global,
+				     char **expression, uint64_t *distance)
+{
+	const struct probe_site *site = part->site;
+	AUTO_TEXT struct text text = {0};
+	uint64_t address, slot;
+	TRY(find_in_object(site, global, &address));
+	*distance = 0;
+	if (probe_site_is_kernel(site)) {
+		if (!kernel_runtime_data_address(site->object, address, distance))
+			return no_address();
+		text_append(&text, "\\0");
+	} else if (global_slot_find(site->object, address, &slot)) {
+		TRY(format_file_offset(site, slot, &text));
+	} else if (part->is_at_site) {
+		text_printf(&text, "%%%s", part->arch->pc_probe_name);
+		*distance = address - site->reading_address;
+	} else {
+		return no_address();
+	}
 	*expression = text_take(&text);
 	return NULL;
 }

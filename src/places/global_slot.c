@@ -1,5 +1,5 @@
 /* Searches an object's dynamic relocations for a GOT slot that names one of its own variables. */
-#include "values/global_slot.h"
+#include "places/global_slot.h"
 
 #include <gelf.h>
 
