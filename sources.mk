@@ -776,6 +776,7 @@ test_files = \
 	tests/workloads/named.c \
 	tests/workloads/on_demand.c \
 	tests/workloads/page_toucher.c \
+	tests/workloads/per_task_only.c \
 	tests/workloads/plt.c \
 	tests/workloads/plugin.c \
 	tests/workloads/plugin_host.c \

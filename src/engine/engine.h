@@ -26,11 +26,12 @@ struct engine_options {
 	enum unwinder_kind unwinder;
 	struct search_options search;
 	bool no_demangle;
-	bool no_times, no_cpus; /* nothing will ask when, or where, a sample was taken */
-	bool finds_saved_files; /* look for the binaries of a pprof file, so that source can be
-				   shown */
-	bool runs_without_end;	/* only the recent past is looked at, and nothing is to be saved */
-	bool no_dwarf;		/* inlined frames and source lines are not wanted */
+	bool offers_recorded_waits; /* add off-cpu and wall to a perf.data that has switches */
+	bool no_times, no_cpus;	    /* nothing will ask when, or where, a sample was taken */
+	bool finds_saved_files;	    /* look for the binaries of a pprof file, so that source can be
+				       shown */
+	bool runs_without_end; /* only the recent past is looked at, and nothing is to be saved */
+	bool no_dwarf;	       /* inlined frames and source lines are not wanted */
 };
 
 enum engine_phase {

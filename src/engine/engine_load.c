@@ -58,6 +58,36 @@ static struct error *engine_read_head(struct engine *engine, struct file_head *h
 	return NULL;
 }
 
+/* Scripts expect the events that were recorded, so text gets the others only by asking. */
+static struct error *engine_add_recorded_waits(struct engine *engine, const struct perf_data *data)
+{
+	const struct engine_options *options = engine->options;
+	const char *name = engine->status.target_name;
+	struct pipeline *pipeline = engine->pipeline;
+	bool has_stacks = false, is_asked = options->sampling.adds_off_cpu;
+	vector_for_each (event, &pipeline->events)
+		has_stacks |= event->leaves_cpu;
+	if (!has_stacks || !perf_data_has_switches(data))
+		return !is_asked
+			       ? NULL
+			       : error_advise(
+					 error_create(_("%s holds no waiting time"), name),
+					 _("Record it with: %s"),
+					 "perf record -e sched:sched_switch --switch-events --call-graph dwarf");
+	if (!is_asked && !options->offers_recorded_waits) {
+		notes_add(engine->notes,
+			  error_create(_("%s holds waiting time too: show it with -e off-cpu"),
+				       name));
+		return NULL;
+	}
+	struct sampled_event off_cpu = {.name = OFF_CPU_EVENT_NAME, .span = SPAN_OFF_CPU};
+	struct sampled_event wall = {.name = WALL_EVENT_NAME, .span = SPAN_WALL};
+	pipeline_add_event(pipeline, &off_cpu, CALL_GRAPH_NONE);
+	if (options->offers_recorded_waits)
+		pipeline_add_event(pipeline, &wall, CALL_GRAPH_NONE);
+	return NULL;
+}
+
 static struct error *engine_load_perf_data(struct engine *engine, const struct file_head *head)
 {
 	struct perf_data_source source = {engine->input_fd, engine->status.target_name, head->bytes,
@@ -70,6 +100,7 @@ static struct error *engine_load_perf_data(struct engine *engine, const struct f
 	for (uint32_t event = 0; event < perf_data_event_count(data); event++)
 		pipeline_add_event(pipeline, perf_data_event(data, event),
 				   perf_data_call_graph(data, event));
+	TRY(engine_add_recorded_waits(engine, data));
 
 	struct record record;
 	uint64_t progress_ns = clock_now_ns() + PROGRESS_NS;
@@ -88,6 +119,7 @@ static struct error *engine_load_perf_data(struct engine *engine, const struct f
 		progress_ns = clock_now_ns() + PROGRESS_NS;
 	}
 	pipeline_advance(pipeline, 0);
+	pipeline_finish(pipeline);
 	return NULL;
 }
 

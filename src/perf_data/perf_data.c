@@ -324,6 +324,14 @@ enum call_graph_mode perf_data_call_graph(const struct perf_data *data, uint32_t
 	return fields & PERF_SAMPLE_CALLCHAIN ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
 }
 
+bool perf_data_has_switches(const struct perf_data *data)
+{
+	vector_for_each (event, &data->header.events)
+		if (event->attr.context_switch)
+			return true;
+	return false;
+}
+
 const struct arch *perf_data_arch(const struct perf_data *data)
 {
 	return data->header.arch;

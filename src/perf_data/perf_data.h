@@ -39,6 +39,8 @@ uint32_t perf_data_event_count(const struct perf_data *data);
 const struct sampled_event *perf_data_event(const struct perf_data *data, uint32_t event);
 /* How the event's stacks were recorded. */
 enum call_graph_mode perf_data_call_graph(const struct perf_data *data, uint32_t event);
+/* Was it recorded with --switch-events? */
+bool perf_data_has_switches(const struct perf_data *data);
 /* Of the kernel that recorded it. Never NULL. */
 const struct arch *perf_data_arch(const struct perf_data *data);
 /* 0 if the recording does not say. */

@@ -13,7 +13,7 @@ from support.workloads import need
 FLOORS = (
     "ui ui/cli ui/views ui/browser_view ui/app ui/widgets ui/screen "
     "src/browser src/engine src/pipeline src/probe src/values src/sites src/syntax src/disasm "
-    "src/formats src/snapshot src/profile src/unwind src/machine "
+    "src/waits src/formats src/snapshot src/profile src/unwind src/machine "
     "src/perf_data src/sampling src/events src/records "
     "src/dwarf src/kernel src/programs src/objects src/elf "
     "src/tracefs src/ebpf src/files src/base arch"

@@ -193,6 +193,7 @@ static void session_choose_detail(struct session *session, enum session_use use)
 	engine->no_times = !wants_all && !session->display.query.window_ns;
 	engine->no_cpus = !wants_all && !session_sorts_by(session, "cpu");
 	engine->finds_saved_files = shows_screen;
+	engine->offers_recorded_waits = shows_screen;
 	engine->runs_without_end = shows_screen && !options->output_path;
 }
 
