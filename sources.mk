@@ -26,6 +26,8 @@ product_sources = \
 	src/base/mapping_guard.h \
 	src/base/memory.c \
 	src/base/memory.h \
+	src/base/memory_pressure.c \
+	src/base/memory_pressure.h \
 	src/base/notes.c \
 	src/base/notes.h \
 	src/base/string_pool.c \
@@ -242,6 +244,8 @@ product_sources = \
 	src/pipeline/frame_names.h \
 	src/pipeline/kernel_text.c \
 	src/pipeline/kernel_text.h \
+	src/pipeline/memory_budget.c \
+	src/pipeline/memory_budget.h \
 	src/pipeline/namer.c \
 	src/pipeline/namer.h \
 	src/pipeline/namer_internal.h \
@@ -691,6 +695,7 @@ test_files = \
 	tests/live/test_inlined_frames.py \
 	tests/live/test_install.py \
 	tests/live/test_jit.py \
+	tests/live/test_lifetimes.py \
 	tests/live/test_perf_data.py \
 	tests/live/test_probe_lines.py \
 	tests/live/test_probe_rule.py \
@@ -774,6 +779,7 @@ test_files = \
 	tests/workloads/mangled.cc \
 	tests/workloads/mangled.rs \
 	tests/workloads/named.c \
+	tests/workloads/no_memory.c \
 	tests/workloads/on_demand.c \
 	tests/workloads/page_toucher.c \
 	tests/workloads/per_task_only.c \

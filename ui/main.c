@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <signal.h>
 
+#include "base/memory_pressure.h"
 #include "base/worker.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -52,6 +53,14 @@ static void locale_prepare(void)
 	}
 }
 
+/* Translated ahead, since that takes memory. */
+static const char *out_of_memory_message;
+
+static void tell_of_no_memory(void)
+{
+	fprintf(stderr, "tui-top: %s\n", out_of_memory_message);
+}
+
 static void process_prepare(void)
 {
 	/* A ring or a profile must never land on the descriptor of a closed standard stream. */
@@ -60,6 +69,9 @@ static void process_prepare(void)
 			exit(EXIT_FAILURE);
 
 	locale_prepare();
+	out_of_memory_message = _(
+		"stopped early: out of memory, or of threads\nRaise the limit (see ulimit -a), or use a lower -F, a smaller -m or --no-inline.");
+	memory_watch(tell_of_no_memory);
 
 	/*
 	 * These become write errors, so that probes are removed and profiles saved. A handler,
@@ -104,6 +116,10 @@ int main(int argc, char **argv)
 	int exit_status = 0;
 	AUTO_ERROR struct error *err = run(argc, argv, &options, &exit_status);
 	exit_status = conclude(err, &options, exit_status);
+	if (memory_pressure() == MEMORY_EXHAUSTED) {
+		tell_of_no_memory();
+		exit_status = EXIT_FAILURE;
+	}
 	/* A job that runs on still uses the options, and the libraries that exit() would end. */
 	if (worker_any_left_running())
 		_exit(exit_status);

@@ -23,14 +23,9 @@ static struct {
 	void *context;
 } hooks[8];
 
-static void on_fatal_signal(int number, siginfo_t *info, UNUSED void *context)
+void crash_run_hooks(void)
 {
 	static atomic_bool is_crashing;
-	int interrupted_errno = errno;
-	if (number == SIGBUS && info->si_code == BUS_ADRERR && rescuer && rescuer(info->si_addr)) {
-		errno = interrupted_errno;
-		return;
-	}
 	/* A hook can make a second thread fail. The first one ends the process. */
 	while (atomic_exchange(&is_crashing, true))
 		pause();
@@ -39,6 +34,16 @@ static void on_fatal_signal(int number, siginfo_t *info, UNUSED void *context)
 		if (run)
 			run(hooks[i].context);
 	}
+}
+
+static void on_fatal_signal(int number, siginfo_t *info, UNUSED void *context)
+{
+	int interrupted_errno = errno;
+	if (number == SIGBUS && info->si_code == BUS_ADRERR && rescuer && rescuer(info->si_addr)) {
+		errno = interrupted_errno;
+		return;
+	}
+	crash_run_hooks();
 	for (size_t i = 0; i < ARRAY_COUNT(fatal_signals); i++)
 		sigaction(fatal_signals[i], &earlier_actions[i], NULL);
 	/* A bad access happens again on return, which shows a debugger or sanitizer its address. */

@@ -9,6 +9,8 @@ typedef void crash_hook(void *context);
 /* Hooks run in the order in which they were added, and not in a forked child. Eight fit. */
 void crash_hook_add(crash_hook *hook, void *context);
 void crash_hook_remove(crash_hook *hook, void *context);
+/* For a caller that then ends the process. Only the first one returns. */
+void crash_run_hooks(void);
 
 /* Is asked first about a bad address in a mapped file. If it returns true, the access is retried.
  */

@@ -4,26 +4,29 @@
 #include <stdio.h>
 #include <string.h>
 
-static void *allocation_check(void *memory)
-{
-	if (!memory)
-		abort();
-	return memory;
-}
+#include "base/memory_pressure.h"
+
+#define UNTIL_GRANTED(allocation)                                                                  \
+	({                                                                                         \
+		void *memory_;                                                                     \
+		for (unsigned failures_ = 1; !(memory_ = (allocation)); failures_++)               \
+			memory_make_room(failures_);                                               \
+		memory_;                                                                           \
+	})
 
 void *xmalloc(size_t bytes)
 {
-	return allocation_check(malloc(MAX(bytes, 1)));
+	return UNTIL_GRANTED(malloc(MAX(bytes, 1)));
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-	return allocation_check(calloc(MAX(count, 1), MAX(size, 1)));
+	return UNTIL_GRANTED(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
 void *xreallocarray(void *items, size_t count, size_t size)
 {
-	return allocation_check(reallocarray(items, MAX(count, 1), MAX(size, 1)));
+	return UNTIL_GRANTED(reallocarray(items, MAX(count, 1), MAX(size, 1)));
 }
 
 void *xmemdup(const void *bytes, size_t size)
@@ -34,20 +37,27 @@ void *xmemdup(const void *bytes, size_t size)
 
 char *xstrdup(const char *text)
 {
-	return allocation_check(strdup(text));
+	return UNTIL_GRANTED(strdup(text));
 }
 
 char *xstrndup(const char *text, size_t length)
 {
-	return allocation_check(strndup(text, length));
+	return UNTIL_GRANTED(strndup(text, length));
+}
+
+static char *format_or_null(const char *format, va_list args)
+{
+	va_list copy;
+	va_copy(copy, args);
+	char *text;
+	int length = vasprintf(&text, format, copy);
+	va_end(copy);
+	return length < 0 ? NULL : text;
 }
 
 char *xvasprintf(const char *format, va_list args)
 {
-	char *text;
-	if (vasprintf(&text, format, args) < 0)
-		abort();
-	return text;
+	return UNTIL_GRANTED(format_or_null(format, args));
 }
 
 char *xasprintf(const char *format, ...)

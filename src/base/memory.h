@@ -1,5 +1,5 @@
 /*
- * Allocation that never returns NULL: running out of memory aborts.
+ * Allocation that never returns NULL: base/memory_pressure.h says what happens instead.
  * A size that comes from a file must be checked against a limit first.
  */
 #pragma once

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 
 #include "base/macros.h"
+#include "base/memory_pressure.h"
 
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
 {
@@ -20,8 +21,8 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
 
 	pthread_t thread;
 	pthread_sigmask(SIG_SETMASK, &blocked, &before);
-	if (pthread_create(&thread, NULL, run, argument) != 0)
-		abort();
+	for (unsigned failures = 1; pthread_create(&thread, NULL, run, argument) != 0; failures++)
+		memory_make_room(failures);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pthread_setname_np(thread, name);
 	return thread;

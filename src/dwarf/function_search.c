@@ -296,7 +296,8 @@ struct source_function *function_of_body(struct body *body, bool with_other_copi
 struct name_sink {
 	void (*add)(const char *name, void *context);
 	void *context;
-	struct u64_map seen;
+	struct u64_map seen;  /* origins, in this unit */
+	struct u64_map given; /* names, by their address: every unit has its own origin for one */
 };
 
 static void list_origin(struct dwarf_index *index, Dwarf_Die die, struct name_sink *sink)
@@ -305,7 +306,7 @@ static void list_origin(struct dwarf_index *index, Dwarf_Die die, struct name_si
 	if (u64_map_insert(&sink->seen, (uintptr_t)origin.addr)->value++)
 		return;
 	const char *name = die_display_name(index, &origin);
-	if (name)
+	if (name && !u64_map_insert(&sink->given, (uintptr_t)name)->value++)
 		sink->add(name, sink->context);
 }
 
@@ -330,8 +331,9 @@ void functions_list_inlined(struct dwarf_index *index, void (*add)(const char *n
 		}
 		if (!was_unit_read)
 			unit_functions_destroy(TAKE(unit->functions));
+		u64_map_deinit(&sink.seen);
 	}
-	u64_map_deinit(&sink.seen);
+	u64_map_deinit(&sink.given);
 }
 
 void source_function_destroy(struct source_function *function)

@@ -146,10 +146,11 @@ static bool inflate_at_once(int fd, const struct storage *storage, void *buffer)
 	enum { MAX_STORED_BYTES = 64 << 20 };
 	if (storage->compression != COMPRESSION_ZLIB || storage->stored_bytes > MAX_STORED_BYTES)
 		return false;
-	AUTO_FREE void *stored = xmalloc(storage->stored_bytes);
+	AUTO_FREE void *stored = malloc(storage->stored_bytes);
 	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
 	bool is_done =
-		state && read_exactly(fd, stored, storage->stored_bytes, storage->offset) &&
+		stored && state &&
+		read_exactly(fd, stored, storage->stored_bytes, storage->offset) &&
 		libdeflate_zlib_decompress(state, stored, storage->stored_bytes, buffer,
 					   storage->inflated_bytes, NULL) == LIBDEFLATE_SUCCESS;
 	libdeflate_free_decompressor(state);
@@ -189,9 +190,9 @@ struct error *elf_file_read_section(const struct elf_file *file, const struct el
 {
 	uint64_t size = 0;
 	TRY(elf_file_section_size(file, section, &size));
-	AUTO_FREE uint8_t *data = size <= ELF_MAX_TABLE_BYTES ? malloc(size + 1) : NULL;
-	if (!data)
+	if (size > ELF_MAX_TABLE_BYTES)
 		return section_is_too_large(file, section, ELF_MAX_TABLE_BYTES);
+	AUTO_FREE uint8_t *data = xmalloc(size + 1);
 	TRY(elf_file_read_section_into(file, section, data, size));
 	data[size] = '\0';
 	*contents = (struct bytes){TAKE(data), size};

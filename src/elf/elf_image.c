@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/memory.h"
+#include "base/memory_pressure.h"
 #include "base/text.h"
 
 enum { SECTION_ALIGNMENT = 16, MAP_FROM_BYTES = 8 << 20 };
@@ -168,6 +169,8 @@ static struct error *create_image(const struct elf_file *file, const char *const
 	if (memory == MAP_FAILED)
 		return error_from_errno(errno, _("cannot copy %s into memory"), file->path);
 	made->memory = memory;
+	if (deferred_count && !memory_has_room())
+		return error_from_errno(ENOMEM, _("cannot copy %s into memory"), file->path);
 	vector_for_each (section, &made->sections)
 		if (section->is_mapped && !made->guard)
 			made->guard = mapping_guard_begin(memory, made->size);

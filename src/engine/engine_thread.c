@@ -2,6 +2,7 @@
 #include <poll.h>
 
 #include "base/clock.h"
+#include "base/memory_pressure.h"
 #include "engine/engine_internal.h"
 
 /*
@@ -35,7 +36,7 @@ void engine_create_pipeline(struct engine *engine, const struct arch *arch)
 bool engine_is_stopping(struct engine *engine)
 {
 	LOCK_SCOPE(&engine->lock);
-	return engine->stopping;
+	return engine->stopping || memory_pressure() == MEMORY_EXHAUSTED;
 }
 
 static bool status_is_news(const struct engine_status *old, const struct engine_status *new)

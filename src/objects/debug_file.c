@@ -1,5 +1,6 @@
 /* Opens an object's DWARF from an image of just the sections that are used. */
 #include "base/memory.h"
+#include "base/memory_pressure.h"
 #include "base/thread.h"
 #include "objects/debug_search.h"
 #include "objects/object_kind.h"
@@ -40,6 +41,7 @@ static struct error *open_dwarf(const struct debug_file *file, const struct elf_
 	if (!*dwarf)
 		return error_create(_("cannot read the DWARF in %s: %s"), source->path,
 				    dwarf_errmsg(-1));
+	dwarf_new_oom_handler(*dwarf, memory_give_up);
 	return NULL;
 }
 

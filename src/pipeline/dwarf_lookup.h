@@ -11,7 +11,8 @@ struct dwarf_lookup {
 	struct object *object;
 	struct debug_file *file;
 	struct inline_reader *reader;
-	bool is_missing; /* the object has no DWARF here */
+	bool is_missing;   /* the object has no DWARF here */
+	bool is_too_large; /* it counts as missing, for want of memory */
 
 	address_list addresses;
 	/* The answers: for each address a count, and that many frames. Valid until closing. */

@@ -46,6 +46,12 @@ static void named_object_take_answers(struct job *job, bool abandoned)
 		return;
 	if (lookup->is_missing)
 		vector_deinit(&named->unread);
+	if (lookup->is_too_large)
+		notes_add(
+			named->namer->options.notes,
+			error_create(
+				_("there is not enough memory for the debug data of %s: it lacks inlined frames and lines"),
+				object_identity(lookup->object)->name));
 	for (size_t i = 0, first = 0; i < lookup->counts.count;
 	     first += lookup->counts.items[i++]) {
 		if (!lookup->counts.items[i])

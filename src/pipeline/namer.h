@@ -37,6 +37,8 @@ frame_id namer_frame(struct namer *namer, struct code_location location, bool is
 void namer_refresh(struct namer *namer);
 /* The part of that which cannot wait for the next refresh. It is quick when there is none. */
 void namer_catch_up(struct namer *namer);
+/* From now on frames are named by symbol alone, and exited programs rest at once. */
+void namer_save_memory(struct namer *namer);
 /* Call after profile_sweep. */
 void namer_forget_ids(struct namer *namer);
 

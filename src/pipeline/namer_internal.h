@@ -32,6 +32,7 @@ struct namer {
 	named_object_list awake;
 	named_object_list waiting; /* out of use, but for DWARF that is still to be read */
 	size_t named_count, forget_at_count;
+	bool saves_memory;
 	uint32_t wakings_since_tidying;
 	uint64_t frame_count;
 	struct named_object *reading;

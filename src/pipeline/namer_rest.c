@@ -80,7 +80,8 @@ static bool may_stay_awake(struct named_object *named, struct awake_counts *coun
 	named->seen_frame = named->last_frame;
 	bool has_room = counts->all < NAMER_MAX_AWAKE_OBJECTS;
 	if (named_object_has_exited(named))
-		has_room &= now_ns - named->seen_ns < EXITED_IDLE_NS &&
+		has_room &= !named->namer->saves_memory &&
+			    now_ns - named->seen_ns < EXITED_IDLE_NS &&
 			    (named->wakings > 1 ? counts->returners++ < MAX_AWAKE_RETURNERS
 						: counts->one_offs++ < MAX_AWAKE_ONE_OFFS);
 	counts->all += has_room;
@@ -154,7 +155,7 @@ static void close_spare_dwarf(struct namer *namer)
 		if (!stalest || (*named)->last_read_ns < stalest->last_read_ns)
 			stalest = *named;
 	}
-	if (stalest && (open_count >= MAX_OPEN_DEBUG_FILES ||
+	if (stalest && (open_count >= MAX_OPEN_DEBUG_FILES || namer->saves_memory ||
 			clock_now_ns() - stalest->last_read_ns > DWARF_IDLE_NS))
 		named_object_close_dwarf(stalest);
 }
@@ -167,4 +168,18 @@ void namer_let_go(struct namer *namer)
 	forget_stalest_objects(namer);
 	close_spare_dwarf(namer);
 	object_store_collect(namer->store);
+}
+
+void namer_save_memory(struct namer *namer)
+{
+	namer->saves_memory = true;
+	namer->options.reads_dwarf = false;
+	vector_for_each (named, &namer->by_number) {
+		if (!*named)
+			continue;
+		vector_deinit(&(*named)->unread);
+		if (*named != namer->reading)
+			named_object_close_dwarf(*named);
+	}
+	namer_let_go(namer);
 }

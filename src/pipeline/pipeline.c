@@ -2,6 +2,7 @@
 #include "pipeline/pipeline.h"
 
 #include "base/memory.h"
+#include "pipeline/memory_budget.h"
 #include "pipeline/switches.h"
 
 static uint32_t pipeline_label_frame(void *context, struct code_location location)
@@ -167,21 +168,14 @@ void pipeline_advance(struct pipeline *pipeline, uint64_t record_time_ns)
 	if (pipeline->switches)
 		switches_advance(pipeline->switches, record_time_ns != 0);
 	machine_advance(pipeline->machine, record_time_ns);
+	pipeline_fit_to_memory(pipeline);
 	profile_advance(pipeline->profile, pipeline->latest_ns);
-	if (!pipeline->told_of_folding && profile_has_folded(pipeline->profile)) {
-		pipeline->told_of_folding = true;
-		notes_add(
-			pipeline->notes,
-			error_advise(
-				error_create(_(
-					"the profile has reached its ceiling of memory: rare old stacks and threads are folded")),
-				_("The Totals of a [folded] stack's callers are too low. A shorter window or run, or a lower -F, is exact.")));
-	}
 	if (profile_wants_sweep(pipeline->profile)) {
 		profile_sweep(pipeline->profile);
 		namer_forget_ids(pipeline->namer);
 		unwinder_forget(pipeline->unwinder, NULL);
 	}
+	pipeline_tell_of_folding(pipeline);
 }
 
 void pipeline_finish(struct pipeline *pipeline)

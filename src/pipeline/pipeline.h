@@ -28,7 +28,8 @@ struct pipeline {
 	uint32_t max_frames;
 	pid_t own_pid; /* 0 for a recording */
 	bool is_live, has_callers;
-	bool keeps_cpus, told_of_folding;
+	bool keeps_cpus;
+	bool saves_memory, told_of_folding;
 	bool leaves_out_idle; /* a recording keeps every sample, so that its counts match perf's */
 	VECTOR(struct pipeline_event) events; /* by the source's numbers */
 	uint64_t start_ns;	/* the records' time at the profile's 0; 0 until known */

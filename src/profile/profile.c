@@ -271,6 +271,11 @@ void profile_set_ceiling(struct profile *profile, size_t bytes)
 	profile->ceiling_bytes = bytes;
 }
 
+void profile_lower_ceiling(struct profile *profile, uint64_t bytes)
+{
+	profile->ceiling_bytes = MIN((uint64_t)profile->ceiling_bytes, bytes);
+}
+
 void profile_set_date(struct profile *profile, uint64_t start_unix_ns)
 {
 	profile->start_unix_ns = start_unix_ns;

@@ -154,6 +154,7 @@ bool profile_has_folded(const struct profile *profile);
 /* Of stacks, samples and names together, as the ceiling counts them. */
 size_t profile_bytes(const struct profile *profile);
 void profile_set_ceiling(struct profile *profile, size_t bytes);
+void profile_lower_ceiling(struct profile *profile, uint64_t bytes);
 /* From now on samples share one slice of time, so that memory follows stacks and threads alone. */
 void profile_ignore_time(struct profile *profile);
 /* The date at which the profile began, for saved files. */

@@ -4,11 +4,13 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/memory_pressure.h"
 #include "sampling/procfs.h"
 #include "sampling/wait_watch.h"
 
 enum {
 	QUEUE_STACK_LIMIT_BYTES = 128 << 20,
+	QUEUE_SHARE_OF_MEMORY = 16,
 	/* A target that starts threads all the time is never found unchanged. */
 	MAX_ATTACH_PASSES = 4,
 	MAX_CHASING_PASSES = 64, /* while threads still appear that inherited nothing */
@@ -272,7 +274,8 @@ struct error *collector_init(struct collector *collector, const struct target *t
 		.notes = notes,
 		.resolved.cgroup_fd = -1,
 		.plan.access = perf_access_probe(),
-		.queue = record_queue_create(QUEUE_STACK_LIMIT_BYTES),
+		.queue = record_queue_create(MIN((uint64_t)QUEUE_STACK_LIMIT_BYTES,
+						 memory_limit_bytes() / QUEUE_SHARE_OF_MEMORY)),
 		.clock_offset_ns = procfs_clock_offset_ns(),
 		.drained_until_ns = clock_now_ns(),
 		.next_check_ns = clock_now_ns() + CHECK_INTERVAL_MS * NS_PER_MS,

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/crash.h"
 #include "base/memory.h"
 #include "base/thread.h"
 
@@ -187,11 +188,22 @@ static void *watch(void *argument)
 	}
 }
 
+static pid_t whom_to_signal(const struct command *command)
+{
+	return command->has_own_session ? -command->pid : command->pid;
+}
+
+static void end_after_crash(void *command)
+{
+	kill(whom_to_signal(command), SIGTERM);
+}
+
 struct error *command_release(struct command *command)
 {
 	AUTO_CLOSE int control = take_fd(&command->control);
 	command->watcher = thread_start("command", watch, command);
 	command->has_watcher = true;
+	crash_hook_add(end_after_crash, command);
 	int errnum = 0;
 	if (send(control, "", 1, MSG_NOSIGNAL) != 1)
 		errnum = errno;
@@ -204,7 +216,7 @@ static void signal_and_wait(struct command *command, int number)
 {
 	if (command->exit_status != RUNNING)
 		return;
-	pid_t whom = command->has_own_session ? -command->pid : command->pid;
+	pid_t whom = whom_to_signal(command);
 	kill(whom, number);
 	kill(whom, SIGCONT);
 	uint64_t deadline_ns = clock_now_ns() + TERMINATE_GRACE_MS * NS_PER_MS;
@@ -221,6 +233,7 @@ void command_destroy(struct command *command)
 	if (command->has_watcher) {
 		signal_and_wait(command, SIGTERM);
 		signal_and_wait(command, SIGKILL);
+		crash_hook_remove(end_after_crash, command);
 		bell_ring(command->stop_bell);
 		pthread_join(command->watcher, NULL);
 	} else {

@@ -5,6 +5,7 @@
 #include "app/app_state.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/memory_pressure.h"
 #include "base/thread.h"
 
 enum { WHEEL_ROWS = 3, MAX_INPUTS_PER_FRAME = 16 };
@@ -104,7 +105,7 @@ static struct error *wait_and_dispatch(struct app *app, int quit_fd)
 
 static struct error *run_loop(struct app *app, int quit_fd)
 {
-	while (!app->is_quitting) {
+	while (!app->is_quitting && memory_pressure() != MEMORY_EXHAUSTED) {
 		take_news(app);
 		if (app->feed.status.phase == ENGINE_FAILED)
 			return engine_take_failure(app->feed.engine);

@@ -1,5 +1,6 @@
 /* tui-top top: the live screen, or live tables of plain text. */
 #include "base/clock.h"
+#include "base/memory_pressure.h"
 #include "cli/commands.h"
 #include "cli/session.h"
 
@@ -37,6 +38,12 @@ struct error *command_top(struct options *options, UNUSED int *exit_status)
 		err = session_show_screen(&session);
 	else if (use == SESSION_PRINTS && !options->engine.command && !options->engine.duration_ns)
 		err = top_print_each_refresh(&session);
+	if (!options->output_path && use == SESSION_SHOWS_SCREEN &&
+	    memory_pressure() == MEMORY_EXHAUSTED) {
+		options->output_path = "tui-top-rescued.pb.gz";
+		notes_add(session.notes,
+			  error_create(_("saving what there is to %s"), options->output_path));
+	}
 	if (!options->output_path && (err || use == SESSION_SHOWS_SCREEN))
 		return TAKE(err);
 	if (err)

@@ -13,6 +13,7 @@
 
 #include "base/crash.h"
 #include "base/memory.h"
+#include "base/memory_pressure.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "files/file.h"
@@ -190,7 +191,9 @@ void terminal_close(struct terminal *terminal)
 		return;
 	if (terminal->screen) {
 		endwin();
-		delscreen(terminal->screen);
+		/* Curses crashes here on what it failed to allocate. */
+		if (memory_pressure() != MEMORY_EXHAUSTED)
+			delscreen(terminal->screen);
 	}
 	release_signals(terminal);
 	close(take_fd(&signal_bell));
