@@ -406,6 +406,7 @@ product_sources = \
 	src/snapshot/collect.c \
 	src/snapshot/heat.c \
 	src/snapshot/heat.h \
+	src/snapshot/idle_threads.c \
 	src/snapshot/path_tree.c \
 	src/snapshot/path_tree.h \
 	src/snapshot/row_order.c \
@@ -417,6 +418,12 @@ product_sources = \
 	src/snapshot/sort_keys.h \
 	src/snapshot/tree_growth.c \
 	src/snapshot/tree_node.h \
+	src/snapshot/wait_names.c \
+	src/snapshot/wait_names.h \
+	src/snapshot/wait_rows.c \
+	src/snapshot/wait_stacks.c \
+	src/snapshot/wait_stacks.h \
+	src/snapshot/waits.h \
 	src/syntax/argument.c \
 	src/syntax/argument.h \
 	src/syntax/names.c \

@@ -18,10 +18,14 @@ struct snapshot_query {
 	bool hide_kernel; /* leaves out samples taken in the kernel */
 	bool hide_user;	  /* leaves out samples taken in user code, and the rest's user frames */
 	bool collapse_recursion;
-	bool interactive;   /* do costly tree expansions at once, so that no key waits for them */
-	unsigned row_keys;  /* SORT_BITs whose rows to work out with the snapshot, or 0 */
-	unsigned tree_keys; /* likewise, with their call trees: see call_tree_unprepared_keys */
+	bool sets_idle_aside; /* of off-cpu and wall: leaves out threads that only wait for work */
+	bool interactive;     /* do costly tree expansions at once, so that no key waits for them */
+	unsigned row_keys;    /* SORT_BITs whose rows to work out with the snapshot, or 0 */
+	unsigned tree_keys;   /* likewise, with their call trees: see call_tree_unprepared_keys */
 	/* The `id` of a snapshot_object, or the `id` or `process_id` of a snapshot_thread; or 0. */
 	uint64_t only_object, only_thread, only_process;
+	/* A waker's mark knows its thread by number or, from folded stacks, by name alone. */
+	int32_t only_tid;
+	uint64_t only_name_hash;
 	const char *comms, *dsos, *symbols; /* names separated by commas, or NULL */
 };

@@ -46,6 +46,9 @@ bool query_selects_thread(const struct snapshot_query *query, const struct store
 {
 	return (!query->only_thread || query->only_thread == thread->id) &&
 	       (!query->only_process || query->only_process == thread->process_id) &&
+	       (!query->only_tid || query->only_tid == thread->about.tid) &&
+	       (!query->only_name_hash ||
+		query->only_name_hash == hash_string(thread->about.name)) &&
 	       (!query->comms || list_holds(query->comms, thread->about.name));
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "snapshot/tree_node.h"
+#include "snapshot/waits.h"
 
 enum name_level { WITH_OBJECT_AND_FILE, WITH_INLINING, BY_NAME_ALONE, BY_STEM };
 
@@ -39,6 +40,12 @@ static uint64_t row_name_key(const struct snapshot_row *row, enum name_level lev
 		key = hash_more(key, row->object->name);
 	if (row->file)
 		key = hash_more(key, path_basename(row->file));
+	if (keys & WAIT_KEY) {
+		const struct wait_place *place = &row->waits->place;
+		key = hash_more(hash_combine(key, row->waits->state),
+				place->call ? place->call->name : NULL);
+		key = hash_more(key, place->kernel ? place->kernel->name : NULL);
+	}
 	if (keys & SORT_BIT(SORT_CGROUP))
 		key = hash_more(key, row->thread->cgroup);
 	if (keys & THREAD_KEYS)

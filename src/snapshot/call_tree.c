@@ -127,7 +127,8 @@ const struct call_node *call_tree_of_row(const struct snapshot_row *row,
 
 const struct call_node *call_tree_of_self(const struct snapshot_row *row)
 {
-	return row_tree(row, CALL_CALLERS, true);
+	/* A wait's Self is not at its leaf, and the graph does not know where it is. */
+	return row_tree(row, CALL_CALLERS, !row->waits);
 }
 
 size_t call_node_child_count(const struct call_node *node)

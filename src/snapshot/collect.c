@@ -19,6 +19,7 @@ struct collector {
 	VECTOR(uint32_t *) marks; /* to clear at the end */
 	VECTOR(stack_id) path;
 	uint32_t empty_nodes[STACK_END_COUNT];
+	bool has_span;
 };
 
 static void set_mark(struct collector *collector, uint32_t *mark, size_t value)
@@ -80,13 +81,27 @@ static void push_frame(struct collector *collector, struct snapshot_frame frame)
 	frame.line_count = (uint32_t)snapshot->lines.count - frame.first_line;
 	for (uint32_t i = 0; i < frame.line_count; i++) {
 		function_id function = snapshot->lines.items[frame.first_line + i].function;
-		if (function >= MARKER_COUNT && snapshot->functions.items[function].is_marker)
+		if (snapshot->functions.items[function].is_marker &&
+		    strcmp(snapshot->functions.items[function].name, FOLDED_NAME) == 0)
 			flags |= PATH_IS_FOLDED;
 		if (snapshot->function_is_listed.items[function])
 			flags |= i == 0 ? LEAF_IS_LISTED | PATH_IS_LISTED : PATH_IS_LISTED;
 	}
 	vector_push(&collector->frame_flags, flags);
 	vector_push(&snapshot->frames, frame);
+}
+
+/* Every wait is in the kernel, so there hiding it takes the frames and leaves the time. */
+static bool frame_is_hidden(const struct collector *collector, const struct stored_frame *frame)
+{
+	const struct profile *profile = collector->profile;
+	const struct snapshot_query *query = &collector->snapshot->query;
+	if (code_kind_is_kernel(profile->objects.items[frame->object].about.kind))
+		return query->hide_kernel && collector->has_span;
+	bool is_mark = collector->has_span && frame->line_count &&
+		       profile->functions.items[profile->lines.items[frame->first_line].function]
+			       .is_marker;
+	return query->hide_user && !is_mark;
 }
 
 static uint32_t collect_frame(struct collector *collector, frame_id id)
@@ -100,8 +115,7 @@ static uint32_t collect_frame(struct collector *collector, frame_id id)
 		.object = collect_object(collector, frame->object),
 		.first_line = (uint32_t)snapshot->lines.count,
 	};
-	bool hidden = snapshot->query.hide_user &&
-		      !code_kind_is_kernel(snapshot->objects.items[copy.object].kind);
+	bool hidden = frame_is_hidden(collector, frame);
 	for (uint32_t i = 0; i < frame->line_count && !hidden; i++) {
 		struct frame_line line = collector->profile->lines.items[frame->first_line + i];
 		if (snapshot->query.no_inline &&
@@ -187,6 +201,7 @@ static uint32_t collect_thread(struct collector *collector, thread_id id)
 							.tid = thread->about.tid,
 							.name = thread->about.name,
 							.cgroup = thread->about.cgroup,
+							.state = thread->state,
 						});
 		set_mark(collector, &thread->mark, snapshot->threads.count);
 	}
@@ -200,7 +215,8 @@ static void collect_entry(struct collector *collector, const struct slice_entry 
 	amount_add(&totals->all, entry->amount);
 	uint32_t thread = collect_thread(collector, entry->thread);
 	if (thread == NO_INDEX ||
-	    !query_selects_leaf(&snapshot->query, collector->profile, entry->stack))
+	    (!collector->has_span &&
+	     !query_selects_leaf(&snapshot->query, collector->profile, entry->stack)))
 		return;
 	amount_add(&totals->whole, entry->amount);
 	totals->by_end[collector->profile->stacks.items[entry->stack].end] += entry->amount.count;
@@ -209,7 +225,8 @@ static void collect_entry(struct collector *collector, const struct slice_entry 
 	uint8_t flags = collector->node_flags.items[node];
 	if (flags & PATH_IS_FOLDED || collector->profile->threads.items[entry->thread].is_folded)
 		amount_add(&totals->folded, entry->amount);
-	if (!(flags & PATH_IS_LISTED) && query_filters_code(&snapshot->query))
+	bool is_filtered_out = !(flags & PATH_IS_LISTED) && query_filters_code(&snapshot->query);
+	if (is_filtered_out && !collector->has_span)
 		return;
 	/* Every frame was hidden; the sample must still be some row's Self. */
 	if (!(flags & PATH_IS_LISTED))
@@ -224,13 +241,40 @@ static void collect_entry(struct collector *collector, const struct slice_entry 
 			    .thread = thread,
 			    .cpu = entry->cpu,
 			    .is_self = collector->node_flags.items[node] & LEAF_IS_LISTED,
+			    .is_filtered_out = is_filtered_out,
+			    .end = collector->profile->stacks.items[entry->stack].end,
+			    .longest_ns = entry->longest_ns,
 			    .amount = entry->amount,
 		    });
 }
 
+/* Off-cpu time leaves out the rest of a thread's time, which another event may have. */
+static void collect_running_time(struct collector *collector, const struct slice_range *range)
+{
+	const struct profile *profile = collector->profile;
+	event_id source = NO_INDEX;
+	for (event_id id = 0; id < profile->events.count; id++) {
+		const struct profile_event *event = &profile->events.items[id];
+		if (event->span == SPAN_WALL ||
+		    (source == NO_INDEX && event->measures_cpu_time && event->period_is_ns))
+			source = id;
+	}
+	for (const struct slice *slice = range->first; slice != range->end; slice++) {
+		vector_for_each (entry, &slice->entries) {
+			if (entry->event != source || entry->longest_ns > 0)
+				continue;
+			uint32_t thread = collect_thread(collector, entry->thread);
+			if (thread != NO_INDEX)
+				collector->snapshot->threads.items[thread].running_ns +=
+					entry->amount.weight;
+		}
+	}
+}
+
 void snapshot_collect(struct snapshot *snapshot, struct profile *profile)
 {
-	struct collector collector = {.snapshot = snapshot, .profile = profile};
+	enum event_span span = snapshot->totals.events[snapshot->totals.event].span;
+	struct collector collector = {.snapshot = snapshot, .profile = profile, .has_span = span};
 	add_markers(&collector);
 	add_roots(&collector);
 	struct slice_range range = query_slices(&snapshot->query, profile);
@@ -238,6 +282,8 @@ void snapshot_collect(struct snapshot *snapshot, struct profile *profile)
 		vector_for_each (entry, &slice->entries)
 			if (entry->event == snapshot->totals.event)
 				collect_entry(&collector, entry);
+	if (span == SPAN_OFF_CPU && snapshot->query.interactive)
+		collect_running_time(&collector, &range);
 
 	vector_for_each (mark, &collector.marks)
 		**mark = 0;

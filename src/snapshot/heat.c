@@ -30,7 +30,11 @@ struct amount heat_by_bucket(const struct snapshot *snapshot, const struct snaps
 					: HEAT_NO_BUCKET;
 		bucket_of_frame[i] = bucket < bucket_count ? (uint32_t)bucket : NO_INDEX;
 	}
-	return path_tree_sum(&snapshot->frame_tree, bucket_of_frame, buckets, bucket_count);
+	struct amount sum =
+		path_tree_sum(&snapshot->frame_tree, bucket_of_frame, buckets, bucket_count);
+	if (snapshot->waiting)
+		heat_self_by_bucket(snapshot, object, classify, context, buckets, bucket_count);
+	return sum;
 }
 
 void heat_self_by_bucket(const struct snapshot *snapshot, const struct snapshot_object *object,
@@ -40,9 +44,10 @@ void heat_self_by_bucket(const struct snapshot *snapshot, const struct snapshot_
 	for (size_t i = 0; i < bucket_count; i++)
 		buckets[i].self = (struct amount){0};
 	vector_for_each (frame, &snapshot->frames) {
-		size_t bucket = frame->self.count && frame_lies_in(snapshot, frame, object)
-					? classify(frame->address, context)
-					: HEAT_NO_BUCKET;
+		size_t bucket =
+			!amount_is_zero(frame->self) && frame_lies_in(snapshot, frame, object)
+				? classify(frame->address, context)
+				: HEAT_NO_BUCKET;
 		if (bucket < bucket_count)
 			amount_add(&buckets[bucket].self, frame->self);
 	}

@@ -53,10 +53,12 @@ static const struct snapshot_row **table_order(struct snapshot_table *table, boo
 	AUTO_VECTOR VECTOR(struct ranked_row) ranked = {0};
 	vector_reserve(&ranked, table->rows.count);
 	bool has_weights = table->snapshot->totals.whole.weight;
+	/* A thread that does not wait, or is set aside, still has a state and a time. */
+	bool lists_all = table->snapshot->waiting && !(table->keys & CODE_KEYS);
 	vector_for_each (row, &table->rows) {
 		uint64_t self = has_weights ? row->self.weight : row->self.count;
 		uint64_t total = has_weights ? row->total.weight : row->total.count;
-		if (!amount_is_zero(row->total))
+		if (!amount_is_zero(row->total) || lists_all)
 			vector_push(&ranked, {by_self ? self : total, by_self ? total : self, row});
 	}
 	vector_sort(&ranked, compare_ranked);

@@ -1,6 +1,6 @@
 /* Adds up a snapshot's samples into rows, by any set of sort keys. */
 #include "base/memory.h"
-#include "snapshot/snapshot_internal.h"
+#include "snapshot/wait_stacks.h"
 
 static bool table_has(const struct snapshot_table *table, enum sort_key key)
 {
@@ -97,7 +97,7 @@ static uint64_t id_extend(uint64_t id, uint64_t part)
 	return (id ? hash_combine(id, part) : part) ?: 1;
 }
 
-static uint32_t place_row(struct snapshot_table *table, const struct graph_place *place)
+uint32_t snapshot_table_place_row(struct snapshot_table *table, const struct graph_place *place)
 {
 	const struct snapshot *snapshot = table->snapshot;
 	if (place->function == NO_INDEX)
@@ -110,6 +110,8 @@ static uint32_t place_row(struct snapshot_table *table, const struct graph_place
 	struct snapshot_row row = {.cpu = -1};
 	if (table->group_of_entry)
 		row = table->groups.items[place->group];
+	if (row.waits && row.waits->place.site != function)
+		return NO_INDEX;
 	if (table_has(table, SORT_SYMBOL))
 		row.function = function;
 	if (table->keys & FUNCTION_KEYS) {
@@ -136,7 +138,8 @@ void snapshot_table_need_graph(struct snapshot_table *table)
 				 table->groups.count, with_lines);
 	table->row_of_label = xcalloc(table->graph->places.count, sizeof(uint32_t));
 	for (size_t label = 0; label < table->graph->places.count; label++)
-		table->row_of_label[label] = place_row(table, &table->graph->places.items[label]);
+		table->row_of_label[label] =
+			snapshot_table_place_row(table, &table->graph->places.items[label]);
 }
 
 static void sum_code(struct snapshot_table *table)
@@ -176,12 +179,16 @@ struct snapshot_table *snapshot_table(const struct snapshot *snapshot, unsigned 
 	table->snapshot = (struct snapshot *)snapshot;
 	table->keys = keys;
 	vector_push(&table->snapshot->tables, table);
-	if (keys & ~(unsigned)CODE_KEYS)
+	if (keys & WAIT_KEY)
+		snapshot_table_group_waits(table);
+	else if (keys & ~(unsigned)CODE_KEYS)
 		group_entries(table);
 	if (keys & CODE_KEYS)
 		sum_code(table);
 	else
 		sum_groups(table);
+	if (snapshot->waiting)
+		snapshot_table_sum_waits(table);
 	return table;
 }
 

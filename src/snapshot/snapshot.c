@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "objects/object.h"
 #include "profile/selection.h"
-#include "snapshot/snapshot_internal.h"
+#include "snapshot/wait_stacks.h"
 
 void *snapshot_allocate(struct snapshot *snapshot, size_t count, size_t size)
 {
@@ -144,6 +144,8 @@ struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_
 	snapshot->strings = shared_strings_retain(profile->strings);
 	fill_totals(snapshot, profile);
 	snapshot_collect(snapshot, profile);
+	if (snapshot_span(snapshot))
+		snapshot_read_waits(snapshot);
 	struct snapshot_totals *totals = &snapshot->totals;
 	totals->complete_share = totals->whole.count ? (double)totals->by_end[STACK_COMPLETE] /
 							       (double)totals->whole.count
@@ -151,6 +153,8 @@ struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_
 	qualify_namesakes(snapshot);
 	if (query->row_keys)
 		snapshot_rows(snapshot, query->row_keys);
+	if (query->interactive && snapshot->waiting)
+		snapshot_waits(snapshot);
 	if (query->interactive)
 		call_trees_prepare(snapshot);
 	return snapshot;
@@ -178,6 +182,7 @@ void snapshot_destroy(struct snapshot *snapshot)
 	vector_for_each (allocation, &snapshot->allocations)
 		free(*allocation);
 	vector_deinit(&snapshot->allocations);
+	snapshot_waiting_destroy(snapshot->waiting);
 	tree_scratch_destroy(snapshot->scratch);
 	call_graph_deinit(&snapshot->graph);
 	path_tree_deinit(&snapshot->frame_tree);

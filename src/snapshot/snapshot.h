@@ -30,13 +30,15 @@ struct snapshot_function {
 	uint64_t start;
 	uint64_t address; /* one that was sampled in it */
 	bool is_inlined;
-	bool is_marker; /* not code: [truncated], [folded] or [no frames] */
+	bool is_marker; /* not code: [truncated], [folded], [sleeping] and the like */
 };
 
 struct snapshot_thread {
 	uint64_t id, process_id;
 	int32_t pid, tid; /* -1 if unknown */
 	const char *name, *cgroup;
+	enum thread_state state; /* at the profile's present, if its waits are watched */
+	uint64_t running_ns;	 /* in an interactive snapshot of off-cpu, if another event tells */
 };
 
 /* A stretch of time. Recent ones last a tenth of a second, old ones longer. */
@@ -53,6 +55,9 @@ struct snapshot_totals {
 	struct amount
 		folded; /* of `whole`, those that lost callers or their thread to the ceiling */
 	uint64_t lost, throttled;
+	/* For off-cpu and wall. Threads that are set aside are no part of `whole`. */
+	uint64_t waiting_ns; /* of `whole` */
+	size_t thread_count, idle_thread_count;
 	uint64_t by_end[STACK_END_COUNT]; /* `whole`, in samples */
 	double complete_share;		  /* of `whole`, 0 to 1; 1 without samples */
 	double busy_cpus;		  /* negative if no event measures CPU time */
@@ -76,6 +81,7 @@ struct snapshot_row {
 	int32_t cpu;
 	const char *file; /* with `line`, for SORT_SRCLINE; NULL if unknown */
 	uint32_t line;
+	struct row_waits *waits; /* for off-cpu and wall: see waits.h */
 	struct snapshot_table *table;
 };
 

@@ -17,8 +17,11 @@ struct snapshot_frame {
 struct snapshot_entry {
 	uint32_t node; /* in the tree of frames */
 	uint32_t thread;
-	int32_t cpu;
-	bool is_self; /* its leaf passes the object and symbol filters */
+	float longest_ns;
+	int16_t cpu;
+	uint8_t end;
+	bool is_self : 1;	  /* its leaf passes the object and symbol filters */
+	bool is_filtered_out : 1; /* a wait that is kept only until idle threads are known */
 	struct amount amount;
 };
 
@@ -87,6 +90,7 @@ struct snapshot {
 	VECTOR(struct frame_line) lines;
 	VECTOR(struct snapshot_entry) entries;
 	struct path_tree frame_tree;
+	struct snapshot_waiting *waiting; /* NULL unless the event has a span */
 
 	struct call_graph graph; /* of all samples as one group, without lines */
 	VECTOR(struct snapshot_table *) tables;
@@ -114,6 +118,8 @@ void call_graph_build(struct call_graph *graph, const struct snapshot *snapshot,
 void call_graph_deinit(struct call_graph *graph);
 
 struct snapshot_table *snapshot_table(const struct snapshot *snapshot, unsigned keys);
+/* The row that a function at a place belongs to, made if need be; or NO_INDEX. */
+uint32_t snapshot_table_place_row(struct snapshot_table *table, const struct graph_place *place);
 void snapshot_table_need_graph(struct snapshot_table *table);
 /* The row with this id, if it has samples. */
 const struct snapshot_row *snapshot_table_find(const struct snapshot_table *table, uint64_t id);
