@@ -187,6 +187,14 @@ product_sources = \
 	src/kernel/module_layout.c \
 	src/kernel/module_list.c \
 	src/kernel/module_list.h \
+	src/lines/arrivals.c \
+	src/lines/arrivals.h \
+	src/lines/bypasses.c \
+	src/lines/bypasses.h \
+	src/lines/review.c \
+	src/lines/review.h \
+	src/lines/statements.c \
+	src/lines/statements.h \
 	src/machine/address_space.c \
 	src/machine/address_space.h \
 	src/machine/cgroups.c \
@@ -393,6 +401,7 @@ product_sources = \
 	src/sites/scope.c \
 	src/sites/scope.h \
 	src/sites/scope_internal.h \
+	src/sites/site_review.c \
 	src/sites/site_variables.c \
 	src/sites/sites.c \
 	src/sites/sites.h \

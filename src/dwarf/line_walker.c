@@ -202,6 +202,12 @@ void line_walk_copy(struct line_walk *walk, const struct source_function *functi
 		walk->marks_are_exact = marks_are_exact(walker.unit);
 	walker.line_limit = find_line_limit(&walker);
 	const struct body *own = copy->routine->tree->bodies.items[0];
+	/* clang describes a function's calls only where it optimizes. */
+	Dwarf_Die routine = own->die;
+	walk->is_optimized =
+		walk->marks_are_exact ||
+		(!walker.unit->is_from_gcc && (dwarf_hasattr(&routine, DW_AT_call_all_calls) ||
+					       dwarf_hasattr(&routine, DW_AT_GNU_all_call_sites)));
 	vector_for_each (range, &copy->ranges) {
 		/* No inlined body reaches outside the function it is in, whatever its entry says.
 		 */

@@ -28,6 +28,7 @@ struct line_walk {
 	 * the code. Other compilers mark every change of line.
 	 */
 	bool marks_are_exact;
+	bool is_optimized; /* as far as the DWARF shows */
 
 	const struct unit *limited_unit;
 	uint32_t line_limit;

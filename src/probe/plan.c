@@ -208,6 +208,8 @@ static struct error *plan_plain_site(struct planner *planner, const struct probe
 	vector_last(&planner->plan->sites).semaphore = site->marker ? site->marker->semaphore : 0;
 	if (!planner->spec->arguments.count)
 		TRY(read_event_fields(planner->plan, site));
+	if (address != site->address && site->reading_doubt)
+		warn_once(planner->plan, site->reading_doubt);
 	struct probe_site placed = *site;
 	placed.reading_address = address;
 	return read_arguments(planner, &placed, FETCH_AT_SITE);

@@ -53,6 +53,7 @@ static void add_copy(struct builder *builder, struct placer *placer)
 	note_refusal(line, placer_place_entry(placer, &line->sites));
 	/* Both lists are sorted by line, and none of their lines comes before the declaration. */
 	size_t piece = 0, statement = 0;
+	AUTO_VECTOR probe_site_list sites = {0};
 	for (uint32_t number = declared;;) {
 		while (piece < walk->pieces.count && walk->pieces.items[piece].line <= number)
 			piece++;
@@ -65,7 +66,12 @@ static void add_copy(struct builder *builder, struct placer *placer)
 		if (number == UINT32_MAX)
 			break;
 		line = line_numbered(builder, number);
-		note_refusal(line, placer_place_line(placer, number, &line->sites));
+		note_refusal(line, placer_place_line(placer, number, &sites));
+	}
+	placer_review(placer, &sites);
+	vector_for_each (site, &sites) {
+		line = line_numbered(builder, site->line);
+		vector_push(&line->sites, *site);
 	}
 }
 
@@ -90,9 +96,54 @@ static int compare_code(const void *left, const void *right)
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->inlined, b->inlined);
 }
 
+static bool starts_split_part(const struct probe_site *part, const struct probe_site *head,
+			      const struct instruction *instruction)
+{
+	if (part->caller)
+		return part->body->caller == head->body && part->address == instruction->address;
+	return instruction->has_target && instruction->target == part->symbol.start &&
+	       part->symbol.name && name_is_piece(part->symbol.name) &&
+	       part->symbol.start != head->symbol.start;
+}
+
+/* gcc 16 marks the first line of a function's .part on the way there too. */
+static bool leads_into_part(const probe_site_list *sites, const struct probe_site *head)
+{
+	enum { MAX_INSTRUCTIONS = 32 };
+	struct disassembler *disassembler =
+		member_disassembler(scope_function_of(head->function)->member);
+	struct instruction next = {.address = head->address};
+	for (int i = 0; disassembler && i < MAX_INSTRUCTIONS; i++) {
+		if (!disassembler_read_one(disassembler, next.address + next.size, &next) ||
+		    next.is_conditional)
+			return false;
+		vector_for_each (site, sites)
+			if (starts_split_part(site, head, &next))
+				return true;
+		if (next.kind != INSTRUCTION_ORDINARY && next.kind != INSTRUCTION_NOP)
+			return false;
+	}
+	return false;
+}
+
+static void drop_heads(probe_site_list *sites)
+{
+	bool has_part = false;
+	vector_for_each (site, sites)
+		has_part |=
+			!site->is_entry &&
+			(site->caller ? body_declaration(site->body->caller) ==
+						body_declaration((struct body *)site->body)
+				      : site->symbol.name && strstr(site->symbol.name, ".part."));
+	for (size_t i = has_part ? sites->count : 0; i-- > 0;)
+		if (leads_into_part(sites, &sites->items[i]))
+			vector_remove(sites, i);
+}
+
 static void finish_line(struct listing_line *line)
 {
 	probe_sites_sort(&line->sites);
+	drop_heads(&line->sites);
 	/* Units that each describe a merged function, and lambdas in a file, repeat their code. */
 	vector_sort(&line->code, compare_code);
 	size_t kept = 0;
@@ -104,6 +155,8 @@ static void finish_line(struct listing_line *line)
 			line->code.items[kept++] = next;
 	}
 	line->code.count = kept;
+	vector_for_each (site, &line->sites)
+		line->doubt = line->doubt ?: site->doubt;
 	if (line->sites.count)
 		return;
 	line->refusal = line->left_out_reason

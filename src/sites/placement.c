@@ -124,7 +124,7 @@ static uint64_t find_own_code(const struct placer *placer, uint32_t line, uint64
 	return nearest;
 }
 
-static void add_site(struct placer *placer, uint64_t address, uint32_t line, probe_site_list *sites)
+void placer_add_site(struct placer *placer, uint64_t address, uint32_t line, probe_site_list *sites)
 {
 	struct body *copy = placer->copy;
 	struct probe_site site = site_create(placer->function, copy, in_object(placer, address));
@@ -168,7 +168,7 @@ static const char *settle(struct placer *placer, uint32_t line, uint64_t *addres
 	return refusal;
 }
 
-static struct control_flow *flow_of_copy(struct placer *placer)
+struct control_flow *placer_flow(struct placer *placer)
 {
 	if (placer->flow_routine == placer->copy->routine)
 		return placer->flow;
@@ -254,7 +254,7 @@ static void choose(struct placer *placer, uint32_t line, candidate_list *candida
 	bool has_choice = false, has_kept = false;
 	vector_for_each (candidate, candidates)
 		has_choice |= candidate->address != candidates->items[0].address;
-	if (has_choice && flow_of_copy(placer)) {
+	if (has_choice && placer_flow(placer)) {
 		begin_search(placer, candidates, false);
 		control_flow_search_from_entry(placer->flow);
 		vector_for_each (candidate, candidates) {
@@ -331,7 +331,7 @@ const char *placer_place_line(struct placer *placer, uint32_t line, probe_site_l
 	choose(placer, line, &candidates);
 	vector_for_each (candidate, &candidates)
 		if (candidate->is_kept)
-			add_site(placer, candidate->address, line, sites);
+			placer_add_site(placer, candidate->address, line, sites);
 	return NULL;
 }
 
@@ -391,6 +391,6 @@ const char *placer_place_entry(struct placer *placer, probe_site_list *sites)
 				propose(placer, 0, (struct candidate){.address = mark->address},
 					&candidates, &refusal);
 	vector_for_each (candidate, &candidates)
-		add_site(placer, candidate->address, line, sites);
+		placer_add_site(placer, candidate->address, line, sites);
 	return candidates.count ? NULL : refusal;
 }

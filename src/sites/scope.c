@@ -5,6 +5,7 @@
 #include "sites/kernel_rules.h"
 #include "sites/process_objects.h"
 #include "sites/scope_internal.h"
+#include "tracefs/tracepoint_format.h"
 
 static void forget_searches(struct u64_map *found)
 {
@@ -84,6 +85,7 @@ struct error *probe_scope_open(struct object_store *store,
 	CLEANUP(probe_scope_destroy_at_exit)
 	struct probe_scope *opened = probe_scope_of_objects(NULL, 0, notes);
 	opened->fetch_debug_file = options->fetch_debug_file;
+	opened->may_try_kernel = options->may_try_kernel;
 	opened->fetch_context = options->context;
 	TRY(add_objects(opened, store, options));
 	*scope = TAKE(opened);
@@ -102,6 +104,7 @@ static void member_destroy(struct scope_member *member)
 	if (member->dwarf_failure)
 		error_destroy(member->dwarf_failure);
 	free(member->symbols);
+	marker_list_deinit(&member->markers);
 	object_release(member->object, HOLD_TABLES);
 	free(member);
 }
@@ -121,6 +124,10 @@ void probe_scope_destroy(struct probe_scope *scope)
 		member_destroy(*member);
 	forget_searches(&scope->found_functions);
 	forget_searches(&scope->found_files);
+	probe_scope_destroy(scope->kernel);
+	vector_for_each (format, &scope->tracepoints)
+		tracepoint_format_destroy(*format);
+	vector_deinit(&scope->tracepoints);
 	vector_deinit(&scope->listings);
 	vector_deinit(&scope->functions);
 	vector_deinit(&scope->members);

@@ -12,7 +12,8 @@ struct probe_site {
 	uint64_t address;
 	/*
 	 * Where the probe must go instead if it reads variables. It differs only at the entry of
-	 * unoptimized code, whose parameters are not in their places until the prologue has run.
+	 * unoptimized code, whose parameters are not in their places until the prologue has run,
+	 * and where `address` is one instruction ahead of code that other lines share.
 	 */
 	uint64_t reading_address;
 	struct symbol symbol; /* that holds the address; a NULL name if there is none */
@@ -38,6 +39,7 @@ struct probe_site {
 	bool is_shared;
 	uint32_t after_line;
 	const char *doubt; /* translated: why the line's hits may not be its runs; or NULL */
+	const char *reading_doubt; /* the same, for a probe at reading_address alone */
 };
 
 typedef VECTOR(struct probe_site) probe_site_list;

@@ -12,7 +12,8 @@ from support.workloads import need
 # A folder may include only itself and those after it.
 FLOORS = (
     "ui ui/cli ui/views ui/browser_view ui/app ui/widgets ui/screen "
-    "src/browser src/engine src/pipeline src/probe src/values src/sites src/syntax src/disasm "
+    "src/browser src/engine src/pipeline src/probe src/values "
+    "src/sites src/lines src/syntax src/disasm "
     "src/waits src/formats src/snapshot src/profile src/unwind src/machine "
     "src/perf_data src/sampling src/events src/records "
     "src/dwarf src/kernel src/programs src/objects src/elf "

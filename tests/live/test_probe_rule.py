@@ -1,4 +1,4 @@
-"""A line is marked if and only if -D accepts it, and each site starts an instruction of that line,
+"""A line is marked if and only if -D accepts it, and each site starts an instruction of that line or just ahead,
 inside that function. objdump and addr2line are the judges. RULE_SAMPLE=N takes larger samples."""
 
 import os
@@ -29,6 +29,12 @@ def sites_of_marked_lines(target, name, marked, last):
     return accepted
 
 
+def run_from(code, address):
+    """A site may stand one instruction ahead of its line, where other lines share the line's own."""
+    jump = re.match(r"(?:jmp|b) +(\w+) <", code.get(address, ""))
+    return [address, int(jump[1], 16) if jump else min((at for at in code if at > address), default=address)]
+
+
 def check_rule(target, judge, names, symbol=lambda name: name):
     """Returns the sites, and for each function the declaration lines that would fit them."""
     claims = []
@@ -44,16 +50,21 @@ def check_rule(target, judge, names, symbol=lambda name: name):
                    for line, at in accepted.items() for place in at[:40]]
 
     addresses = sorted({claim[3] for claim in claims})
-    frames, rows, code = judge.frames(addresses), judge.rows(addresses), {}
-    bases, edges = {}, []
-    for name, files, line, address in claims:
+    code, ahead = {}, {}
+    for address in addresses:
         _, start, size = judge.symbol_at(address)
         if start not in code:
             code[start] = judge.instructions(start, size)
+        ahead[address] = run_from(code[start], address)
+    frames, rows = judge.frames(addresses), judge.rows(sorted({a for run in ahead.values() for a in run}))
+    bases, edges = {}, []
+    for name, files, line, address in claims:
+        start = judge.symbol_at(address)[1]
         assert address in code[start], f"{name}:{line} at {address:#x} is inside an instruction"
         if line == 0:
             continue
         lines_here = rows[address] | {frame[1:] for frame in frames[address]}
+        lines_here |= {row for following in ahead[address] for row in rows[following]}
         # Each site of a function must agree on the line that it is declared on.
         bases.setdefault(name, []).append(
             (line, address, {number - line for file, number in lines_here if file in files}))

@@ -136,6 +136,11 @@ static struct probe_scope_options choose_target(struct probe_run *run)
 	} else if (engine->command) {
 		target.program = run->command_program = find_program(engine->command[0]);
 	}
+	/* -p and a command say whose hits count. What their code lacks may still be the kernel's.
+	 */
+	target.may_try_kernel = !run->options->probe.program && (target.pid || target.program) &&
+				!run->options->probe.definitions.count &&
+				!run->options->probe.additions.count;
 	return target;
 }
 
