@@ -240,12 +240,20 @@ product_sources = \
 	src/objects/store_internal.h \
 	src/perf_data/perf_data.c \
 	src/perf_data/perf_data.h \
+	src/perf_data/perf_deferred.c \
+	src/perf_data/perf_deferred.h \
+	src/perf_data/perf_events.c \
+	src/perf_data/perf_events.h \
+	src/perf_data/perf_group.c \
+	src/perf_data/perf_group.h \
 	src/perf_data/perf_header.c \
 	src/perf_data/perf_header.h \
 	src/perf_data/perf_inflate.c \
 	src/perf_data/perf_inflate.h \
 	src/perf_data/perf_input.c \
 	src/perf_data/perf_input.h \
+	src/perf_data/perf_origin.c \
+	src/perf_data/perf_origin.h \
 	src/pipeline/dwarf_lookup.c \
 	src/pipeline/dwarf_lookup.h \
 	src/pipeline/frame_names.c \
@@ -260,6 +268,8 @@ product_sources = \
 	src/pipeline/namer_rest.c \
 	src/pipeline/pipeline.c \
 	src/pipeline/pipeline.h \
+	src/pipeline/precise_leaf.c \
+	src/pipeline/precise_leaf.h \
 	src/pipeline/probed_stacks.c \
 	src/pipeline/probed_stacks.h \
 	src/pipeline/resolve.c \
@@ -706,6 +716,7 @@ test_files = \
 	tests/live/test_debuginfod.py \
 	tests/live/test_doctor.py \
 	tests/live/test_endings.py \
+	tests/live/test_foreign_perf_data.py \
 	tests/live/test_go_stacks.py \
 	tests/live/test_hostile_objects.py \
 	tests/live/test_inlined_frames.py \
@@ -741,6 +752,7 @@ test_files = \
 	tests/support/kernel.py \
 	tests/support/kernel_stacks.py \
 	tests/support/objects.py \
+	tests/support/perf_events.py \
 	tests/support/perf_stream.py \
 	tests/support/pprof.py \
 	tests/support/probe_lines.py \

@@ -16,6 +16,17 @@ static const struct {
 
 enum { KNOWN_COUNT = sizeof(known) / sizeof(known[0]) };
 
+const struct arch arch_unknown = {
+	.name = "unknown",
+	.word_bytes = 8,
+	.stack_pointer = ARCH_NO_REGISTER,
+	.frame_pointer = ARCH_NO_REGISTER,
+	.result_register = ARCH_NO_REGISTER,
+	.goroutine_register = ARCH_NO_REGISTER,
+	.perf_pc = ARCH_NO_REGISTER,
+	.perf_link_register = ARCH_NO_REGISTER,
+};
+
 const struct arch *arch_of_elf_machine(uint16_t elf_machine)
 {
 	for (size_t i = 0; i < KNOWN_COUNT; i++)

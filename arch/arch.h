@@ -105,6 +105,8 @@ struct arch {
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_ppc64;
+/* For a recording from any other: it has no registers, so only the kernel's own chains serve. */
+extern const struct arch arch_unknown;
 
 /* Each returns NULL for an architecture that has no descriptor. */
 const struct arch *arch_of_elf_machine(uint16_t elf_machine);

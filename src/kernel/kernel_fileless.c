@@ -115,6 +115,11 @@ static struct error *explain(enum kernel_unknown which)
 	case KERNEL_UNKNOWN_MODULE:
 		return error_create(_("this code was in a module or a BPF program that was gone "
 				      "before it could be read"));
+	case KERNEL_GUEST:
+		return error_advise(error_create(_("this time went to a virtual machine")),
+				    _("Run tui-top inside it to see its functions."));
+	case KERNEL_HYPERVISOR:
+		return error_create(_("this time went to the hypervisor, whose code is hidden"));
 	case KERNEL_HIDDEN:
 		return kernel_explain_hidden_addresses();
 	case KERNEL_HIDDEN_IN_RECORDING:
@@ -132,6 +137,8 @@ static const char *function_name(enum kernel_unknown which)
 {
 	if (which == KERNEL_UNKNOWN_MODULE)
 		return "[unknown module]";
+	if (which == KERNEL_GUEST || which == KERNEL_HYPERVISOR)
+		return which == KERNEL_GUEST ? "[virtual machine]" : "[hypervisor]";
 	if (which == KERNEL_UNKNOWN_CODE)
 		return "[unknown kernel code]";
 	if (which == KERNEL_HIDDEN && file_read_number("/proc/sys/kernel/kptr_restrict", 0) == 0)

@@ -63,6 +63,8 @@ enum kernel_unknown {
 	KERNEL_UNKNOWN_CODE,
 	KERNEL_HIDDEN,
 	KERNEL_HIDDEN_IN_RECORDING,
+	KERNEL_GUEST,
+	KERNEL_HYPERVISOR,
 	KERNEL_UNKNOWN_COUNT,
 };
 struct object *kernel_get_unknown(struct object_store *store, enum kernel_unknown which);

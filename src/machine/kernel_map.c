@@ -244,6 +244,12 @@ uint64_t kernel_map_frame_address(struct kernel_map *map, struct address_chain c
 	return chain.addresses[index] - !was_interrupted;
 }
 
+struct code_location kernel_map_locate_outside(struct kernel_map *map, const struct sample *sample)
+{
+	enum kernel_unknown which = sample->in_guest ? KERNEL_GUEST : KERNEL_HYPERVISOR;
+	return (struct code_location){kernel_get_unknown(map->store, which), 0};
+}
+
 bool kernel_map_is_idle(struct kernel_map *map, const struct record *record)
 {
 	const struct sample *sample = &record->sample;

@@ -22,6 +22,8 @@ void kernel_map_refresh(struct kernel_map *map);
 /* Always gives an object: one of OBJECT_KERNEL_UNKNOWN if the address cannot be placed. */
 struct code_location kernel_map_locate(struct kernel_map *map, uint64_t runtime_address,
 				       uint64_t time_ns);
+/* What stands for the code of a sample that is in_guest or in_hypervisor. */
+struct code_location kernel_map_locate_outside(struct kernel_map *map, const struct sample *sample);
 /* Is this sample of the idle loop itself, rather than of an interrupt on an idle CPU? */
 bool kernel_map_is_idle(struct kernel_map *map, const struct record *sample);
 

@@ -8,7 +8,10 @@
 #include <errno.h>
 
 #include "base/memory.h"
-#include "perf_data/perf_header.h"
+#include "base/text.h"
+#include "perf_data/perf_deferred.h"
+#include "perf_data/perf_events.h"
+#include "perf_data/perf_group.h"
 #include "perf_data/perf_inflate.h"
 #include "records/record_sorter.h"
 
@@ -20,6 +23,7 @@ enum {
 	MAX_HELD_STACK_BYTES = 8 << 20,
 	FIRST_STACK_GUESS_BYTES = 8192,
 	GUESS_STEP_BYTES = 32,
+	MAX_TRACING_DATA_BYTES = 16 << 20,
 };
 
 struct perf_data {
@@ -28,6 +32,8 @@ struct perf_data {
 	struct perf_input input;
 	struct perf_header header;
 	struct record_sorter sorter;
+	struct group_counts group_counts;
+	struct deferred_joiner joiner;
 	struct perf_inflater *inflater; /* NULL until it is needed */
 	uint64_t offset;		/* of the next record */
 	bool has_ended, has_samples;
@@ -75,6 +81,22 @@ static void end_input(struct perf_data *data, enum ending ending)
 				       name, (unsigned long long)data->unreadable_count));
 }
 
+struct arrival {
+	struct perf_data *data;
+	struct skipped_stack skipped;
+};
+
+static void hold_record(void *context, struct record *record)
+{
+	const struct arrival *arrival = context;
+	uint32_t whole_stack_bytes = arrival->skipped.offset ? record->sample.stack_bytes : 0;
+	if (arrival->skipped.offset)
+		record->sample.stack_bytes = MIN(whole_stack_bytes, arrival->skipped.bytes_read);
+	struct held_record *held = record_sorter_add(&arrival->data->sorter, record);
+	held->stack_offset = arrival->skipped.offset;
+	held->whole_stack_bytes = whole_stack_bytes;
+}
+
 static void take_kernel_record(struct perf_data *data, const struct perf_event_header *bytes,
 			       struct skipped_stack skipped)
 {
@@ -82,17 +104,18 @@ static void take_kernel_record(struct perf_data *data, const struct perf_event_h
 	struct record record;
 	enum decode_result result = layout ? record_decode(layout, bytes, &record) : DECODE_DAMAGED;
 	data->unreadable_count += result == DECODE_DAMAGED;
-	if (result != DECODE_OK || (record.type == RECORD_SAMPLE && layout->event == NOT_SAMPLED))
+	if (result != DECODE_OK)
 		return;
 	data->has_samples |= record.type == RECORD_SAMPLE;
 	if (record.time_ns == UINT64_MAX)
 		record.time_ns = 0;
-	uint32_t whole_stack_bytes = skipped.offset ? record.sample.stack_bytes : 0;
-	if (skipped.offset)
-		record.sample.stack_bytes = MIN(whole_stack_bytes, skipped.bytes_read);
-	struct held_record *held = record_sorter_add(&data->sorter, &record);
-	held->stack_offset = skipped.offset;
-	held->whole_stack_bytes = whole_stack_bytes;
+	struct arrival arrival = {data, skipped};
+	if (record.type == RECORD_SAMPLE &&
+	    perf_attr_reads_group(&data->header.events.items[layout->event].attr))
+		group_counts_split(&data->group_counts, &data->header, &record,
+				   record_peek_counts(layout, bytes), hold_record, &arrival);
+	else
+		hold_record(&arrival, &record);
 }
 
 /* Steps over what follows a record without counting in its size. */
@@ -106,6 +129,21 @@ static void skip_attachment(struct perf_data *data, uint64_t size)
 		data->offset += size;
 }
 
+static void read_tracing_data(struct perf_data *data, uint32_t size)
+{
+	if (size > MAX_TRACING_DATA_BYTES) {
+		skip_attachment(data, size);
+		return;
+	}
+	AUTO_FREE void *bytes = xmalloc((size_t)size + 1);
+	if (!perf_input_read(&data->input, data->offset, bytes, size)) {
+		end_input(data, ENDING_CUT_SHORT);
+		return;
+	}
+	data->offset += size;
+	perf_events_take_tracing_data(&data->header, cursor_over(bytes, size));
+}
+
 static void take_perf_record(struct perf_data *data, const struct perf_event_header *record)
 {
 	struct cursor body = cursor_at(cursor_over(record, record->size), sizeof(*record));
@@ -114,7 +152,7 @@ static void take_perf_record(struct perf_data *data, const struct perf_event_hea
 		record_sorter_end_round(&data->sorter);
 		break;
 	case PERF_USER_TRACING_DATA:
-		skip_attachment(data, cursor_u32(&body));
+		read_tracing_data(data, cursor_u32(&body));
 		break;
 	case PERF_USER_AUXTRACE:
 		skip_attachment(data, cursor_u64(&body));
@@ -214,7 +252,15 @@ static struct error *read_header(struct perf_data *data)
 	/* A pipe's header is among its first records. */
 	while (!data->has_samples && !data->has_ended && !record_sorter_is_full(&data->sorter))
 		advance(data);
-	return perf_header_settle(&data->header);
+	TRY(perf_header_settle(&data->header));
+	if (data->header.arch == &arch_unknown) {
+		AUTO_FREE char *name = string_printable(data->header.arch_name ?: "?");
+		notes_add(data->notes,
+			  error_create(_("stacks from %.32s cannot be unwound: showing the sampled "
+					 "functions, and the chains that its kernel walked"),
+				       name));
+	}
+	return NULL;
 }
 
 static struct cursor read_whole_stack(struct stack_rest *rest)
@@ -272,9 +318,46 @@ void perf_data_close(struct perf_data *data)
 	free(data->current);
 	perf_inflater_destroy(data->inflater);
 	record_sorter_deinit(&data->sorter);
+	group_counts_deinit(&data->group_counts);
+	deferred_joiner_deinit(&data->joiner);
 	perf_header_deinit(&data->header);
 	perf_input_deinit(&data->input);
 	free(data);
+}
+
+static void note_missing_chains(struct perf_data *data)
+{
+	unsigned long long count = data->joiner.unanswered;
+	if (count)
+		notes_add(data->notes,
+			  error_create(PLURAL("%s lacks the deferred user stack of %llu sample",
+					      "%s lacks the deferred user stacks of %llu samples",
+					      count),
+				       data->input.name, count));
+}
+
+/* NULL at the end. */
+static struct held_record *take_in_order(struct perf_data *data)
+{
+	struct held_record *held;
+	while (!(held = deferred_joiner_take(&data->joiner))) {
+		held = record_sorter_take(&data->sorter);
+		struct sample *sample =
+			held && held->record.type == RECORD_SAMPLE ? &held->record.sample : NULL;
+		if (sample)
+			sample->event = data->header.events.items[sample->event].number;
+		if (sample && sample->event == NOT_SAMPLED) {
+			free(held);
+		} else if (held) {
+			deferred_joiner_add(&data->joiner, held);
+		} else if (!data->has_ended) {
+			advance(data);
+		} else if (!deferred_joiner_flush(&data->joiner)) {
+			note_missing_chains(data);
+			break;
+		}
+	}
+	return held;
 }
 
 bool perf_data_next(struct perf_data *data, struct record *record)
@@ -283,17 +366,16 @@ bool perf_data_next(struct perf_data *data, struct record *record)
 		learn_from_walk(data, data->current);
 	data->was_rest_wanted = false;
 	free(data->current);
-	while (!(data->current = record_sorter_take(&data->sorter))) {
-		if (data->has_ended)
-			return false;
-		advance(data);
-	}
+	if (!(data->current = take_in_order(data)))
+		return false;
 	const struct held_record *held = data->current;
 	*record = held->record;
 	if (record->type == RECORD_MMAP) {
-		perf_header_identify(&data->header, record);
+		perf_header_identify(&data->header, data->input.modified_ns, record);
 		record->mmap.recorded_at_ns = data->input.modified_ns;
 	}
+	if (record->type == RECORD_SAMPLE && data->header.arch == &arch_unknown)
+		record->sample.register_mask = 0;
 	if (held->whole_stack_bytes && held->whole_stack_bytes > record->sample.stack_bytes) {
 		data->rest.bytes = held->whole_stack_bytes - record->sample.stack_bytes;
 		record->sample.stack_rest = &data->rest;
@@ -319,7 +401,8 @@ const struct sampled_event *perf_data_event(const struct perf_data *data, uint32
 enum call_graph_mode perf_data_call_graph(const struct perf_data *data, uint32_t event)
 {
 	uint64_t fields = event_at(data, event)->attr.sample_type;
-	if ((fields & PERF_SAMPLE_STACK_USER) && (fields & PERF_SAMPLE_REGS_USER))
+	if ((fields & PERF_SAMPLE_STACK_USER) && (fields & PERF_SAMPLE_REGS_USER) &&
+	    data->header.arch != &arch_unknown)
 		return CALL_GRAPH_DWARF;
 	return fields & PERF_SAMPLE_CALLCHAIN ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
 }

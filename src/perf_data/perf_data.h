@@ -41,7 +41,7 @@ const struct sampled_event *perf_data_event(const struct perf_data *data, uint32
 enum call_graph_mode perf_data_call_graph(const struct perf_data *data, uint32_t event);
 /* Was it recorded with --switch-events? */
 bool perf_data_has_switches(const struct perf_data *data);
-/* Of the kernel that recorded it. Never NULL. */
+/* Of the kernel that recorded it. Never NULL, but it may be arch_unknown. */
 const struct arch *perf_data_arch(const struct perf_data *data);
 /* 0 if the recording does not say. */
 uint32_t perf_data_cpu_count(const struct perf_data *data);

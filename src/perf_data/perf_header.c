@@ -3,7 +3,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "records/event_names.h"
+#include "perf_data/perf_events.h"
+#include "perf_data/perf_origin.h"
 
 enum {
 	PIPE_HEADER_BYTES = 16,
@@ -18,6 +19,8 @@ enum {
 
 enum feature {
 	FEATURE_BUILD_ID = 2,
+	FEATURE_HOST_NAME = 3,
+	FEATURE_RELEASE = 4,
 	FEATURE_ARCH = 6,
 	FEATURE_CPU_COUNT = 7,
 	FEATURE_EVENT_NAMES = 12,
@@ -45,6 +48,8 @@ void perf_header_deinit(struct perf_header *header)
 	u64_map_deinit(&header->event_of_id);
 	vector_deinit(&header->sampled);
 	free(header->arch_name);
+	free(header->host_name);
+	free(header->release);
 	string_pool_deinit(&header->paths);
 	vector_deinit(&header->build_ids);
 }
@@ -56,15 +61,9 @@ static void add_event(struct perf_header *header, struct cursor attr, struct cur
 		return;
 	struct recorded_event event = {0};
 	cursor_copy(&attr, &event.attr, MIN(attr.left, sizeof(event.attr)));
-	bool is_dummy =
-		event.attr.type == PERF_TYPE_SOFTWARE && event.attr.config == PERF_COUNT_SW_DUMMY;
-	bool is_sampled = !is_dummy && event.attr.sample_period;
-	event.layout = record_layout_of_attr(
-		&event.attr, is_sampled ? (uint32_t)header->sampled.count : NOT_SAMPLED);
+	event.layout = record_layout_of_attr(&event.attr, (uint32_t)header->events.count);
 	/* perf makes up such records too, whatever the event asked of the kernel. */
 	event.layout.has_build_ids = true;
-	if (is_sampled)
-		vector_push(&header->sampled, (uint32_t)header->events.count);
 	while (ids.left >= sizeof(uint64_t) && header->event_of_id.count < MAX_EVENT_IDS)
 		u64_map_insert(&header->event_of_id, cursor_u64(&ids))->value =
 			header->events.count;
@@ -146,6 +145,10 @@ static void take_feature(struct perf_header *header, uint64_t feature, struct cu
 		take_build_ids(header, section);
 	} else if (feature == FEATURE_ARCH && !header->arch_name) {
 		header->arch_name = xstrdup_or_null(take_sized_string(&section));
+	} else if (feature == FEATURE_HOST_NAME && !header->host_name) {
+		header->host_name = xstrdup_or_null(take_sized_string(&section));
+	} else if (feature == FEATURE_RELEASE && !header->release) {
+		header->release = xstrdup_or_null(take_sized_string(&section));
 	} else if (feature == FEATURE_CPU_COUNT) {
 		cursor_u32(&section); /* those that exist, before those online */
 		header->cpu_count = cursor_u32(&section);
@@ -163,6 +166,9 @@ void perf_header_take_record(struct perf_header *header, const struct perf_event
 		struct cursor size = cursor_at(body, offsetof(struct perf_event_attr, size));
 		struct cursor attr = cursor_split(&body, cursor_u32(&size));
 		add_event(header, attr, body);
+	} else if (record->type == PERF_USER_EVENT_TYPE) {
+		uint64_t id = cursor_u64(&body);
+		perf_events_name_tracepoint(header, id, cursor_string(&body) ?: "");
 	} else if (record->type == PERF_USER_BUILD_ID) {
 		take_build_id(header, record->misc, body);
 	} else if (record->type == PERF_USER_FEATURE) {
@@ -211,7 +217,8 @@ static bool read_events(struct perf_header *header, struct perf_input *input,
 /* False if some are missing. */
 static bool read_features(struct perf_header *header, struct perf_input *input, uint64_t features)
 {
-	const uint64_t wanted = 1 << FEATURE_BUILD_ID | 1 << FEATURE_ARCH | 1 << FEATURE_CPU_COUNT |
+	const uint64_t wanted = 1 << FEATURE_BUILD_ID | 1 << FEATURE_HOST_NAME |
+				1 << FEATURE_RELEASE | 1 << FEATURE_ARCH | 1 << FEATURE_CPU_COUNT |
 				1 << FEATURE_EVENT_NAMES | 1 << FEATURE_DIRECTORY;
 	bool is_whole = true;
 	for (uint64_t offset = header->data_end; features; features &= features - 1) {
@@ -273,18 +280,12 @@ struct error *perf_header_settle(struct perf_header *header)
 		return error_advise(
 			error_create(_("it is one part of a recording made with --threads")),
 			_("Record it again without --threads."));
+	perf_events_settle(header);
 	if (!header->sampled.count)
 		return error_create(_("it has no events that are sampled"));
 	header->arch =
 		header->arch_name ? arch_of_uname(header->arch_name) : arch_of_running_kernel();
-	if (!header->arch)
-		return error_create(_("its architecture, %.32s, is not supported"),
-				    header->arch_name ? header->arch_name : "?");
-	vector_for_each (event, &header->events) {
-		if (!event->name)
-			event->name = event_name_of_attr(&event->attr);
-		event->shown = event_describe(event->name, &event->attr);
-	}
+	header->arch = header->arch ?: &arch_unknown;
 	return NULL;
 }
 
@@ -303,7 +304,7 @@ const struct record_layout *perf_header_layout(const struct perf_header *header,
 	return ((const struct perf_event_header *)bytes)->type == PERF_RECORD_SAMPLE ? NULL : first;
 }
 
-void perf_header_identify(struct perf_header *header, struct record *record)
+void perf_header_identify(struct perf_header *header, uint64_t modified_ns, struct record *record)
 {
 	const char *path = record->mmap.path;
 	if (string_starts_with(path, KERNEL_PATH))
@@ -313,4 +314,12 @@ void perf_header_identify(struct perf_header *header, struct record *record)
 	uint32_t number;
 	if (!record->mmap.build_id.size && string_pool_find(&header->paths, path, &number))
 		record->mmap.build_id = header->build_ids.items[number];
+	if (strcmp(path, KERNEL_PATH) == 0)
+		header->kernel_id = record->mmap.build_id;
+	if (strcmp(path, "[vdso]") != 0 || record->mmap.build_id.size)
+		return;
+	if (!header->has_sought_vdso)
+		header->own_vdso_id = perf_origin_vdso_id(header, modified_ns);
+	header->has_sought_vdso = true;
+	record->mmap.build_id = header->own_vdso_id;
 }

@@ -2,6 +2,7 @@
 #include "pipeline/resolve.h"
 
 #include "pipeline/frame_names.h"
+#include "pipeline/precise_leaf.h"
 
 static const enum stack_end stack_ends[] = {
 	[UNWIND_COMPLETE] = STACK_COMPLETE,	  [UNWIND_COPY_TOO_SHORT] = STACK_COPY_TOO_SHORT,
@@ -19,6 +20,11 @@ static void pipeline_push(struct pipeline *pipeline, struct code_location locati
 static void pipeline_push_kernel_frames(struct pipeline *pipeline, const struct record *record,
 					bool with_callers)
 {
+	if (record->sample.in_guest || record->sample.in_hypervisor) {
+		pipeline_push(pipeline,
+			      kernel_map_locate_outside(pipeline->kernel_map, &record->sample));
+		return;
+	}
 	struct address_chain chain = record->sample.kernel_chain;
 	if (!with_callers || chain.count == 0)
 		chain = (struct address_chain){&record->sample.ip, 1};
@@ -68,6 +74,7 @@ struct resolved_sample pipeline_resolve(struct pipeline *pipeline, const struct 
 	thread_id id = profile_intern_thread(pipeline->profile, &described);
 	pipeline->frames.count = 0;
 	enum stack_end end = pipeline_push_frames(pipeline, record, thread, with_callers);
+	precise_leaf_apply(pipeline, record, thread->process);
 	if (pipeline->frames.count > pipeline->max_frames) {
 		pipeline->frames.count = pipeline->max_frames;
 		end = STACK_TOO_DEEP;

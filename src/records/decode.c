@@ -227,7 +227,9 @@ static void read_sample(struct cursor *body, const struct record_layout *layout,
 	if (mode > PERF_RECORD_MISC_USER) {
 		sample->ip = 0;
 		sample->kernel_chain.count = 0;
-		sample->in_guest = true;
+		sample->in_kernel = true;
+		sample->in_hypervisor = mode == PERF_RECORD_MISC_HYPERVISOR;
+		sample->in_guest = !sample->in_hypervisor;
 	}
 }
 

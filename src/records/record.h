@@ -41,7 +41,8 @@ struct sample {
 	uint32_t event; /* index among the source's events */
 	uint64_t ip, period, cgroup_id;
 	bool in_kernel;
-	bool in_guest; /* a virtual machine ran; the user side is that of the thread that runs it */
+	/* These count as in the kernel, with no address. The user side is the host thread's. */
+	bool in_guest, in_hypervisor;
 	struct address_chain kernel_chain, user_chain; /* the kernel's own walks */
 	bool chain_at_limit;	  /* they stopped at the kernel's depth limit */
 	uint64_t deferred_cookie; /* not 0 if the user chain comes in a record of its own */

@@ -217,8 +217,7 @@ def test_recorded_losses_are_shown():
     (b"2ELIFREP" + bytes(200), "other byte order"),
     (b"PERFILE2" + b"\xff" * 200, "damaged"),
     (b"PERFILE2" + struct.pack("<Q", 16), "no events"),
-    (perf_stream.start(arch="vax"), "vax"),
-], ids=["magic", "byte-order", "damaged", "empty", "architecture"])
+], ids=["magic", "byte-order", "damaged", "empty"])
 def test_what_cannot_be_read_is_refused_with_the_cause(data, message):
     assert message in report_bytes(data, status=1)[1]
 
