@@ -46,6 +46,11 @@ else
 endif
 -include $(bpf_sources:.c=.d)
 
+# The assembler embeds these in the program, which make cannot see.
+page_assets = $(addprefix src/page/script/,page.css profile.js view.js flame.js tables.js controls.js)
+src/page/page_html.$(OBJEXT): $(page_assets)
+dist_noinst_DATA += $(page_assets) $(addprefix src/page/script/,browser.d.ts eslint.json tsconfig.json)
+
 bin_PROGRAMS = tui-top
 tui_top_SOURCES = ui/main.c
 

@@ -70,6 +70,11 @@ AS_IF([test "$with_debuginfod" != no], [
 dnl libdebuginfod is opened on first use: it brings in curl and its thirty libraries, which
 dnl would otherwise slow every start.
 AC_SEARCH_LIBS([dlopen], [dl])
+dnl So is libcurl, for --push.
+PKG_CHECK_MODULES([CURL], [libcurl],
+	[DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $CURL_CFLAGS"
+	 AC_DEFINE([HAVE_CURL], [1], [Define to push profiles with libcurl.])],
+	[AC_MSG_NOTICE([without libcurl (Debian package libcurl4-openssl-dev), there is no --push])])
 
 AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf], [use neither libbpf nor BPF programs])])
 AC_ARG_VAR([BPF_CC], [the clang that compiles the BPF programs])

@@ -115,9 +115,12 @@ product_sources = \
 	src/elf/symbol_table.h \
 	src/engine/engine.c \
 	src/engine/engine.h \
+	src/engine/engine_binaries.c \
 	src/engine/engine_internal.h \
 	src/engine/engine_live.c \
 	src/engine/engine_load.c \
+	src/engine/engine_save.c \
+	src/engine/engine_sum.c \
 	src/engine/engine_thread.c \
 	src/engine/probe_session.c \
 	src/engine/probe_session.h \
@@ -148,13 +151,27 @@ product_sources = \
 	src/files/inflater.h \
 	src/files/safe_open.c \
 	src/files/safe_open.h \
+	src/fleet/ingest.c \
+	src/fleet/ingest.h \
+	src/fleet/period_files.c \
+	src/fleet/period_files.h \
+	src/fleet/push_target.c \
+	src/fleet/push_target.h \
+	src/fleet/pusher.c \
+	src/fleet/pusher.h \
 	src/formats/codecs.h \
 	src/formats/folded_read.c \
+	src/formats/folded_shape.c \
+	src/formats/folded_shape.h \
 	src/formats/folded_write.c \
+	src/formats/foreign_code.c \
+	src/formats/foreign_code.h \
 	src/formats/input_stream.c \
 	src/formats/input_stream.h \
+	src/formats/legacy_read.c \
 	src/formats/load.c \
 	src/formats/load.h \
+	src/formats/other_formats.c \
 	src/formats/output.c \
 	src/formats/output.h \
 	src/formats/pprof.c \
@@ -167,6 +184,13 @@ product_sources = \
 	src/formats/pprof_write.c \
 	src/formats/save.c \
 	src/formats/save.h \
+	src/formats/script_frames.c \
+	src/formats/script_frames.h \
+	src/formats/script_line.c \
+	src/formats/script_line.h \
+	src/formats/script_read.c \
+	src/formats/text_lines.c \
+	src/formats/text_lines.h \
 	src/kernel/kallsyms.c \
 	src/kernel/kallsyms.h \
 	src/kernel/kernel.h \
@@ -238,6 +262,16 @@ product_sources = \
 	src/objects/split_units.c \
 	src/objects/split_units.h \
 	src/objects/store_internal.h \
+	src/page/flame_svg.c \
+	src/page/markup.c \
+	src/page/markup.h \
+	src/page/page.h \
+	src/page/page_data.c \
+	src/page/page_html.c \
+	src/page/page_model.c \
+	src/page/page_model.h \
+	src/page/page_parts.h \
+	src/page/page_sources.c \
 	src/perf_data/perf_data.c \
 	src/perf_data/perf_data.h \
 	src/perf_data/perf_deferred.c \
@@ -322,6 +356,12 @@ product_sources = \
 	src/probe/tracer.c \
 	src/probe/tracer.h \
 	src/profile/ceiling.c \
+	src/profile/copy.c \
+	src/profile/copy.h \
+	src/profile/merge.c \
+	src/profile/merge.h \
+	src/profile/merge_code.c \
+	src/profile/merge_internal.h \
 	src/profile/profile.c \
 	src/profile/profile.h \
 	src/profile/profile_internal.h \
@@ -333,6 +373,8 @@ product_sources = \
 	src/profile/spans.h \
 	src/profile/stacks.c \
 	src/profile/sweep.c \
+	src/profile/units.c \
+	src/profile/units.h \
 	src/programs/file_names.c \
 	src/programs/file_object.c \
 	src/programs/file_object.h \
@@ -561,6 +603,8 @@ product_sources = \
 	ui/cli/console.c \
 	ui/cli/console.h \
 	ui/cli/doctor.c \
+	ui/cli/file_options.c \
+	ui/cli/file_options.h \
 	ui/cli/option_table.c \
 	ui/cli/option_table.h \
 	ui/cli/option_values.c \
@@ -575,9 +619,13 @@ product_sources = \
 	ui/cli/probe_trace.c \
 	ui/cli/probe_trace.h \
 	ui/cli/record.c \
+	ui/cli/record_periods.c \
+	ui/cli/record_periods.h \
 	ui/cli/report.c \
 	ui/cli/session.c \
 	ui/cli/session.h \
+	ui/cli/session_output.c \
+	ui/cli/session_output.h \
 	ui/cli/stdio_graph.c \
 	ui/cli/stdio_graph.h \
 	ui/cli/stdio_report.c \
@@ -746,6 +794,7 @@ test_files = \
 	tests/screen/test_terminal.py \
 	tests/support/__init__.py \
 	tests/support/browser.py \
+	tests/support/chromium.py \
 	tests/support/farm.py \
 	tests/support/german.py \
 	tests/support/guest.py \

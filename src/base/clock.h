@@ -27,6 +27,14 @@ static inline uint64_t clock_thread_cpu_ns(void)
 	return timespec_ns(used);
 }
 
+/* Since the epoch. It may jump. */
+static inline uint64_t clock_date_ns(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return timespec_ns(now);
+}
+
 /* A timeout for poll() that ends no sooner than the deadline, and within an hour. */
 static inline int clock_ms_until(uint64_t deadline_ns)
 {

@@ -65,7 +65,10 @@ static void catch_fatal_signals(void)
 	for (size_t i = 0; i < ARRAY_COUNT(fatal_signals); i++) {
 		sigaction(fatal_signals[i], NULL, &earlier_actions[i]);
 		/* A background job ignores SIGQUIT, and must not run on after its hooks. */
-		if (earlier_actions[i].sa_handler != SIG_IGN)
+		bool is_request = fatal_signals[i] == SIGQUIT || fatal_signals[i] == SIGXCPU;
+		/* A recording takes those two for an order to end, and save. */
+		if (is_request ? earlier_actions[i].sa_handler == SIG_DFL
+			       : earlier_actions[i].sa_handler != SIG_IGN)
 			sigaction(fatal_signals[i], &action, NULL);
 	}
 }

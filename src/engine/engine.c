@@ -22,15 +22,14 @@ struct error *engine_create(const struct engine_options *options, struct notes *
 		profile_set_ceiling(engine->profile, PROFILE_FILE_CEILING_BYTES);
 	engine->store = object_store_create(&engine->options->search, notes);
 
-	TRY(options->input_path ? engine_open_input(engine) : engine_start_sampling(engine));
+	TRY(options->input_path ? engine_open_input(engine, options->input_path)
+				: engine_start_sampling(engine));
 	engine_publish(engine);
 	engine->thread = thread_start("tui-top-engine", engine_run, engine);
 	engine->thread_started = true;
 	*result = TAKE(engine);
 	return NULL;
 }
-
-static void run_save(struct engine *engine, void *context);
 
 /*
  * A snapshot of a large profile takes seconds, and nobody will look at it. Unless a save waits
@@ -41,7 +40,7 @@ static bool engine_leave_snapshot(struct engine *engine)
 	LOCK_SCOPE(&engine->lock);
 	bool may_leave = engine->is_making_snapshot;
 	vector_for_each (call, &engine->calls)
-		may_leave &= call->run != run_save;
+		may_leave &= call->run != engine_begin_save;
 	engine->is_abandoned = may_leave;
 	return may_leave;
 }
@@ -65,6 +64,8 @@ void engine_destroy(struct engine *engine)
 		sampler_destroy(engine->sampler);
 	if (engine->command)
 		command_destroy(engine->command);
+	if (engine->has_saver)
+		pthread_join(engine->saver, NULL);
 	if (is_left) {
 		pthread_detach(engine->thread);
 		worker_note_left_running();
@@ -157,7 +158,7 @@ void engine_stop(struct engine *engine)
 	bell_ring(engine->wake_bell);
 }
 
-static void engine_post(struct engine *engine, struct engine_call call)
+void engine_post(struct engine *engine, struct engine_call call)
 {
 	LOCK_SCOPE(&engine->lock);
 	vector_push(&engine->calls, call);
@@ -191,37 +192,6 @@ static void run_retire_snapshot(UNUSED struct engine *engine, void *snapshot)
 void engine_retire_snapshot(struct engine *engine, struct snapshot *snapshot)
 {
 	engine_post(engine, (struct engine_call){.run = run_retire_snapshot, .context = snapshot});
-}
-
-struct save_request {
-	char *path;
-	enum profile_format format;
-};
-
-static void run_save(struct engine *engine, void *context)
-{
-	AUTO_FREE struct save_request *request = context;
-	AUTO_FREE char *path = request->path;
-	struct error *err = profile_save(engine->profile, NULL, path, request->format);
-	if (err) {
-		notes_add(engine->notes, err);
-		return;
-	}
-	struct error *warning = profile_format_warning(engine->profile, request->format);
-	uintmax_t samples = warning ? profile_event_samples(engine->profile, 0)
-				    : profile_summarize(engine->profile).samples;
-	AUTO_FREE char *saved =
-		xasprintf(PLURAL("saved %ju sample to %s", "saved %ju samples to %s", samples),
-			  samples, path);
-	notes_add(engine->notes,
-		  warning ? error_wrap(warning, "%s", saved) : error_create("%s", saved));
-}
-
-void engine_save(struct engine *engine, const char *path, enum profile_format format)
-{
-	struct save_request request = {xstrdup(path), format};
-	engine_post(engine, (struct engine_call){.run = run_save,
-						 .context = xmemdup(&request, sizeof(request))});
 }
 
 struct profile_use {

@@ -6,9 +6,11 @@
 #pragma once
 
 #include "base/text.h"
+#include "formats/load.h"
 #include "formats/save.h"
 #include "objects/object_store.h"
 #include "pipeline/probed_stacks.h"
+#include "profile/merge.h"
 #include "sampling/command.h"
 #include "sampling/sampler.h"
 #include "snapshot/snapshot.h"
@@ -17,6 +19,10 @@
 /* The engine copies it. What it points to must outlive the engine. */
 struct engine_options {
 	const char *input_path; /* a saved profile ("-" is stdin), or NULL to sample */
+	string_list more_input_paths;
+	bool sums_inputs; /* as must be with more than one */
+	struct merge_detail sum_detail;
+	enum folded_root folded_root;
 	struct target target;
 	char *const *command; /* to launch, or NULL */
 	enum command_streams command_streams;
@@ -87,8 +93,16 @@ void engine_retire_snapshot(struct engine *engine, struct snapshot *snapshot);
 void engine_zero(struct engine *engine);
 /* Ends sampling or loading, and keeps the profile. */
 void engine_stop(struct engine *engine);
-/* Saves the profile in the background. A note tells how it went. */
-void engine_save(struct engine *engine, const char *path, enum profile_format format);
+/* Saves the profile in the background, from a copy. The options are copied. A note tells how it
+ * went. */
+void engine_save(struct engine *engine, const struct save_options *options);
+/* A few words on what was profiled, which the caller frees. */
+char *engine_title(struct engine *engine);
+/* Waits for all that was sampled since the last time, as a copy (profile/copy.h), and forgets it.
+ */
+struct profile *engine_take_period(struct engine *engine);
+/* Gives such a period the names that have come since. Waits. */
+void engine_rename_period(struct engine *engine, struct profile *period);
 /* Runs `use` on the engine's thread, where the profile may be read, and waits for it. */
 void engine_with_profile(struct engine *engine, void (*use)(struct profile *, void *),
 			 void *context);

@@ -34,6 +34,9 @@ struct engine {
 	uint64_t deadline_ns; /* of --duration */
 	struct engine_status status;
 	size_t notes_announced;
+	bool has_noted_missing_files;
+	pthread_t saver; /* the latest; each waits for the one before */
+	bool has_saver;
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t call_done;
@@ -50,6 +53,7 @@ struct engine {
 };
 
 /* From any other thread. */
+void engine_post(struct engine *engine, struct engine_call call);
 void engine_call_and_wait(struct engine *engine, void (*run)(struct engine *, void *),
 			  void *context);
 
@@ -66,6 +70,19 @@ MUST_USE struct error *engine_start_sampling(struct engine *engine);
 /* Takes in the records that are ready, and ends sampling when it is time. True if more wait. */
 bool engine_sample(struct engine *engine, bool up_to_now);
 
-MUST_USE struct error *engine_open_input(struct engine *engine);
+/* A call that engine_save posts. */
+void engine_begin_save(struct engine *engine, void *context);
+
+MUST_USE struct error *engine_open_input(struct engine *engine, const char *path);
 /* Reads the whole input, serving meanwhile where it can. */
 MUST_USE struct error *engine_load(struct engine *engine);
+/* Its two ways: the file that is open, or that one and the rest. */
+MUST_USE struct error *engine_load_file(struct engine *engine);
+MUST_USE struct error *engine_load_sum(struct engine *engine);
+
+/* Gives the objects of a saved profile their handles. */
+void engine_find_saved_objects(struct engine *engine);
+/* Starts naming from their binaries the frames that another tool left as addresses. */
+void engine_name_addresses(struct engine *engine, const unnamed_frame_list *unnamed);
+/* Once names have settled: notes the files that had samples, and could not be read. */
+void engine_note_missing_files(struct engine *engine);

@@ -1,4 +1,6 @@
 /* Feeds the engine from a live target. */
+#include <sys/utsname.h>
+
 #include "base/clock.h"
 #include "engine/engine_internal.h"
 #include "kernel/kernel_layout.h"
@@ -78,7 +80,10 @@ struct error *engine_start_sampling(struct engine *engine)
 	engine_create_pipeline(engine, arch);
 	TRY(sampler_create(&engine->target, &options->sampling, engine->notes, &engine->sampler));
 	engine->pipeline->start_ns = clock_now_ns();
-	profile_set_date(engine->profile, (uint64_t)time(NULL) * NS_PER_SECOND);
+	profile_set_date(engine->profile, clock_date_ns());
+	struct utsname box;
+	uname(&box);
+	profile_set_host(engine->profile, box.nodename);
 	engine_meet_events(engine);
 	if (options->runs_without_end)
 		engine_fit_ceiling_to_rate(engine);

@@ -7,16 +7,13 @@
 #include "base/clock.h"
 #include "engine/engine_internal.h"
 #include "formats/load.h"
-#include "kernel/kernel.h"
 #include "perf_data/perf_data.h"
-#include "programs/programs.h"
 
 #define PROGRESS_NS (100 * NS_PER_MS)
 enum { RECORDS_PER_CHECK = 1024 };
 
-struct error *engine_open_input(struct engine *engine)
+struct error *engine_open_input(struct engine *engine, const char *path)
 {
-	const char *path = engine->options->input_path;
 	bool is_stdin = strcmp(path, "-") == 0;
 	engine->status = (struct engine_status){.phase = ENGINE_LOADING,
 						.target_name = is_stdin ? "stdin" : path};
@@ -139,28 +136,7 @@ static bool engine_on_load_progress(void *context, uint64_t bytes_read)
 	return !engine_is_stopping(watch->engine);
 }
 
-/*
- * Only a build ID proves that today's file is the one that was profiled. Go programs have none, so
- * there the file must be no newer than the profile, and the line browser checks its symbols.
- */
-static struct object *engine_find_saved_object(struct engine *engine,
-					       const struct profile_object *saved)
-{
-	struct mapped_file file = {.path = saved->path ? saved->path : saved->name,
-				   .has_elf_addresses = true};
-	struct stat input;
-	if (!saved->build_id && saved->path && saved->kind == CODE_USER &&
-	    !saved->has_foreign_addresses && fstat(engine->input_fd, &input) == 0 &&
-	    S_ISREG(input.st_mode) && input.st_mtime > 0)
-		file.recorded_at_ns = timespec_ns(input.st_mtim);
-	else if (!saved->build_id || !build_id_parse(saved->build_id, &file.build_id))
-		return NULL;
-	if (saved->kind == CODE_KERNEL || saved->kind == CODE_MODULE)
-		return kernel_find_saved(engine->store, saved->name, &file.build_id);
-	return saved->kind == CODE_USER ? object_store_get_mapped(engine->store, &file) : NULL;
-}
-
-struct error *engine_load(struct engine *engine)
+struct error *engine_load_file(struct engine *engine)
 {
 	struct file_head head = {0};
 	TRY(engine_read_head(engine, &head));
@@ -168,6 +144,7 @@ struct error *engine_load(struct engine *engine)
 		return engine_load_perf_data(engine, &head);
 
 	struct load_watch watch = {engine, clock_now_ns() + PROGRESS_NS};
+	AUTO_VECTOR unnamed_frame_list unnamed = {0};
 	struct load_source source = {
 		.fd = engine->input_fd,
 		.name = engine->status.target_name,
@@ -175,16 +152,22 @@ struct error *engine_load(struct engine *engine)
 		.head_size = head.size,
 		.max_stack = engine->options->max_saved_stack,
 		.no_demangle = engine->options->no_demangle,
+		.folded_root = engine->options->folded_root,
+		.unnamed = &unnamed,
 		.progress = engine_on_load_progress,
 		.context = &watch,
 		.notes = engine->notes,
 	};
 	TRY(profile_load(engine->profile, &source));
+	engine_name_addresses(engine, &unnamed);
+	return NULL;
+}
+
+struct error *engine_load(struct engine *engine)
+{
+	TRY(engine->options->sums_inputs ? engine_load_sum(engine) : engine_load_file(engine));
 	engine->status.has_samples = profile_summarize(engine->profile).samples > 0;
-	for (object_id id = 0;
-	     engine->options->finds_saved_files && id < profile_object_count(engine->profile); id++)
-		profile_set_object_handle(
-			engine->profile, id,
-			engine_find_saved_object(engine, profile_object_at(engine->profile, id)));
+	if (engine->options->finds_saved_files && !engine->pipeline)
+		engine_find_saved_objects(engine);
 	return NULL;
 }

@@ -147,6 +147,11 @@ static void engine_refresh_names(struct engine *engine)
 	status->is_settled =
 		!engine->pipeline || (!namer_is_busy(engine->pipeline->namer) &&
 				      version == namer_version(engine->pipeline->namer));
+	if (status->is_settled && engine->pipeline && !status->is_live &&
+	    !engine->has_noted_missing_files) {
+		engine_note_missing_files(engine);
+		engine->has_noted_missing_files = true;
+	}
 }
 
 static void engine_wait(struct engine *engine, uint64_t until_ns)

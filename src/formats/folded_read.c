@@ -1,16 +1,11 @@
-/* Reads folded stacks, `COMM;ROOT;...;LEAF COUNT`, a line at a time. */
+/* Reads folded stacks, `[COMM;]ROOT;...;LEAF [BEFORE] COUNT`, a line at a time. */
 #include "base/memory.h"
 #include "formats/codecs.h"
+#include "formats/folded_shape.h"
 #include "profile/profile_internal.h"
+#include "profile/units.h"
 
-enum {
-	MAX_LINE_BYTES = 16 << 20,
-	NOTED_BAD_LINES = 5,
-	/* With more than this, and more than there are good ones, it is some other kind of file. */
-	TOLERATED_BAD_LINES = 1000,
-	LINES_BETWEEN_CEILING_CHECKS = 64,
-	SUFFIX_BYTES = 4,
-};
+enum { LINES_BETWEEN_CEILING_CHECKS = 64, SUFFIX_BYTES = 4 };
 
 /* What a word between semicolons has stood for: each an id plus one, or 0. */
 struct word_use {
@@ -26,17 +21,10 @@ struct folded_reader {
 	struct string_pool words;
 	VECTOR(struct word_use) uses;
 	VECTOR(frame_id) frames;
-	uint64_t line_number, good_lines, bad_lines, first_rounded_line;
-	struct bad_line {
-		uint64_t number;
-		const char *why;
-	} noted[NOTED_BAD_LINES];
+	struct text_lines lines;
+	struct folded_shape shape;
+	uint64_t good_lines, lines_with_callers, first_rounded_line;
 };
-
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t' || c == '\r';
-}
 
 static uint32_t word_number(struct folded_reader *reader, const char *word, const char *end)
 {
@@ -50,7 +38,8 @@ static thread_id word_thread(struct folded_reader *reader, const char *word, con
 {
 	uint32_t number = word_number(reader, word, end);
 	struct word_use *use = &reader->uses.items[number];
-	struct profile_thread thread = {-1, -1, reader->words.strings.items[number], NULL};
+	struct profile_thread thread = {
+		.pid = -1, .tid = -1, .name = reader->words.strings.items[number]};
 	if (!use->thread)
 		use->thread = profile_intern_thread(reader->profile, &thread) + 1;
 	return use->thread - 1;
@@ -112,18 +101,18 @@ static size_t first_kept_frame(const struct folded_reader *reader)
 }
 
 /* These return why the line cannot be read, or NULL. */
-static const char *add_stack(struct folded_reader *reader, const char *line, const char *end,
-			     uint64_t count)
+static const char *add_stack(struct folded_reader *reader, struct span words,
+			     const uint64_t counts[2])
 {
-	const char *comm_end = word_end(line, end);
+	const char *comm_end =
+		reader->shape.has_commands ? word_end(words.start, words.end) : words.start;
+	const char *root = comm_end + reader->shape.has_commands;
 	enum stack_end stack_end = STACK_COMPLETE;
 	enum code_kind kind = CODE_USER;
 	reader->frames.count = 0;
-	for (const char *next = comm_end; next < end;) {
-		const char *word = next + 1;
-		next = word_end(word, end);
-		if (word == comm_end + 1 && (size_t)(next - word) == strlen(TRUNCATED_NAME) &&
-		    memcmp(word, TRUNCATED_NAME, strlen(TRUNCATED_NAME)) == 0)
+	for (const char *word = root, *next; word < words.end; word = next + 1) {
+		next = word_end(word, words.end);
+		if (word == root && span_equals((struct span){word, next}, TRUNCATED_NAME))
 			stack_end = STACK_TRUNCATED;
 		else if (reader->frames.count == LOAD_MAX_STACK_DEPTH)
 			return N_("its stack is deeper than the limit of 65,536 frames");
@@ -135,163 +124,122 @@ static const char *add_stack(struct folded_reader *reader, const char *line, con
 	for (size_t i = first; i < reader->frames.count; i++)
 		stack = stacks_child(reader->profile, stack, reader->frames.items[i]);
 	struct profile_sample sample = {
-		.stack = stack,
-		.thread = word_thread(reader, line, comm_end),
-		.cpu = -1,
-		.count = count,
-		.weight = count,
-	};
-	profile_add_sample(reader->profile, &sample);
+		.stack = stack, .thread = word_thread(reader, words.start, comm_end), .cpu = -1};
+	for (; sample.event < reader->profile->events.count; sample.event++) {
+		sample.count = sample.weight = counts[sample.event];
+		profile_add_sample(reader->profile, &sample);
+	}
 	return NULL;
 }
 
-/* Some tools write a fraction, as flamegraph.pl allows. */
-static const char *parse_count(struct folded_reader *reader, const char *next, const char *end,
-			       uint64_t *count)
+static const char *take_count(struct folded_reader *reader, struct span *line, uint64_t room,
+			      uint64_t *count)
 {
-	const char *digits = next;
-	bool overflows = false;
-	for (*count = 0; next < end && *next >= '0' && *next <= '9'; next++) {
-		overflows |= __builtin_mul_overflow(*count, 10, count);
-		overflows |= __builtin_add_overflow(*count, *next - '0', count);
-	}
-	bool has_fraction = false;
-	if (next > digits && next < end && *next == '.') {
-		overflows |=
-			__builtin_add_overflow(*count, next + 1 < end && next[1] >= '5', count);
-		for (next++; next < end && *next >= '0' && *next <= '9'; next++)
-			has_fraction |= *next != '0';
-	}
-	if (next == digits || next != end)
+	struct span word = span_take_last_word(line);
+	if (!folded_word_is_count(word))
 		return N_("it does not end in a count");
-	if (overflows || *count > INT64_MAX - reader->profile->summary.samples)
+	if (!span_take_number(&word, 10, count) || *count > room)
 		return N_("its count is too large");
-	if (has_fraction && !reader->first_rounded_line)
-		reader->first_rounded_line = reader->line_number;
+	span_take(&word, ".");
+	*count += span_length(word) && *word.start >= '5' && *count < room;
+	while (span_take(&word, "0"))
+		continue;
+	if (span_length(word) && !reader->first_rounded_line)
+		reader->first_rounded_line = reader->lines.number;
 	return NULL;
 }
 
-static const char *parse_line(struct folded_reader *reader, const char *line, const char *end)
+static const char *parse_line(struct folded_reader *reader, struct span line)
 {
-	/* Files joined with cat may each bring their own mark. */
-	if (end - line >= 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0)
-		line += 3;
-	while (line < end && is_blank(*line))
-		line++;
-	while (line < end && is_blank(end[-1]))
-		end--;
-	if (line == end || *line == '#')
+	line = span_trim(line);
+	if (!span_length(line) || *line.start == '#')
 		return NULL;
-	if (memchr(line, '\0', (size_t)(end - line)))
-		return N_("it is not text");
-	const char *stack_end = end;
-	while (stack_end > line && !is_blank(stack_end[-1]))
-		stack_end--;
-	uint64_t count;
-	const char *why = parse_count(reader, stack_end, end, &count);
-	if (why)
-		return why;
-	while (stack_end > line && is_blank(stack_end[-1]))
-		stack_end--;
-	why = stack_end == line ? N_("it has no stack") : add_stack(reader, line, stack_end, count);
+	uint64_t counts[2] = {0}, room = INT64_MAX - reader->profile->summary.samples;
+	const char *why = take_count(reader, &line, room, &counts[0]);
+	if (!why && reader->shape.has_two_counts &&
+	    take_count(reader, &line, room - counts[0], &counts[1]))
+		why = N_("it does not end in two counts, as the other lines do");
+	why = why ?: span_length(line) ? add_stack(reader, line, counts) : N_("it has no stack");
 	reader->good_lines += !why;
+	/* Prose has semicolons too, but a blank follows them. */
+	reader->lines_with_callers +=
+		!why && span_find(line, ";") && span_find(line, ";") != span_find(line, "; ");
 	return why;
 }
 
-static void skip_line(struct folded_reader *reader, const char *why)
+static struct error *read_lines(struct folded_reader *reader)
 {
-	if (reader->bad_lines < NOTED_BAD_LINES)
-		reader->noted[reader->bad_lines] = (struct bad_line){reader->line_number, why};
-	reader->bad_lines++;
-}
-
-static struct error *not_a_profile(const struct folded_reader *reader)
-{
-	return error_advise(
-		error_create(_("it is not pprof, perf.data or folded stacks (line %llu: %s)"),
-			     (unsigned long long)reader->noted[0].number, _(reader->noted[0].why)),
-		_("A line of folded stacks is COMM;ROOT;...;LEAF COUNT."));
-}
-
-/* The length of the next line without its end, which is LF, CRLF or a lone CR. */
-static struct error *find_line(struct input_stream *input, uint64_t number, size_t *length)
-{
-	for (*length = 0;;) {
-		const uint8_t *next = input->next + *length, *end = input->next + input->left;
-		while (next < end && *next != '\n' && *next != '\r')
-			next++;
-		*length = (size_t)(next - input->next);
-		if (next < end || input->has_ended)
-			return input_stream_fill(input, *length + 2);
-		if (*length > MAX_LINE_BYTES)
-			return error_create(_("line %llu is longer than the limit of %d MiB"),
-					    (unsigned long long)number, MAX_LINE_BYTES >> 20);
-		TRY(input_stream_fill(input, input->left + 1));
-	}
-}
-
-static struct error *read_lines(struct folded_reader *reader, struct input_stream *input)
-{
-	for (;;) {
-		size_t length;
-		TRY(find_line(input, ++reader->line_number, &length));
-		if (!input->left)
+	for (struct text_lines *lines = &reader->lines;;) {
+		struct span line;
+		TRY(text_lines_next(lines, &line));
+		if (!line.start)
 			return NULL;
-		const char *line = (const char *)input->next;
-		/* What is left of the last count would pass for a smaller one. */
-		const char *why = length == input->left && input->is_cut_short
-					  ? N_("it is cut short")
-					  : parse_line(reader, line, line + length);
+		const char *why = parse_line(reader, line);
 		if (why)
-			skip_line(reader, why);
-		bool is_crlf = input->left - length >= 2 && memcmp(line + length, "\r\n", 2) == 0;
-		input_stream_skip(input, MIN(input->left, length + 1 + is_crlf));
-
-		if (reader->bad_lines > MAX(TOLERATED_BAD_LINES, reader->good_lines))
-			return not_a_profile(reader);
+			text_lines_skip(lines, lines->number, why);
+		if (text_lines_are_hopeless(lines, reader->good_lines))
+			return text_lines_refuse(lines);
 		if (reader->uses.count > LOAD_MAX_NAMES ||
 		    reader->words.total_bytes > LOAD_MAX_NAME_BYTES)
 			return load_too_many_names();
-		if (reader->line_number % LINES_BETWEEN_CEILING_CHECKS == 0)
+		if (lines->number % LINES_BETWEEN_CEILING_CHECKS == 0)
 			profile_keep_under_ceiling(reader->profile);
 	}
 }
 
-static void add_notes(const struct folded_reader *reader, const struct input_stream *input)
+/* Any text has lines that end in a number. A few bad lines around true stacks are a title or a
+ * slip. */
+static struct error *check_kind(const struct folded_reader *reader)
+{
+	uint64_t bad = reader->lines.bad_count, good = reader->good_lines;
+	bool is_mostly_bad =
+		bad > good && (bad > NOTED_BAD_LINES || reader->lines_with_callers < good);
+	if (bad && (!reader->lines_with_callers || is_mostly_bad))
+		return text_lines_refuse(&reader->lines);
+	if (!good)
+		return error_create(reader->lines.number > 1 ? _("it holds no stacks")
+							     : _("it is empty"));
+	return NULL;
+}
+
+static void add_notes(const struct folded_reader *reader)
 {
 	struct notes *notes = reader->source->notes;
 	const char *name = reader->source->name;
-	for (size_t i = 0; i < MIN(reader->bad_lines, NOTED_BAD_LINES); i++)
-		notes_add(notes, error_create(_("skipped line %llu of %s: %s"),
-					      (unsigned long long)reader->noted[i].number, name,
-					      _(reader->noted[i].why)));
-	if (reader->bad_lines > NOTED_BAD_LINES) {
-		unsigned long long more = reader->bad_lines - NOTED_BAD_LINES;
-		notes_add(notes, error_create(PLURAL("skipped %llu more line of %s",
-						     "skipped %llu more lines of %s", more),
-					      more, name));
-	}
+	text_lines_add_notes(&reader->lines);
 	if (reader->first_rounded_line)
 		notes_add(notes,
 			  error_create(_("%s has counts with fractions, first on line %llu: "
 					 "they were rounded"),
 				       name, (unsigned long long)reader->first_rounded_line));
-	if (input->is_cut_short)
-		notes_add(notes, error_create(_("%s is cut short: showing what it holds"), name));
+	if (!reader->shape.is_sure)
+		notes_add(
+			notes,
+			error_create(
+				reader->shape.has_commands
+					? _("the first word of each stack in %s was taken for a command's name: if it is a function, use --folded-root function")
+					: _("the first word of each stack in %s was taken for a function: if it is a command's name, use --folded-root comm"),
+				name));
 }
 
 struct error *folded_read(struct profile *profile, struct input_stream *input)
 {
-	struct folded_reader reader = {.profile = profile, .source = input->source};
-	profile_add_event(profile, &(struct profile_event){.name = "samples"});
-	struct error *err = read_lines(&reader, input);
-	if (!err && reader.bad_lines && !reader.good_lines)
-		err = not_a_profile(&reader);
-	if (!err && !reader.good_lines)
-		err = error_create(reader.line_number > 1 ? _("it holds no stacks")
-							  : _("it is empty"));
+	struct span start;
+	TRY(text_peek(input, &start));
+	struct folded_reader reader = {.profile = profile,
+				       .source = input->source,
+				       .lines.input = input,
+				       .shape = folded_shape_of(start)};
+	if (reader.source->folded_root != FOLDED_ROOT_DETECTED) {
+		reader.shape.has_commands = reader.source->folded_root == FOLDED_ROOT_COMMAND;
+		reader.shape.is_sure = true;
+	}
+	event_id event = profile_add_event(profile, &(struct profile_event){.name = UNNAMED_EVENT});
+	if (reader.shape.has_two_counts)
+		profile_add_event_before(profile, event);
+	struct error *err = read_lines(&reader) ?: check_kind(&reader);
 	if (!err)
-		add_notes(&reader, input);
+		add_notes(&reader);
 	string_pool_deinit(&reader.words);
 	vector_deinit(&reader.uses);
 	vector_deinit(&reader.frames);

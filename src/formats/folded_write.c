@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "formats/codecs.h"
+#include "profile/units.h"
 #include "snapshot/snapshot_internal.h"
 
 /* A node of a tree of words that is waiting to be written, after the first `prefix` bytes. */
@@ -42,12 +43,16 @@ static void spell_stacks(struct snapshot_table *by_comm, struct string_pool *wor
 	const struct snapshot *snapshot = by_comm->snapshot;
 	snapshot_table_need_graph(by_comm);
 	const struct call_graph *graph = by_comm->graph;
+	/* Stacks that came without a command's name leave without one. */
+	bool were_folded = event_is_unnamed(&snapshot->totals.events[snapshot->totals.event]);
 	AUTO_FREE uint32_t *word_of_label = xcalloc(graph->places.count, sizeof(uint32_t));
 	for (size_t label = 0; label < graph->places.count; label++) {
 		const struct graph_place *place = &graph->places.items[label];
 		if (place->function == NO_INDEX) {
 			const char *comm = by_comm->groups.items[place->group].thread->name;
-			word_of_label[label] = word_number(words, comm, "", true);
+			word_of_label[label] = *comm || !were_folded
+						       ? word_number(words, comm, "", true)
+						       : NO_INDEX;
 		} else if (place->function == MARKER_NO_FRAMES) {
 			word_of_label[label] = NO_INDEX;
 		} else {

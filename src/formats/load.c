@@ -4,29 +4,21 @@
 #include "formats/codecs.h"
 #include "profile/profile_internal.h"
 
-enum { SNIFFED_BYTES = 4096 };
-
-#define MAGIC(bytes) bytes, sizeof(bytes) - 1
-
-/* Files that hold a profile in a wrapping that a common tool removes. */
-static const struct {
-	const char *magic;
-	size_t size;
-	const char *cause, *command;
-} wrappings[] = {
-	{MAGIC("\xff\xfe"), N_("it is UTF-16 text"), "iconv -f UTF-16 -t UTF-8"},
-	{MAGIC("\xfe\xff"), N_("it is UTF-16 text"), "iconv -f UTF-16 -t UTF-8"},
-	{MAGIC("\x28\xb5\x2f\xfd"), N_("it is compressed with zstd"), "zstd -dc"},
-	{MAGIC("\xfd\x37zXZ"), N_("it is compressed with xz"), "xz -dc"},
-	{MAGIC("BZh91AY"), N_("it is compressed with bzip2"), "bzip2 -dc"},
-	{MAGIC("PERFILE2"), N_("it is a gzipped perf.data"), "gzip -dc"},
-	{MAGIC("\x1f\x8b"), N_("it is gzipped twice"), "gzip -dc"},
-};
+enum { SNIFFED_BYTES = 4096, MAX_PPROF_BYTES = 1 << 30 };
 
 struct error *load_too_many_names(void)
 {
 	return error_create(_("it has more names than the limit of %d, or %d MiB"), LOAD_MAX_NAMES,
 			    LOAD_MAX_NAME_BYTES >> 20);
+}
+
+struct error *load_whole_pprof(struct input_stream *input)
+{
+	TRY(input_stream_fill(input, (size_t)MAX_PPROF_BYTES + 1));
+	if (input->left > MAX_PPROF_BYTES)
+		return error_create(_("its pprof data is larger than the limit of %d GiB"),
+				    MAX_PPROF_BYTES >> 30);
+	return input->is_cut_short ? error_create(_("it is cut short")) : NULL;
 }
 
 static struct error *input_read_profile(struct input_stream *input, struct profile *profile)
@@ -35,15 +27,14 @@ static struct error *input_read_profile(struct input_stream *input, struct profi
 	size_t size = MIN(input->left, SNIFFED_BYTES);
 	if (!size && input->is_cut_short)
 		return error_create(_("it is cut short"));
-	for (size_t i = 0; i < ARRAY_COUNT(wrappings); i++)
-		if (size >= wrappings[i].size &&
-		    memcmp(input->next, wrappings[i].magic, wrappings[i].size) == 0)
-			return error_advise(error_create("%s", _(wrappings[i].cause)),
-					    _("Try: %s FILE | tui-top report -"),
-					    wrappings[i].command);
+	struct span start = {(const char *)input->next, (const char *)input->next + size};
 	if (pprof_recognize(input->next, size))
 		return pprof_read(profile, input);
-	return folded_read(profile, input);
+	TRY(other_format_refuse(start));
+	if (legacy_recognize(start))
+		return legacy_read(profile, input);
+	TRY(text_peek(input, &start));
+	return script_recognize(start) ? script_read(profile, input) : folded_read(profile, input);
 }
 
 struct error *profile_load(struct profile *profile, const struct load_source *source)

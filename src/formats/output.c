@@ -1,8 +1,12 @@
-/* Writes beside the destination and renames, so that an older file survives any failure. */
+/*
+ * Writes a file with no name beside the destination, so that being killed leaves nothing, and then
+ * names and renames it, so that an older file survives any failure.
+ */
 #include "formats/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,7 +20,7 @@ enum {
 	BUFFER_BYTES = 64 * 1024,
 	GZIP_WINDOW_BITS = 16 + MAX_WBITS,
 	GZIP_MEMORY_LEVEL = 8,
-	/* Sampling waits while a live profile is saved, so speed counts for more than size. */
+	/* Higher levels take much longer, and gain little on a profile. */
 	GZIP_LEVEL = 3,
 	FIFO_WAIT_MS = 5000,
 	FIFO_RETRY_MS = 20,
@@ -24,8 +28,10 @@ enum {
 
 struct output {
 	int fd, errnum;
-	char *name;		       /* for messages */
-	char *destination, *temporary; /* NULL when writing in place */
+	char *name;	     /* for messages */
+	char *destination;   /* NULL when writing in place */
+	char *temporary;     /* NULL while the file has no name */
+	struct text *memory; /* in place of fd, or NULL */
 	struct text buffer;
 	bool is_gzip, is_stdout, lacks_reader;
 	z_stream zlib;
@@ -70,6 +76,14 @@ static int open_in_place(struct output *output, const char *path, bool is_fifo)
 	}
 }
 
+/* The name is cut if need be, so that the suffix fits. */
+static char *path_with_suffix(const char *path, const char *suffix)
+{
+	const char *name = path_basename(path);
+	size_t kept = (size_t)(name - path) + MIN(strlen(name), NAME_MAX - strlen(suffix));
+	return xasprintf("%.*s%s", (int)kept, path, suffix);
+}
+
 static int open_temporary(struct output *output, const char *path, bool exists)
 {
 	/* A link is followed only as far as the kernel's own rules let us write through it. */
@@ -79,9 +93,13 @@ static int open_temporary(struct output *output, const char *path, bool exists)
 	if (!output->destination)
 		return errno;
 	int folder_length = (int)(path_basename(output->destination) - output->destination);
-	AUTO_FREE char *temporary =
-		xasprintf("%.*s.tui-top.XXXXXX", folder_length, output->destination);
-	output->fd = mkostemp(temporary, O_CLOEXEC);
+	AUTO_FREE char *folder = xasprintf("%.*s.", folder_length, output->destination);
+	output->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	if (output->fd >= 0)
+		return 0;
+	/* NFS, for one, has no such files. What a kill leaves there is at least in plain sight. */
+	AUTO_FREE char *temporary = path_with_suffix(output->destination, ".XXXXXX.part");
+	output->fd = mkostemps(temporary, strlen(".part"), O_CLOEXEC);
 	if (output->fd < 0)
 		return errno;
 	output->temporary = TAKE(temporary);
@@ -123,12 +141,17 @@ struct error *output_open(const char *path, bool check_only, struct output **res
 	output->name = xstrdup(to_stdout ? _("standard output") : *path ? path : "''");
 	int errnum = to_stdout ? open_stdout(output) : open_path(output, path, check_only);
 	/* An empty file needs no space, so only a write shows that the disk is full. */
-	if (!errnum && check_only && output->temporary)
+	if (!errnum && check_only && output->destination)
 		errnum = fd_write_all(output->fd, "", 1);
 	if (errnum)
 		return output_error(output, errnum);
 	*result = TAKE(output);
 	return NULL;
+}
+
+struct output *output_to_memory(struct text *bytes)
+{
+	return xmemdup(&(struct output){.fd = -1, .memory = bytes}, sizeof(struct output));
 }
 
 void output_destroy(struct output *output)
@@ -159,13 +182,21 @@ void output_compress(struct output *output)
 		output->errnum = ENOMEM;
 }
 
+static void output_emit(struct output *output, const void *bytes, size_t size)
+{
+	if (output->memory)
+		text_append_bytes(output->memory, bytes, size);
+	else
+		output->errnum = fd_write_all(output->fd, bytes, size);
+}
+
 static void output_flush(struct output *output, bool is_last)
 {
 	const char *bytes = text_string(&output->buffer);
 	size_t size = output->buffer.count;
 	text_clear(&output->buffer);
 	if (!output->is_gzip && !output->errnum)
-		output->errnum = fd_write_all(output->fd, bytes, size);
+		output_emit(output, bytes, size);
 	z_stream *zlib = &output->zlib;
 	zlib->next_in = (const uint8_t *)bytes;
 	zlib->avail_in = (uInt)size;
@@ -175,7 +206,7 @@ static void output_flush(struct output *output, bool is_last)
 		zlib->next_out = packed;
 		zlib->avail_out = sizeof(packed);
 		deflate(zlib, is_last ? Z_FINISH : Z_NO_FLUSH);
-		output->errnum = fd_write_all(output->fd, packed, sizeof(packed) - zlib->avail_out);
+		output_emit(output, packed, sizeof(packed) - zlib->avail_out);
 	}
 	zlib->next_out = NULL;
 }
@@ -187,15 +218,49 @@ void output_write(struct output *output, const void *bytes, size_t size)
 		output_flush(output, false);
 }
 
-struct error *output_commit(struct output *output)
+/* A link cannot replace a file, so the way to the destination is through another name. */
+static int name_temporary(struct output *output)
+{
+	AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", output->fd);
+	for (unsigned number = 0; !output->temporary; number++) {
+		AUTO_FREE char *suffix = xasprintf(".%u.part", number);
+		AUTO_FREE char *path = path_with_suffix(output->destination, suffix);
+		if (linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ||
+		    (errno == ENOENT && linkat(output->fd, "", AT_FDCWD, path, AT_EMPTY_PATH) == 0))
+			output->temporary = TAKE(path);
+		else if (errno != EEXIST)
+			return errno;
+	}
+	return 0;
+}
+
+/* With a link, where the file system has them, the destination is never missing. */
+static struct error *keep_older(const struct output *output, const char *suffix)
+{
+	struct stat older;
+	if (lstat(output->destination, &older) < 0 || !older.st_size)
+		return NULL;
+	AUTO_FREE char *path = path_with_suffix(output->destination, suffix);
+	unlink(path);
+	if (link(output->destination, path) == 0 || rename(output->destination, path) == 0)
+		return NULL;
+	return error_advise(
+		error_from_errno(errno, _("cannot keep the older %s as %s"), output->name, path),
+		_("Name another file."));
+}
+
+struct error *output_commit(struct output *output, const char *older_suffix)
 {
 	output_flush(output, true);
 	if (output->errnum)
 		return output_error(output, output->errnum);
-	if (!output->temporary)
+	if (!output->destination)
 		return NULL;
-	if (fsync(output->fd) < 0 || close(take_fd(&output->fd)) < 0 ||
-	    rename(output->temporary, output->destination) < 0)
+	int errnum = fsync(output->fd) < 0 ? errno : name_temporary(output);
+	if (errnum || close(take_fd(&output->fd)) < 0)
+		return output_error(output, errnum ?: errno);
+	TRY(keep_older(output, older_suffix));
+	if (rename(output->temporary, output->destination) < 0)
 		return output_error(output, errno);
 	free(TAKE(output->temporary));
 	return NULL;

@@ -11,6 +11,8 @@ const char *const pprof_label_keys[LABEL_COUNT] = {
 	[LABEL_SLICE_LENGTH] = "slice_length",
 	[LABEL_TRUNCATED] = "truncated",
 	[LABEL_LONGEST] = "longest_wait",
+	[LABEL_HOST] = "host",
+	[LABEL_FILE] = "profile_file",
 };
 
 const char *const pprof_stack_ends[STACK_END_COUNT] = {

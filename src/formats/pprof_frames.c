@@ -4,11 +4,6 @@
 
 enum { MAX_LINES = 8 * LOAD_MAX_NAMES };
 
-struct file_mapping {
-	object_id object;
-	uint64_t bias; /* from an address to its offset in the file */
-};
-
 struct file_function {
 	struct profile_function about;
 	const char *file;     /* of its lines */
@@ -17,11 +12,9 @@ struct file_function {
 
 struct frame_reader {
 	struct u64_map mapping_places, function_places; /* by id */
-	struct u64_map objects;				/* by file and build ID, each plus one */
-	VECTOR(struct file_mapping) mappings;
+	VECTOR(struct foreign_mapping) mappings;
 	VECTOR(struct file_function) functions;
 	VECTOR(struct frame_line) lines;
-	object_id unknown_object;
 };
 
 static const char *optional_string(struct pprof_reader *reader, int64_t index)
@@ -42,33 +35,12 @@ static void define_id(struct pprof_reader *reader, struct u64_map *map, uint64_t
 	u64_map_insert(map, id)->value = value;
 }
 
-/* Other tools have a mapping for each segment or process; all of one file make one object. */
-static object_id foreign_object(struct pprof_reader *reader, struct frame_reader *frames,
-				struct profile_object object, const char *file)
-{
-	struct u64_map_entry *known =
-		u64_map_insert(&frames->objects,
-			       hash_combine(hash_string(file), hash_string(object.build_id ?: "")));
-	object.name = path_basename(file);
-	object.path = *file && *file != '[' ? file : NULL;
-	object.has_foreign_addresses = true;
-	if (string_starts_with(file, "[kernel") || string_starts_with(object.name, "vmlinux"))
-		object.kind = CODE_KERNEL;
-	else if (string_ends_with(file, ".ko") || strstr(object.name, ".ko."))
-		object.kind = CODE_MODULE;
-	if (!known->value)
-		known->value = 1ULL + profile_add_object(reader->profile, &object);
-	if (!reader->program_name && object.kind == CODE_USER)
-		reader->program_name = object.name;
-	return (object_id)known->value - 1;
-}
-
 static struct error *visit_mapping(struct pprof_reader *reader, const void *message, void *context)
 {
 	const Pprof__Mapping *mapping = message;
 	struct frame_reader *frames = context;
 	struct profile_object object = {.build_id = optional_string(reader, mapping->build_id)};
-	struct file_mapping place = {.bias = mapping->file_offset - mapping->start};
+	struct foreign_mapping place = {0};
 	if (reader->is_own) {
 		object.kind = code_kind_of_pprof(mapping->kind);
 		object.name = pprof_string(reader, mapping->name);
@@ -76,8 +48,8 @@ static struct error *visit_mapping(struct pprof_reader *reader, const void *mess
 		object.has_foreign_addresses = mapping->has_foreign_addresses;
 		place.object = profile_add_object(reader->profile, &object);
 	} else {
-		place.object =
-			foreign_object(reader, frames, object, pprof_string(reader, mapping->file));
+		place = foreign_code_map(&reader->code, pprof_string(reader, mapping->file),
+					 object.build_id, mapping->start, mapping->file_offset);
 	}
 	define_id(reader, &frames->mapping_places, mapping->id, frames->mappings.count);
 	vector_push(&frames->mappings, place);
@@ -108,17 +80,14 @@ static struct error *visit_function(struct pprof_reader *reader, const void *mes
 	return NULL;
 }
 
-static struct file_mapping location_mapping(struct pprof_reader *reader,
-					    struct frame_reader *frames, uint64_t id)
+static struct foreign_mapping location_mapping(struct pprof_reader *reader,
+					       struct frame_reader *frames, uint64_t id)
 {
 	const struct u64_map_entry *place = u64_map_find(&frames->mapping_places, id);
 	if (place)
 		return frames->mappings.items[place->value];
 	reader->is_damaged |= id != 0;
-	struct profile_object unknown = {.name = "", .has_foreign_addresses = true};
-	if (frames->unknown_object == NO_INDEX)
-		frames->unknown_object = profile_add_object(reader->profile, &unknown);
-	return (struct file_mapping){.object = frames->unknown_object};
+	return foreign_code_unmapped(&reader->code);
 }
 
 /* Another tool's function is inlined wherever it is not a location's last line. */
@@ -133,16 +102,6 @@ static function_id intern_function(struct pprof_reader *reader, struct file_func
 		function->interned = profile_intern_function(reader->profile, &function->about);
 	}
 	return function->interned;
-}
-
-static function_id intern_unnamed(struct profile *profile, struct file_mapping mapping,
-				  uint64_t address)
-{
-	const char *object = profile_object_at(profile, mapping.object)->name;
-	AUTO_FREE char *name = xasprintf("[%s+0x%llx]", *object ? object : "unknown",
-					 (unsigned long long)address + mapping.bias);
-	return profile_intern_function(
-		profile, &(struct profile_function){.object = mapping.object, .name = name});
 }
 
 static struct file_function *find_function(const struct frame_reader *frames,
@@ -176,7 +135,7 @@ static struct error *visit_location(struct pprof_reader *reader, const void *mes
 	if (profile->lines.count > MAX_LINES || profile->functions.count > LOAD_MAX_NAMES ||
 	    profile->strings->pool.total_bytes > LOAD_MAX_NAME_BYTES)
 		return load_too_many_names();
-	struct file_mapping mapping = location_mapping(reader, frames, location->mapping);
+	struct foreign_mapping mapping = location_mapping(reader, frames, location->mapping);
 	frames->lines.count = 0;
 	for (size_t i = 0; i < location->n_lines; i++) {
 		struct file_function *function = find_function(frames, location->lines[i]);
@@ -189,9 +148,11 @@ static struct error *visit_location(struct pprof_reader *reader, const void *mes
 		vector_push(&frames->lines,
 			    {id, function->file, line_number(location->lines[i]->line)});
 	}
-	if (!frames->lines.count)
-		vector_push(&frames->lines,
-			    {.function = intern_unnamed(profile, mapping, location->address)});
+	if (!frames->lines.count) {
+		define_id(reader, &reader->frames, location->id,
+			  foreign_code_add_unnamed(&reader->code, mapping, location->address));
+		return NULL;
+	}
 	frame_id frame = profile_add_frame(profile, mapping.object, location->address);
 	profile_name_frame(profile, frame, frames->lines.items, frames->lines.count);
 	define_id(reader, &reader->frames, location->id, frame);
@@ -200,7 +161,7 @@ static struct error *visit_location(struct pprof_reader *reader, const void *mes
 
 struct error *pprof_read_frames(struct pprof_reader *reader)
 {
-	struct frame_reader frames = {.unknown_object = NO_INDEX};
+	struct frame_reader frames = {0};
 	struct error *err = pprof_for_each(reader, FIELD_MAPPING, visit_mapping, &frames);
 	if (!err)
 		err = pprof_for_each(reader, FIELD_FUNCTION, visit_function, &frames);
@@ -208,7 +169,6 @@ struct error *pprof_read_frames(struct pprof_reader *reader)
 		err = pprof_for_each(reader, FIELD_LOCATION, visit_location, &frames);
 	u64_map_deinit(&frames.mapping_places);
 	u64_map_deinit(&frames.function_places);
-	u64_map_deinit(&frames.objects);
 	vector_deinit(&frames.mappings);
 	vector_deinit(&frames.functions);
 	vector_deinit(&frames.lines);

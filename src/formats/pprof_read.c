@@ -1,13 +1,11 @@
 /* Reads pprof, tui-top's own or another tool's: first its events and times, then the rest. */
+#include <strings.h>
+
 #include "base/clock.h"
 #include "formats/pprof_reader.h"
+#include "profile/units.h"
 
-enum {
-	/* Names may come last in the file, so all of it is held. */
-	MAX_FILE_BYTES = 1 << 30,
-	MAX_SAMPLE_TYPES = 1024,
-	MAX_SLICES = 4096,
-};
+enum { MAX_SAMPLE_TYPES = 1024, MAX_SLICES = 4096 };
 
 static struct value_type read_value_type(struct pprof_reader *reader, const Pprof__ValueType *type)
 {
@@ -32,13 +30,49 @@ static struct error *visit_period_type(struct pprof_reader *reader, const void *
 	return NULL;
 }
 
+/* As other tools spell them. */
+static const struct {
+	const char *name, *base;
+	uint64_t scale;
+} units[] = {
+	{"nanosecond", PPROF_UNIT_NS, 1},
+	{"ns", PPROF_UNIT_NS, 1},
+	{"microsecond", PPROF_UNIT_NS, NS_PER_US},
+	{"us", PPROF_UNIT_NS, NS_PER_US},
+	{"millisecond", PPROF_UNIT_NS, NS_PER_MS},
+	{"ms", PPROF_UNIT_NS, NS_PER_MS},
+	{"second", PPROF_UNIT_NS, NS_PER_SECOND},
+	{"byte", "bytes", 1},
+	{"kilobyte", "bytes", 1 << 10},
+	{"megabyte", "bytes", 1 << 20},
+	{"", PPROF_UNIT_COUNT, 1},
+	{"sample", PPROF_UNIT_COUNT, 1},
+};
+
+static const char *base_unit(const char *unit, uint64_t *scale)
+{
+	*scale = 1;
+	for (size_t i = 0; i < ARRAY_COUNT(units); i++) {
+		size_t length = strlen(units[i].name);
+		if (strncasecmp(unit, units[i].name, length) == 0 &&
+		    (!unit[length] || (length > 2 && string_equal(unit + length, "s")))) {
+			*scale = units[i].scale;
+			return units[i].base;
+		}
+	}
+	return unit;
+}
+
 static void add_event(struct pprof_reader *reader, struct profile_event event,
 		      struct event_columns columns)
 {
-	const char *unit = reader->sample_types.items[columns.weight].unit;
+	const char *unit =
+		base_unit(reader->sample_types.items[columns.weight].unit, &columns.scale);
 	event.period_is_ns = strcmp(unit, PPROF_UNIT_NS) == 0;
 	if (!event.period_is_ns && strcmp(unit, PPROF_UNIT_COUNT) != 0)
 		event.unit = unit;
+	event.has_no_counts |= event_has_unit(&event) && columns.count == columns.weight &&
+			       columns.count_divisor == 1;
 	profile_add_event(reader->profile, &event);
 	vector_push(&reader->events, columns);
 }
@@ -87,11 +121,23 @@ static struct error *visit_recording(struct pprof_reader *reader, const void *me
 			.name = pprof_string(reader, stored->name),
 			.frequency_hz = stored->frequency_hz,
 			.period = stored->period,
+			.has_no_counts = stored->has_no_counts,
+			.before = stored->before,
 			.measures_cpu_time = stored->measures_cpu_time,
 		};
 		if (stored->measures_waiting)
 			event.span = stored->measures_running ? SPAN_WALL : SPAN_OFF_CPU;
-		add_event(reader, event, (struct event_columns){2 * i, 2 * i + 1, 1, 0});
+		add_event(reader, event,
+			  (struct event_columns){
+				  .count = 2 * i, .weight = 2 * i + 1, .count_divisor = 1});
+	}
+	vector_for_each (event, &reader->profile->events) {
+		if (!event->before)
+			continue;
+		if (event->before >= recording->n_events ||
+		    recording->events[event->before]->before)
+			return pprof_damaged();
+		reader->profile->events.items[event->before].is_before = true;
 	}
 	for (size_t i = 0; i < recording->n_losses; i++) {
 		const Pprof__Loss *loss = recording->losses[i];
@@ -141,7 +187,7 @@ static void add_foreign_events(struct pprof_reader *reader)
 		if (strcmp(types[count].name, default_name) == 0 ||
 		    strcmp(types[weight].name, default_name) == 0)
 			first = found.count;
-		vector_push(&found, {count, weight, 1, 0});
+		vector_push(&found, {.count = count, .weight = weight, .count_divisor = 1});
 		count = weight + 1;
 	}
 	for (size_t i = 0; i < found.count; i++)
@@ -165,15 +211,11 @@ struct error *pprof_read_events(struct pprof_reader *reader)
 
 struct error *pprof_read(struct profile *profile, struct input_stream *input)
 {
-	TRY(input_stream_fill(input, (size_t)MAX_FILE_BYTES + 1));
-	if (input->left > MAX_FILE_BYTES)
-		return error_create(_("its pprof data is larger than the limit of %d GiB"),
-				    MAX_FILE_BYTES >> 30);
-	if (input->is_cut_short)
-		return error_create(_("it is cut short"));
+	TRY(load_whole_pprof(input));
 	struct pprof_reader reader = {
 		.profile = profile,
 		.input = input,
+		.code = {.profile = profile, .source = input->source},
 		.file = cursor_over(input->next, input->left),
 	};
 	struct error *err = pprof_scan(&reader) ?: pprof_read_events(&reader);
@@ -184,5 +226,6 @@ struct error *pprof_read(struct profile *profile, struct input_stream *input)
 	vector_deinit(&reader.sample_types);
 	vector_deinit(&reader.events);
 	u64_map_deinit(&reader.frames);
+	foreign_code_deinit(&reader.code);
 	return err;
 }

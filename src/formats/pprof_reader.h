@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "formats/foreign_code.h"
 #include "formats/pprof.h"
 
 /* The numbers of Profile's fields. */
@@ -29,6 +30,7 @@ struct event_columns {
 	size_t count, weight;
 	uint64_t count_divisor; /* where there is no count but the weight and a period */
 	uint64_t total_weight;
+	uint64_t scale; /* from the weight's unit to nanoseconds or bytes */
 };
 
 struct pprof_reader {
@@ -43,8 +45,8 @@ struct pprof_reader {
 	struct value_type period_type;
 	VECTOR(struct value_type) sample_types;
 	VECTOR(struct event_columns) events;
-	struct u64_map frames;	  /* by location id; NO_INDEX for the mark of truncation */
-	const char *program_name; /* stands in for a thread's name */
+	struct u64_map frames; /* by location id; NO_INDEX for the mark of truncation */
+	struct foreign_code code;
 };
 
 /* A string of the file's table. */

@@ -6,6 +6,7 @@ enum { SAMPLES_BETWEEN_CEILING_CHECKS = 64 };
 struct sample_reader {
 	VECTOR(frame_id) frames;
 	uint64_t samples_read;
+	bool has_negative_values, has_base; /* pprof -diff_base labels the samples of its base */
 };
 
 struct labels {
@@ -19,6 +20,8 @@ static enum pprof_label label_of_key(const char *key)
 	/* As other profilers call a thread's name. */
 	if (strcmp(key, "thread_name") == 0 || strcmp(key, "thread name") == 0)
 		return LABEL_COMM;
+	if (strcmp(key, "hostname") == 0)
+		return LABEL_HOST;
 	enum pprof_label label = 0;
 	while (label < LABEL_COUNT && strcmp(key, pprof_label_keys[label]) != 0)
 		label++;
@@ -89,20 +92,29 @@ static struct error *read_stack(struct pprof_reader *reader, struct sample_reade
 	return NULL;
 }
 
-static struct error *add_values(struct pprof_reader *reader, const int64_t *values,
-				struct profile_sample *sample)
+static uint64_t magnitude(int64_t value)
 {
-	for (sample->event = 0; sample->event < reader->events.count; sample->event++) {
-		struct event_columns *columns = &reader->events.items[sample->event];
-		if (values[columns->count] < 0 || values[columns->weight] < 0)
-			return error_advise(
-				error_create(_("it has negative values, as a difference of two "
-					       "profiles does")),
-				_("Compare two profiles with --baseline."));
-		uint64_t divisor = columns->count_divisor, count = (uint64_t)values[columns->count];
+	return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}
+
+/* Negative values are what a difference took away, and so count for the profile before. */
+static struct error *add_values(struct pprof_reader *reader, struct sample_reader *samples,
+				const int64_t *values, struct profile_sample *sample)
+{
+	for (event_id event = 0; event < reader->events.count; event++) {
+		struct event_columns *columns = &reader->events.items[event];
+		bool is_negative = (values[columns->weight] ?: values[columns->count]) < 0;
+		if (is_negative && reader->is_own)
+			return pprof_damaged();
+		samples->has_negative_values |= is_negative;
+		sample->event =
+			is_negative ? profile_add_event_before(reader->profile, event) : event;
+		uint64_t divisor = columns->count_divisor,
+			 count = magnitude(values[columns->count]);
 		sample->count = count ? MAX((count + divisor / 2) / divisor, 1) : 0;
-		sample->weight = (uint64_t)values[columns->weight];
-		if (sample->count > INT64_MAX - reader->profile->summary.samples ||
+		if (__builtin_mul_overflow(magnitude(values[columns->weight]), columns->scale,
+					   &sample->weight) ||
+		    sample->count > INT64_MAX - reader->profile->summary.samples ||
 		    sample->weight > INT64_MAX - columns->total_weight)
 			return error_create(_("its values add up to more than 63 bits can hold"));
 		columns->total_weight += sample->weight;
@@ -124,11 +136,12 @@ static struct error *visit_sample(struct pprof_reader *reader, const void *messa
 	struct profile_thread thread = {
 		.pid = label_id(&labels, LABEL_PID),
 		.tid = label_id(&labels, LABEL_TID),
-		.name = labels.texts[LABEL_COMM] ?: reader->program_name,
+		.name = labels.texts[LABEL_COMM] ?: reader->code.program_name,
 		.cgroup = labels.texts[LABEL_CGROUP],
 	};
+	struct profile_origin origin = {labels.texts[LABEL_HOST], labels.texts[LABEL_FILE]};
 	struct profile_sample sample = {
-		.thread = profile_intern_thread(reader->profile, &thread),
+		.thread = profile_intern_thread_from(reader->profile, &thread, origin),
 		.cpu = label_id(&labels, LABEL_CPU),
 		.longest_ns = (uint64_t)MAX(labels.numbers[LABEL_LONGEST], 0),
 	};
@@ -140,7 +153,10 @@ static struct error *visit_sample(struct pprof_reader *reader, const void *messa
 	}
 	TRY(read_stack(reader, samples, stored, stack_end_of_label(labels.texts[LABEL_TRUNCATED]),
 		       &sample.stack));
-	TRY(add_values(reader, stored->values, &sample));
+	TRY(add_values(reader, samples, stored->values, &sample));
+	for (size_t i = 0; i < stored->n_labels && !reader->is_own; i++)
+		samples->has_base |=
+			string_equal(pprof_string(reader, stored->labels[i]->key), "pprof::base");
 	if (++samples->samples_read % SAMPLES_BETWEEN_CEILING_CHECKS == 0)
 		profile_keep_under_ceiling(reader->profile);
 	return NULL;
@@ -150,6 +166,13 @@ struct error *pprof_read_samples(struct pprof_reader *reader)
 {
 	struct sample_reader samples = {0};
 	struct error *err = pprof_for_each(reader, FIELD_SAMPLE, visit_sample, &samples);
+	const struct load_source *source = reader->input->source;
+	if (!err && samples.has_negative_values && !samples.has_base)
+		notes_add(
+			source->notes,
+			error_create(
+				_("%s is a difference: it shows what grew, with what shrank as the baseline"),
+				source->name));
 	vector_deinit(&samples.frames);
 	return err;
 }

@@ -206,12 +206,15 @@ static void write_sample(struct pprof_writer *writer, const struct slice *slice,
 	values[1] = (int64_t)MIN(entry->amount.weight, INT64_MAX);
 
 	const struct profile_thread *thread = &profile->threads.items[entry->thread].about;
+	const struct profile_origin *origin = &profile->threads.items[entry->thread].origin;
 	struct label_list labels;
 	labels.count = 0;
 	add_text_label(writer, &labels, LABEL_COMM, thread->name);
 	add_number_label(writer, &labels, LABEL_PID, thread->pid);
 	add_number_label(writer, &labels, LABEL_TID, thread->tid);
 	add_text_label(writer, &labels, LABEL_CGROUP, thread->cgroup);
+	add_text_label(writer, &labels, LABEL_HOST, origin->host);
+	add_text_label(writer, &labels, LABEL_FILE, origin->file);
 	add_number_label(writer, &labels, LABEL_CPU, entry->cpu);
 	if (profile->now_ns) {
 		add_number_label(writer, &labels, LABEL_SLICE_START, (int64_t)slice->from_ns);
@@ -274,6 +277,8 @@ static void write_recording(struct pprof_writer *writer, const struct slice_rang
 		event->name = write_string(writer, about->name);
 		event->frequency_hz = about->frequency_hz;
 		event->period = about->period;
+		event->has_no_counts = about->has_no_counts;
+		event->before = about->before;
 		event->measures_cpu_time = about->measures_cpu_time;
 		event->measures_waiting = about->span != SPAN_NONE;
 		event->measures_running = about->span == SPAN_WALL;
@@ -367,7 +372,6 @@ void pprof_write(struct profile *profile, const struct snapshot_query *query, st
 		.mapping_of_object = xcalloc(profile->objects.count, sizeof(uint32_t)),
 		.location_of_frame = xcalloc(profile->frames.count, sizeof(uint32_t)),
 	};
-	output_compress(output);
 	struct slice_range range = query_slices(query, profile);
 	write_header(&writer, &range);
 	write_main_mapping(&writer, &range);

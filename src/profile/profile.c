@@ -1,4 +1,5 @@
 /* Creates a profile and interns what its samples refer to. */
+#include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "dwarf/name_match.h"
@@ -80,6 +81,18 @@ event_id profile_add_event(struct profile *profile, const struct profile_event *
 	return (event_id)profile->events.count - 1;
 }
 
+event_id profile_add_event_before(struct profile *profile, event_id event)
+{
+	struct profile_event before = profile->events.items[event];
+	if (before.before)
+		return before.before;
+	AUTO_FREE char *name = xasprintf("%s (before)", before.name);
+	before.name = name;
+	before.is_before = true;
+	event_id id = profile_add_event(profile, &before);
+	return profile->events.items[event].before = id;
+}
+
 object_id profile_add_object(struct profile *profile, const struct profile_object *object)
 {
 	struct stored_object stored = {.about = *object};
@@ -154,17 +167,30 @@ function_id profile_intern_function(struct profile *profile,
 
 thread_id profile_intern_thread(struct profile *profile, const struct profile_thread *thread)
 {
-	struct stored_thread stored = {.about = *thread};
+	return profile_intern_thread_from(profile, thread, (struct profile_origin){0});
+}
+
+thread_id profile_intern_thread_from(struct profile *profile, const struct profile_thread *thread,
+				     struct profile_origin from)
+{
+	struct stored_thread stored = {.about = *thread, .origin = from};
 	const char *name = stored.about.name = profile_string(profile, thread->name ?: "");
 	stored.about.cgroup = profile_string(profile, thread->cgroup);
-	uint64_t process = hash_combine(1, (uint32_t)thread->pid);
+	struct profile_origin *origin = &stored.origin;
+	origin->host = profile_string(profile, origin->host
+						       ?: *profile->host ? profile->host
+									 : NULL);
+	origin->file = profile_string(profile, origin->file);
+	uint64_t process = hash_with_string(hash_with_string(1, origin->host), origin->file);
+	process = hash_combine(process, (uint32_t)thread->pid);
 	stored.id = hash_with_string(hash_combine(process, (uint32_t)thread->tid), name) ?: 1;
 	stored.process_id = hash_with_string(process, thread->pid < 0 ? name : NULL) ?: 1;
 	uint64_t hash = hash_combine(stored.id, (uintptr_t)stored.about.cgroup);
 	hash_index_for_each (probe, &profile->thread_index, hash) {
 		const struct profile_thread *known = &profile->threads.items[probe.item].about;
 		if (known->pid == thread->pid && known->tid == thread->tid && known->name == name &&
-		    known->cgroup == stored.about.cgroup)
+		    known->cgroup == stored.about.cgroup &&
+		    profile->threads.items[probe.item].id == stored.id)
 			return probe.item;
 	}
 	hash_index_add(&profile->thread_index, hash, (uint32_t)profile->threads.count);
@@ -266,6 +292,14 @@ struct profile_summary profile_summarize(const struct profile *profile)
 	return profile->summary;
 }
 
+void profile_summary_add(struct profile_summary *sum, const struct profile_summary *more)
+{
+	sum->samples += more->samples;
+	sum->complete += more->complete;
+	sum->lost += more->lost;
+	sum->throttled += more->throttled;
+}
+
 void profile_set_ceiling(struct profile *profile, size_t bytes)
 {
 	profile->ceiling_bytes = bytes;
@@ -279,6 +313,16 @@ void profile_lower_ceiling(struct profile *profile, uint64_t bytes)
 void profile_set_date(struct profile *profile, uint64_t start_unix_ns)
 {
 	profile->start_unix_ns = start_unix_ns;
+}
+
+uint64_t profile_start_date_ns(const struct profile *profile)
+{
+	return profile->start_unix_ns ? profile->start_unix_ns + profile->first_ns : 0;
+}
+
+void profile_set_host(struct profile *profile, const char *host)
+{
+	snprintf(profile->host, sizeof(profile->host), "%s", host);
 }
 
 void profile_advance(struct profile *profile, uint64_t time_ns)

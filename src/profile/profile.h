@@ -84,6 +84,11 @@ struct frame_line {
 	uint32_t line;
 };
 
+/* What tells apart the parts of a sum. Each is NULL if unknown. */
+struct profile_origin {
+	const char *host, *file;
+};
+
 struct profile_thread {
 	int32_t pid, tid; /* -1 if unknown */
 	const char *name;
@@ -95,6 +100,11 @@ struct profile_event {
 	uint64_t frequency_hz, period; /* as sampled; 0 if unknown */
 	bool measures_cpu_time;
 	bool period_is_ns;
+	bool has_no_counts; /* a file gave only weights, and its counts repeat them */
+	/* A file may be a comparison: this event is then to be held against that one. 0 for none.
+	 */
+	event_id before;
+	bool is_before;
 	const char
 		*unit; /* of a period that is neither time nor a count, such as "bytes"; or NULL */
 	enum event_span span; /* its samples are then waits, and on the CPU those of a clock */
@@ -117,10 +127,15 @@ struct profile *profile_create(void);
 void profile_destroy(struct profile *profile);
 
 event_id profile_add_event(struct profile *profile, const struct profile_event *event);
+/* The event's `before`, added if need be. */
+event_id profile_add_event_before(struct profile *profile, event_id event);
 object_id profile_add_object(struct profile *profile, const struct profile_object *object);
 function_id profile_intern_function(struct profile *profile,
 				    const struct profile_function *function);
 thread_id profile_intern_thread(struct profile *profile, const struct profile_thread *thread);
+/* With no host in the origin, it is the profile's. */
+thread_id profile_intern_thread_from(struct profile *profile, const struct profile_thread *thread,
+				     struct profile_origin from);
 
 /*
  * A frame is an address inside an object: of the sampled instruction, or of the last byte of a
@@ -147,6 +162,7 @@ struct profile_summary {
 	uint64_t samples, complete, lost, throttled;
 };
 struct profile_summary profile_summarize(const struct profile *profile);
+void profile_summary_add(struct profile_summary *sum, const struct profile_summary *more);
 uint64_t profile_event_samples(const struct profile *profile, event_id event);
 
 /* Has detail been given up to stay under the ceiling? */
@@ -159,6 +175,10 @@ void profile_lower_ceiling(struct profile *profile, uint64_t bytes);
 void profile_ignore_time(struct profile *profile);
 /* The date at which the profile began, for saved files. */
 void profile_set_date(struct profile *profile, uint64_t start_unix_ns);
+/* The date of its first moment since it was last zeroed, or 0 if unknown. */
+uint64_t profile_start_date_ns(const struct profile *profile);
+/* The box on which the threads that are interned from now on ran. Empty if unknown. */
+void profile_set_host(struct profile *profile, const char *host);
 
 /* Ids are dense from 0. A pointer is valid until the profile next changes. */
 size_t profile_event_count(const struct profile *profile);

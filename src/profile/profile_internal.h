@@ -1,6 +1,7 @@
 /* The inside of a profile, for this folder and for the file formats. */
 #pragma once
 
+#include <limits.h>
 #include <stdatomic.h>
 
 #include "base/string_pool.h"
@@ -44,6 +45,7 @@ struct stored_frame {
 
 struct stored_thread {
 	struct profile_thread about;
+	struct profile_origin origin;
 	uint64_t id, process_id;
 	uint32_t mark;
 	bool is_folded; /* it stands for several */
@@ -94,6 +96,7 @@ struct profile {
 	VECTOR(struct slice) slices; /* by time, never overlapping */
 	uint64_t first_ns, now_ns, aged_ns;
 	uint64_t start_unix_ns; /* the date of time 0, or 0 if unknown */
+	char host[HOST_NAME_MAX + 1];
 	struct profile_summary summary;
 
 	size_t ceiling_bytes;
@@ -130,6 +133,8 @@ struct slice *slices_find(struct profile *profile, uint64_t time_ns);
 void slice_add(struct slice *slice, const struct slice_entry *entry);
 /* Subtracts as much of the entry's amount as the slice has, and returns that. */
 struct amount slice_take(struct slice *slice, const struct slice_entry *entry);
+/* Adds all that is not in entries. */
+void slice_add_totals(struct slice *slice, const struct slice *more);
 /* Adds up entries that have become alike. */
 void slice_rebuild(struct slice *slice);
 /* Makes one of `count` slices. */

@@ -118,3 +118,25 @@ bool *query_select_stacks(const struct snapshot_query *query, const struct profi
 			     frames[profile->stacks.items[id].frame];
 	return stacks;
 }
+
+bool query_narrows_stacks(const struct snapshot_query *query)
+{
+	return query_filters_code(query) || query->hide_kernel || query->hide_user ||
+	       query->no_inline || query->collapse_recursion;
+}
+
+uint64_t query_count_samples(const struct snapshot_query *query, const struct profile *profile,
+			     bool of_its_event)
+{
+	AUTO_FREE bool *stack_passes = query_select_stacks(query, profile);
+	struct slice_range range = query_slices(query, profile);
+	uint64_t samples = 0;
+	for (const struct slice *slice = range.first; slice != range.end; slice++)
+		vector_for_each (entry, &slice->entries)
+			if ((!of_its_event || entry->event == query->event) &&
+			    stack_passes[entry->stack] &&
+			    query_selects_leaf(query, profile, entry->stack) &&
+			    query_selects_thread(query, &profile->threads.items[entry->thread]))
+				samples += entry->amount.count;
+	return samples;
+}

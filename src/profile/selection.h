@@ -18,5 +18,10 @@ bool query_selects_leaf(const struct snapshot_query *query, const struct profile
 bool query_filters_code(const struct snapshot_query *query);
 bool query_selects_function(const struct snapshot_query *query, const struct profile *profile,
 			    function_id function);
+/* Does it leave out stacks or frames for what is in them, whoever ran them and when? */
+bool query_narrows_stacks(const struct snapshot_query *query);
+/* The samples that pass all its filters, of its own event or of every one. */
+uint64_t query_count_samples(const struct snapshot_query *query, const struct profile *profile,
+			     bool of_its_event);
 /* For each stack, whether it passes those filters. The caller frees the array. */
 bool *query_select_stacks(const struct snapshot_query *query, const struct profile *profile);

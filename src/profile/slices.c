@@ -91,14 +91,19 @@ static void slice_seal(struct slice *slice)
 	}
 }
 
+void slice_add_totals(struct slice *slice, const struct slice *more)
+{
+	slice->lost += more->lost;
+	slice->throttled += more->throttled;
+}
+
 static struct slice slices_combine(struct slice *parts, size_t count)
 {
 	struct slice whole = {.from_ns = parts[0].from_ns, .to_ns = parts[count - 1].to_ns};
 	for (struct slice *part = parts; part < parts + count; part++) {
 		vector_for_each (entry, &part->entries)
 			slice_add(&whole, entry);
-		whole.lost += part->lost;
-		whole.throttled += part->throttled;
+		slice_add_totals(&whole, part);
 		slice_deinit(part);
 	}
 	slice_seal(&whole);

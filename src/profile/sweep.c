@@ -40,7 +40,8 @@ static thread_id thread_copy(struct profile *old, struct profile *fresh, thread_
 {
 	struct stored_thread *thread = &old->threads.items[id];
 	if (!thread->mark)
-		thread->mark = profile_intern_thread(fresh, &thread->about) + 1;
+		thread->mark =
+			profile_intern_thread_from(fresh, &thread->about, thread->origin) + 1;
 	fresh->threads.items[thread->mark - 1].is_folded = thread->is_folded;
 	fresh->threads.items[thread->mark - 1].state = thread->state;
 	return thread->mark - 1;

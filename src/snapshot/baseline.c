@@ -48,6 +48,10 @@ static uint64_t row_name_key(const struct snapshot_row *row, enum name_level lev
 	}
 	if (keys & SORT_BIT(SORT_CGROUP))
 		key = hash_more(key, row->thread->cgroup);
+	if (keys & SORT_BIT(SORT_HOST))
+		key = hash_more(key, row->thread->origin.host);
+	if (keys & SORT_BIT(SORT_FILE))
+		key = hash_more(key, row->thread->origin.file);
 	if (keys & THREAD_KEYS)
 		key = hash_more(key, row->thread->name);
 	if (keys & SORT_BIT(SORT_PID) && level == WITH_OBJECT_AND_FILE)

@@ -202,6 +202,7 @@ static uint32_t collect_thread(struct collector *collector, thread_id id)
 							.name = thread->about.name,
 							.cgroup = thread->about.cgroup,
 							.state = thread->state,
+							.origin = thread->origin,
 						});
 		set_mark(collector, &thread->mark, snapshot->threads.count);
 	}

@@ -23,6 +23,10 @@ static uint64_t group_id(const struct snapshot_table *table, const struct snapsh
 		id = hash_combine(id, thread->process_id);
 	if (table_has(table, SORT_TID))
 		id = hash_combine(id, (uint32_t)thread->tid);
+	if (table_has(table, SORT_HOST) || table_has(table, SORT_TID))
+		id = hash_combine(id, hash_string(thread->origin.host ?: ""));
+	if (table_has(table, SORT_FILE) || table_has(table, SORT_TID))
+		id = hash_combine(id, hash_string(thread->origin.file ?: ""));
 	if (table_has(table, SORT_CGROUP))
 		id = hash_combine(id, hash_string(thread->cgroup ?: ""));
 	return hash_combine(id, (uint32_t)cpu) ?: 1;

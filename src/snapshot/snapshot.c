@@ -135,9 +135,10 @@ static void qualify_namesakes(struct snapshot *snapshot)
 	u64_map_deinit(&by_line);
 }
 
+static atomic_ulong last_serial;
+
 struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_query *query)
 {
-	static atomic_ulong last_serial;
 	struct snapshot *snapshot = snapshot_retain(xcalloc(1, sizeof(*snapshot)));
 	snapshot->serial = atomic_fetch_add(&last_serial, 1) + 1;
 	snapshot->query = *query;
@@ -157,6 +158,10 @@ struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_
 		snapshot_waits(snapshot);
 	if (query->interactive)
 		call_trees_prepare(snapshot);
+	struct snapshot_query before = *query;
+	before.event = totals->events[totals->event].before;
+	if (before.event)
+		snapshot->before = snapshot_create(profile, &before);
 	return snapshot;
 }
 
@@ -166,10 +171,26 @@ struct snapshot *snapshot_retain(struct snapshot *snapshot)
 	return snapshot;
 }
 
+struct snapshot *snapshot_twin(const struct snapshot *snapshot)
+{
+	struct snapshot *twin = xcalloc(1, sizeof(*twin));
+	/* All that is built on first use comes after. */
+	memcpy(&twin->query, &snapshot->query,
+	       offsetof(struct snapshot, original) - offsetof(struct snapshot, query));
+	twin->serial = atomic_fetch_add(&last_serial, 1) + 1;
+	twin->allocations = (__typeof__(twin->allocations)){0};
+	twin->before = NULL;
+	twin->waiting = NULL;
+	twin->original = snapshot_retain((struct snapshot *)snapshot);
+	return snapshot_retain(twin);
+}
+
 void snapshot_release_handles(struct snapshot *snapshot)
 {
 	vector_for_each (object, &snapshot->objects)
 		object_release(TAKE(object->handle), HOLD_IDENTITY);
+	if (snapshot->before)
+		snapshot_release_handles(snapshot->before);
 }
 
 void snapshot_destroy(struct snapshot *snapshot)
@@ -185,6 +206,12 @@ void snapshot_destroy(struct snapshot *snapshot)
 	snapshot_waiting_destroy(snapshot->waiting);
 	tree_scratch_destroy(snapshot->scratch);
 	call_graph_deinit(&snapshot->graph);
+	if (snapshot->original) {
+		snapshot_destroy(snapshot->original);
+		free(snapshot);
+		return;
+	}
+	snapshot_destroy(snapshot->before);
 	path_tree_deinit(&snapshot->frame_tree);
 	snapshot_release_handles(snapshot);
 	vector_deinit(&snapshot->objects);
@@ -196,6 +223,23 @@ void snapshot_destroy(struct snapshot *snapshot)
 	vector_deinit(&snapshot->entries);
 	shared_strings_release(snapshot->strings);
 	free(snapshot);
+}
+
+const struct snapshot *snapshot_before(const struct snapshot *snapshot)
+{
+	return snapshot->before;
+}
+
+/* Strings are interned, so their pointers stand for them. */
+unsigned snapshot_origin_keys(const struct snapshot *snapshot)
+{
+	unsigned keys = 0;
+	vector_for_each (thread, &snapshot->threads) {
+		const struct profile_origin *first = &snapshot->threads.items[0].origin;
+		keys |= thread->origin.host != first->host ? SORT_BIT(SORT_HOST) : 0;
+		keys |= thread->origin.file != first->file ? SORT_BIT(SORT_FILE) : 0;
+	}
+	return keys;
 }
 
 const struct snapshot_query *snapshot_query(const struct snapshot *snapshot)

@@ -39,6 +39,7 @@ struct snapshot_thread {
 	const char *name, *cgroup;
 	enum thread_state state; /* at the profile's present, if its waits are watched */
 	uint64_t running_ns;	 /* in an interactive snapshot of off-cpu, if another event tells */
+	struct profile_origin origin;
 };
 
 /* A stretch of time. Recent ones last a tenth of a second, old ones longer. */
@@ -96,11 +97,17 @@ struct snapshot;
 struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_query *query);
 /* Takes one more reference, as for a baseline; each is given up by snapshot_destroy. */
 struct snapshot *snapshot_retain(struct snapshot *snapshot);
+/* The same samples for another thread to use meanwhile. It takes no time. */
+struct snapshot *snapshot_twin(const struct snapshot *snapshot);
 /* For a snapshot that is to outlive its store, before anyone else has it. */
 void snapshot_release_handles(struct snapshot *snapshot);
 void snapshot_destroy(struct snapshot *snapshot);
 DEFINE_CLEANUP(struct snapshot, snapshot_destroy)
 
+/* If the profile is itself a comparison, its other side; else NULL. */
+const struct snapshot *snapshot_before(const struct snapshot *snapshot);
+/* The hosts and files that its threads differ in, as SORT_BITs. */
+unsigned snapshot_origin_keys(const struct snapshot *snapshot);
 const struct snapshot_query *snapshot_query(const struct snapshot *snapshot);
 const struct snapshot_totals *snapshot_totals(const struct snapshot *snapshot);
 /* An amount's share of the whole, 0 to 1. */

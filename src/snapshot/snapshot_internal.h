@@ -91,6 +91,8 @@ struct snapshot {
 	VECTOR(struct snapshot_entry) entries;
 	struct path_tree frame_tree;
 	struct snapshot_waiting *waiting; /* NULL unless the event has a span */
+	struct snapshot *before;
+	struct snapshot *original; /* of a twin, which owns none of the above but `allocations` */
 
 	struct call_graph graph; /* of all samples as one group, without lines */
 	VECTOR(struct snapshot_table *) tables;

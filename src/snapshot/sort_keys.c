@@ -9,7 +9,8 @@
 static const char *const key_names[SORT_KEY_COUNT] = {
 	[SORT_COMM] = "comm",	  [SORT_PID] = "pid",	      [SORT_TID] = "tid",
 	[SORT_CPU] = "cpu",	  [SORT_CGROUP] = "cgroup",   [SORT_DSO] = "dso",
-	[SORT_SYMBOL] = "symbol", [SORT_SRCLINE] = "srcline",
+	[SORT_SYMBOL] = "symbol", [SORT_SRCLINE] = "srcline", [SORT_HOST] = "host",
+	[SORT_FILE] = "file",
 };
 
 static bool sort_key_find(const char *word, enum sort_key *key)
@@ -26,7 +27,7 @@ static bool sort_key_find(const char *word, enum sort_key *key)
 static struct error *advise_keys(struct error *err)
 {
 	return error_advise(err, _("The sort keys are %s."),
-			    "comm, pid, tid, cpu, cgroup, dso, symbol, srcline");
+			    "comm, pid, tid, cpu, cgroup, dso, symbol, srcline, host, file");
 }
 
 struct error *sort_keys_parse(const char *text, enum sort_key keys[SORT_KEY_COUNT], size_t *count)

@@ -12,6 +12,8 @@ enum sort_key {
 	SORT_DSO,
 	SORT_SYMBOL,
 	SORT_SRCLINE,
+	SORT_HOST,
+	SORT_FILE,
 	SORT_KEY_COUNT,
 };
 #define SORT_BIT(key) (1U << (key))

@@ -25,7 +25,7 @@ def test_a_file_is_replaced_and_only_its_owner_may_read_it(tmp_path):
     save(path, umask=0)
     assert path.read_text() == STACKS
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
-    assert list(tmp_path.iterdir()) == [path]
+    assert [other.read_text() for other in tmp_path.iterdir() if other != path] == ["older"]
 
 
 def test_a_write_that_fails_half_way_leaves_the_older_file(tmp_path):

@@ -133,7 +133,6 @@ REFUSED = {
     "too few values": (foreign_profile(CPU, [([1], [1])]), "damaged"),
     "no such string": (foreign_profile(CPU, [], (5, message((1, 9), (2, 99)))), "damaged"),
     "an id used twice": (foreign_profile(CPU, [], (4, message((1, 1)))), "damaged"),
-    "a difference": (foreign_profile(CPU, [([1], [1, -1])]), "--baseline"),
     "overflow": (foreign_profile(CPU, [([1], [1, 1 << 62])] * 2), "63 bits"),
     "too deep": (foreign_profile(CPU, [([2] * 40000, [1, 1])]), "deeper than the limit"),
     "cut short": (foreign_profile(CPU, [])[:-2], "cut short"),

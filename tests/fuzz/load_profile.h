@@ -42,7 +42,7 @@ static inline void load_and_use(const uint8_t *data, size_t size)
 				     .row_keys = (size >> 2) % SORT_BIT(SORT_KEY_COUNT),
 			     });
 	if (!err)
-		err = profile_save(profile, NULL, "/dev/null",
-				   size & 4 ? FORMAT_PPROF : FORMAT_FOLDED);
+		err = profile_save(profile, &(struct save_options){.path = "/dev/null",
+								   .format = size / 4 % 4});
 	profile_destroy(profile);
 }

@@ -17,6 +17,7 @@ struct display_options {
 	bool children;	      /* sort by Total, not Self */
 	bool children_given;  /* the user chose, so the front end's own default does not apply */
 	bool zero_each_refresh;
+	bool no_source; /* in a saved page */
 	const char *field_separator;
 	const struct snapshot *baseline; /* --baseline, or NULL */
 };

@@ -81,6 +81,11 @@ void dialog_press(struct app *app, uint32_t key)
 		dialog_finish(app, key == 'y' || key == 'Y');
 		return;
 	}
+	if (key == '\t' && dialog->question.switched) {
+		free(dialog->label);
+		dialog->label = xstrdup(dialog->question.switched(dialog->question.context));
+		return;
+	}
 	enum prompt_event event = prompt_press(&dialog->prompt, key);
 	if (event == PROMPT_ACCEPTED || event == PROMPT_CANCELLED)
 		dialog_finish(app, event == PROMPT_ACCEPTED);

@@ -16,7 +16,9 @@ const struct snapshot *app_baseline(const struct app *app)
 {
 	const struct snapshot *now = app->feed.snapshot;
 	const struct snapshot *baseline = app->marked_baseline ?: app->options.baseline;
-	if (!now || !baseline || snapshot_totals(now)->event != app->baseline_event)
+	if (now && !baseline)
+		return snapshot_before(now);
+	if (!now || snapshot_totals(now)->event != app->baseline_event)
 		return NULL;
 	const struct snapshot_query *a = snapshot_query(now), *b = snapshot_query(baseline);
 	bool is_alike = a->no_inline == b->no_inline && a->hide_kernel == b->hide_kernel &&

@@ -111,6 +111,7 @@ void app_show_error(struct app *app, struct error *err);
 struct question {
 	const char *label, *initial;			  /* copied; `initial` may be NULL */
 	void (*changed)(void *context, const char *text); /* optional: after each edit */
+	const char *(*switched)(void *context); /* optional: at Tab; gives the new label */
 	/* Exactly once. The text is NULL after Esc, or if the app ends or asks something else. */
 	void (*answered)(void *context, const char *text);
 	void *context;

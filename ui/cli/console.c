@@ -117,6 +117,15 @@ int console_interrupt_bell(void)
 	return interrupt_bell;
 }
 
+void console_end_on_every_signal(void)
+{
+	static const int requests[] = {SIGQUIT, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2, SIGPWR};
+	console_interrupt_bell();
+	struct sigaction action = {.sa_handler = console_on_interrupt, .sa_flags = SA_RESTART};
+	for (size_t i = 0; i < ARRAY_COUNT(requests); i++)
+		sigaction(requests[i], &action, NULL);
+}
+
 bool console_was_terminated(void)
 {
 	return terminated;

@@ -20,5 +20,7 @@ void console_clear_progress(void);
  * bell (base/thread.h), which the caller polls and silences.
  */
 int console_interrupt_bell(void);
+/* With a recording to save, SIGQUIT and the other signals that ask a process to end ring it too. */
+void console_end_on_every_signal(void);
 /* Was the bell rung by SIGTERM or SIGHUP, after which nobody is there to wait? */
 bool console_was_terminated(void);

@@ -1,4 +1,5 @@
 /* Every command and flag. */
+#include "cli/file_options.h"
 #include "cli/option_values.h"
 
 #define FIELD(member) offsetof(struct options, member)
@@ -20,8 +21,9 @@ const struct subcommand_spec subcommand_specs[SUBCOMMAND_COUNT] = {
 			    N_("show where CPU time goes, live (the default)")},
 	[SUBCOMMAND_RECORD] = {"record", "[OPTIONS] [-- COMMAND...]",
 			       N_("sample with no screen, and write a profile")},
-	[SUBCOMMAND_REPORT] = {"report", "[-i] FILE [OPTIONS]",
-			       N_("show a saved profile: pprof, folded stacks or perf.data")},
+	[SUBCOMMAND_REPORT] =
+		{"report", "[FILE...] [OPTIONS]",
+		 N_("show or sum saved profiles: pprof, folded stacks, perf.data or perf script's text")},
 	[SUBCOMMAND_PROBE] = {"probe", "[OPTIONS] [-- COMMAND...]",
 			      N_("list probe-able lines and variables, and set probes")},
 	[SUBCOMMAND_DOCTOR] = {"doctor", "[OPTIONS]",
@@ -88,7 +90,7 @@ const struct option_spec option_specs[] = {
 	{'n', "show-nr-samples", NULL, GROUP_DISPLAY, VIEWING, parse_flag,
 	 FIELD(display.show_counts), N_("show the number of samples")},
 	{'s', "sort", "KEYS", GROUP_DISPLAY, VIEWING, parse_string, FIELD(display.sort_keys),
-	 N_("make rows by comm, pid, tid, cpu, cgroup, dso, symbol or srcline")},
+	 N_("make rows by comm, pid, tid, cpu, cgroup, dso, symbol, srcline, host or file")},
 	{0, "children", NULL, GROUP_DISPLAY, VIEWING, parse_children, 0,
 	 N_("order rows by their time with callees")},
 	{0, "no-children", NULL, GROUP_DISPLAY, VIEWING, parse_no_children, 0,
@@ -166,7 +168,22 @@ const struct option_spec option_specs[] = {
 	{'o', "output", "FILE", GROUP_OUTPUT, PROFILING, parse_string, FIELD(output_path),
 	 N_("write the profile here; - is stdout (record's default is tui-top.pb.gz)")},
 	{0, "format", "FORMAT", GROUP_OUTPUT, PROFILING, parse_string, FIELD(output_format),
-	 N_("pprof or folded (default: folded for *.folded, else pprof)")},
+	 N_("pprof, folded, html or svg (default: by the suffix, else pprof)")},
+	{0, "no-source", NULL, GROUP_OUTPUT, PROFILING, parse_flag, FIELD(display.no_source),
+	 N_("leave source code out of an HTML page")},
+	{0, "folded-root", "comm|function", GROUP_OUTPUT, VIEWING, parse_folded_root,
+	 FIELD(engine.folded_root),
+	 N_("what the first word of a folded stack is (default: judged from the file)")},
+	{0, "every", "SECONDS", GROUP_OUTPUT, RECORD, parse_seconds, FIELD(period_ns),
+	 N_("write a profile for each such period; -o takes the % codes of strftime")},
+	{0, "keep", "N", GROUP_OUTPUT, RECORD, parse_count, FIELD(kept_periods),
+	 N_("keep only the newest N files that this run wrote")},
+	{0, "push", "URL", GROUP_OUTPUT, RECORD | REPORT, parse_string, FIELD(push.url),
+	 N_("send each profile to this Pyroscope or Alloy server")},
+	{0, "label", "KEY=VALUE", GROUP_OUTPUT, RECORD | REPORT, parse_repeated, FIELD(push.labels),
+	 N_("label what is pushed; service_name names the service (repeatable)")},
+	{0, "push-credentials", "FILE", GROUP_OUTPUT, RECORD | REPORT, parse_string,
+	 FIELD(push.credentials_path), N_("read TUI_TOP_PUSH_TOKEN and the like from this file")},
 
 	{'h', "help", NULL, GROUP_GENERAL, ALL, parse_flag, FIELD(help), N_("show this help")},
 	{0, "version", NULL, GROUP_GENERAL, ALL, parse_flag, FIELD(version),

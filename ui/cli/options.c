@@ -4,6 +4,7 @@
  */
 #include "base/clock.h"
 #include "base/memory.h"
+#include "cli/file_options.h"
 #include "cli/option_values.h"
 #include "cli/stdio_report.h"
 
@@ -76,8 +77,11 @@ static struct error *parser_take_letters(struct parser *parser, const char *word
 static struct error *parser_take_operand(struct parser *parser, const char *word)
 {
 	struct options *options = parser->options;
-	if (options->subcommand == SUBCOMMAND_REPORT && !options->engine.input_path) {
-		options->engine.input_path = word;
+	if (options->subcommand == SUBCOMMAND_REPORT) {
+		if (options->engine.input_path)
+			vector_push(&options->engine.more_input_paths, xstrdup(word));
+		else
+			options->engine.input_path = word;
 		return NULL;
 	}
 	struct error *err = error_usage(_("unexpected argument \"%s\""), word);
@@ -121,10 +125,10 @@ static struct error *parser_take_words(struct parser *parser)
 static struct error *options_check(const struct options *options)
 {
 	const struct engine_options *engine = &options->engine;
-	if (options->subcommand == SUBCOMMAND_REPORT && !engine->input_path)
-		return error_usage(_("report needs a file to read, or - for stdin"));
 	int stdin_readers =
 		string_equal(engine->input_path, "-") + string_equal(options->baseline_path, "-");
+	vector_for_each (path, &engine->more_input_paths)
+		stdin_readers += string_equal(*path, "-");
 	if (stdin_readers > 1)
 		return error_usage(_("the profile and the baseline cannot both come from stdin"));
 	if (stdin_readers && isatty(STDIN_FILENO))
@@ -136,6 +140,7 @@ static struct error *options_check(const struct options *options)
 	if (options->output_format && !options->output_path &&
 	    options->subcommand != SUBCOMMAND_RECORD)
 		return error_usage(_("--format needs -o FILE, or -o - for stdout"));
+	TRY(file_options_check(options));
 	return stdio_report_check_keys(options->display.sort_keys);
 }
 
@@ -157,6 +162,7 @@ struct error *options_parse(int argc, char **argv, struct options *options)
 	if (options->help || options->version)
 		return NULL;
 
+	TRY(file_options_fill_in(options));
 	options->stdio |= !isatty(STDOUT_FILENO);
 	options->display.query.no_inline = options->no_inline;
 	struct engine_options *engine = &options->engine;
@@ -175,6 +181,8 @@ void options_deinit(struct options *options)
 		&options->engine.search.debug_dirs,
 		&options->engine.search.source_dirs,
 		&options->engine.search.source_maps,
+		&options->engine.more_input_paths,
+		&options->push.labels,
 		&options->probe.var_points,
 		&options->probe.definitions,
 		&options->probe.additions,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/app.h"
+#include "fleet/push_target.h"
 
 enum subcommand {
 	SUBCOMMAND_TOP,
@@ -39,7 +40,11 @@ struct options {
 	bool no_inline;
 	bool window_given;
 	const char *output_path, *output_format;
+	char default_output_path[40];
 	const char *baseline_path;
+	uint64_t period_ns;    /* --every, or 0 */
+	uint32_t kept_periods; /* 0 for all */
+	struct push_options push;
 };
 
 /* Errors are of kind ERROR_USAGE. Call options_deinit whether it fails or not. */

@@ -1,7 +1,8 @@
 /* tui-top record: samples with no screen, and writes a profile. */
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/session.h"
+#include "cli/record_periods.h"
+#include "cli/session_output.h"
 
 static void summarize(struct profile *profile, void *summary)
 {
@@ -25,19 +26,23 @@ static void record_print_summary(const struct profile_summary *summary)
 		per_mille % 10);
 }
 
+static struct error *record_once(struct session *session, struct profile_summary *summary)
+{
+	TRY(session_finish(session));
+	engine_with_profile(session->engine, summarize, summary);
+	return session_save(session);
+}
+
 struct error *command_record(struct options *options, int *exit_status)
 {
-	if (!options->output_path)
-		options->output_path = string_equal(options->output_format, "folded")
-					       ? "tui-top.folded"
-					       : "tui-top.pb.gz";
-	struct profile_summary summary;
+	if (options->period_ns)
+		TRY(periods_check_output(options));
+	struct profile_summary summary = {0};
 	{
 		CLEANUP(session_end) struct session session;
 		TRY(session_start(&session, options, SESSION_SAVES));
-		TRY(session_finish(&session));
-		TRY(session_save(&session));
-		engine_with_profile(session.engine, summarize, &summary);
+		TRY(options->period_ns ? periods_record(&session, &summary)
+				       : record_once(&session, &summary));
 		if (session.status.ending == ENDED_TARGET_EXITED && !session.interrupted)
 			*exit_status = session.status.command_exit_status;
 	}

@@ -1,11 +1,11 @@
 /* tui-top report: shows, prints or converts a saved profile. */
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/session_output.h"
 
 struct error *command_report(struct options *options, UNUSED int *exit_status)
 {
 	enum session_use use = options->stdio ? SESSION_PRINTS : SESSION_SHOWS_SCREEN;
-	if (options->output_path)
+	if (options->output_path || options->push.url)
 		use = SESSION_SAVES;
 	CLEANUP(session_end) struct session session;
 	TRY(session_start(&session, options, use));

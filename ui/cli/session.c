@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "cli/console.h"
+#include "cli/session_output.h"
 #include "cli/stdio_report.h"
 #include "views/routes.h"
 
@@ -156,7 +157,7 @@ static struct error *session_load_baseline(struct session *session)
 {
 	CLEANUP(session_end) struct session loading = {.engine_options = session->engine_options};
 	loading.engine_options.input_path = session->options->baseline_path;
-	loading.engine_options.finds_saved_files = false;
+	loading.engine_options.finds_saved_files = loading.engine_options.sums_inputs = false;
 	TRY(session_start_engine(&loading));
 	TRY(session_finish(&loading));
 	struct snapshot_query query = session->display.query;
@@ -166,18 +167,31 @@ static struct error *session_load_baseline(struct session *session)
 	return NULL;
 }
 
-static struct error *session_check_output(struct session *session)
+static bool session_sorts_by(const struct session *session, enum sort_key key)
 {
-	const struct options *options = session->options;
-	session->output_format = profile_format_of_path(options->output_path);
-	if (options->output_format)
-		TRY(profile_format_parse(options->output_format, &session->output_format));
-	return profile_check_output(options->output_path, session->output_format);
+	enum sort_key keys[SORT_KEY_COUNT];
+	size_t count;
+	AUTO_ERROR struct error *err = sort_keys_parse(session->display.sort_keys, keys, &count);
+	return !err && sort_keys_bits(keys, count) & SORT_BIT(key);
 }
 
-static bool session_sorts_by(const struct session *session, const char *key)
+/* Each file has its own threads, so keeping them apart would take memory for every stack of every
+ * file. */
+static void session_choose_sum_detail(struct session *session, bool can_show_threads)
 {
-	return session->display.sort_keys && strstr(session->display.sort_keys, key);
+	enum { MOST_FILES_KEPT_APART = 16 };
+	struct engine_options *engine = &session->engine_options;
+	bool keeps_all = can_show_threads && engine->more_input_paths.count < MOST_FILES_KEPT_APART;
+	engine->sums_inputs = engine->more_input_paths.count > 0;
+	engine->sum_detail = (struct merge_detail){
+		.ids = keeps_all || session_sorts_by(session, SORT_PID) ||
+		       session_sorts_by(session, SORT_TID),
+		.cpus = keeps_all || session_sorts_by(session, SORT_CPU),
+		.cgroups = keeps_all || session_sorts_by(session, SORT_CGROUP),
+		.hosts = keeps_all || session_sorts_by(session, SORT_HOST),
+		.files = keeps_all || session_sorts_by(session, SORT_FILE),
+		.times = keeps_all,
+	};
 }
 
 /* The screen and pprof can use everything. Text and folded stacks need less, and so cost less. */
@@ -186,14 +200,17 @@ static void session_choose_detail(struct session *session, enum session_use use)
 	const struct options *options = session->options;
 	struct engine_options *engine = &session->engine_options;
 	bool shows_screen = use == SESSION_SHOWS_SCREEN;
-	bool wants_all =
-		shows_screen || (options->output_path && session->output_format == FORMAT_PPROF);
-	engine->no_dwarf =
-		options->no_inline && !shows_screen && !session_sorts_by(session, "srcline");
+	const struct format_traits *format =
+		options->output_path ? profile_format_traits(session->output_format) : NULL;
+	bool wants_all = shows_screen || (format && format->has_times);
+	engine->no_dwarf = options->no_inline && !shows_screen &&
+			   !session_sorts_by(session, SORT_SRCLINE) &&
+			   !(format && format->has_source);
 	engine->no_times = !wants_all && !session->display.query.window_ns;
-	engine->no_cpus = !wants_all && !session_sorts_by(session, "cpu");
-	engine->finds_saved_files = shows_screen;
+	engine->no_cpus = !wants_all && !session_sorts_by(session, SORT_CPU);
+	engine->finds_saved_files = shows_screen || (format && format->has_source);
 	engine->offers_recorded_waits = shows_screen;
+	session_choose_sum_detail(session, shows_screen || (format && format->has_threads));
 	engine->runs_without_end = shows_screen && !options->output_path;
 }
 
@@ -208,8 +225,7 @@ struct error *session_start(struct session *session, const struct options *optio
 	else if (string_equal(options->output_path, "-"))
 		engine->command_streams = COMMAND_STDOUT_TO_STDERR;
 
-	if (options->output_path)
-		TRY(session_check_output(session));
+	TRY(session_prepare_output(session));
 	session_choose_detail(session, use);
 	if (options->baseline_path)
 		TRY(session_load_baseline(session));
@@ -223,6 +239,7 @@ void session_end(struct session *session)
 		console_print_notes(session->notes, &session->notes_printed);
 	notes_destroy(TAKE(session->notes));
 	snapshot_destroy_at_exit(&session->baseline);
+	pusher_destroy_at_exit(&session->pusher);
 }
 
 /* A table for each event. The baseline holds only the first. */
@@ -233,6 +250,9 @@ struct error *session_print(struct session *session)
 		CLEANUP(snapshot_destroy_at_exit)
 		struct snapshot *snapshot = session_snapshot(session, &display.query);
 		event_count = snapshot_totals(snapshot)->event_count;
+		if (event_count && snapshot_totals(snapshot)->events[display.query.event].is_before)
+			continue;
+		display.baseline = display.baseline ?: snapshot_before(snapshot);
 		if (display.query.event)
 			putchar('\n');
 		TRY(stdio_report_print(stdout, snapshot, &display));
@@ -249,32 +269,4 @@ struct error *session_show_screen(struct session *session)
 	session->interrupted = session->skips_downloads = true;
 	engine_stop(session->engine);
 	return err;
-}
-
-struct save_order {
-	const struct session *session;
-	struct error *err;
-};
-
-static void save_profile(struct profile *profile, void *context)
-{
-	struct save_order *order = context;
-	const struct session *session = order->session;
-	struct snapshot_query query = session->display.query;
-	/* The live screen's window is for looking; what was sampled is kept whole. */
-	if (session->status.is_live)
-		query.window_ns = 0;
-	order->err = profile_save(profile, &query, session->options->output_path,
-				  session->output_format);
-	struct error *warning =
-		order->err ? NULL : profile_format_warning(profile, session->output_format);
-	if (warning)
-		notes_add(session->notes, warning);
-}
-
-struct error *session_save(struct session *session)
-{
-	struct save_order order = {.session = session};
-	engine_with_profile(session->engine, save_profile, &order);
-	return order.err;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "fleet/pusher.h"
 
 struct session {
 	const struct options *options;
@@ -11,6 +12,7 @@ struct session {
 	struct notes *notes;
 	size_t notes_printed;
 	struct snapshot *baseline;
+	struct pusher *pusher; /* NULL without --push */
 	struct engine *engine;
 	struct engine_status status; /* as last seen */
 	uint64_t started_ns;
@@ -33,5 +35,3 @@ MUST_USE struct error *session_finish(struct session *session);
 MUST_USE struct error *session_print(struct session *session);
 /* Runs the screen until the user quits, and stops the engine. */
 MUST_USE struct error *session_show_screen(struct session *session);
-/* Writes the profile to -o's file. */
-MUST_USE struct error *session_save(struct session *session);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "cli/stdio_graph.h"
 #include "cli/stdio_text.h"
+#include "profile/units.h"
 #include "snapshot/baseline.h"
 
 /* Columns of figures. Those of keys follow, as FIGURE_COUNT plus the key. */
@@ -33,6 +34,8 @@ static const char *const headings[COLUMN_KINDS] = {
 	[FIGURE_COUNT + SORT_DSO] = "Object",
 	[FIGURE_COUNT + SORT_SYMBOL] = "Symbol",
 	[FIGURE_COUNT + SORT_SRCLINE] = "Source:Line",
+	[FIGURE_COUNT + SORT_HOST] = "Host",
+	[FIGURE_COUNT + SORT_FILE] = "File",
 };
 
 struct printed_row {
@@ -122,7 +125,13 @@ static size_t spell_cell(struct report *report, const struct printed_row *printe
 {
 	struct text *cell = &report->cell;
 	text_clear(cell);
-	if (!printed)
+	const struct snapshot_totals *totals = snapshot_totals(report->snapshot);
+	const struct profile_event *event = &totals->events[totals->event];
+	if (kind == SAMPLES && event->has_no_counts && !printed)
+		text_append_printable(cell, event->period_is_ns ? "nanoseconds" : event->unit ?: "");
+	else if (kind == SAMPLES && event->has_no_counts)
+		text_printf(cell, "%" PRIu64, printed->is_gone ? 0 : printed->row->self.weight);
+	else if (!printed)
 		text_append(cell, headings[kind]);
 	else if (kind == CHILDREN || kind == SELF)
 		stdio_append_percent(cell, kind == SELF ? printed->self : printed->total);
@@ -144,6 +153,7 @@ static void measure_columns(struct report *report)
 {
 	for (size_t i = 0; i + 1 < report->column_count; i++) {
 		struct column *column = &report->columns[i];
+		column->width = MAX(column->width, spell_cell(report, NULL, column->kind));
 		vector_for_each (printed, &report->rows) {
 			size_t width = spell_cell(report, printed, column->kind);
 			column->width = CLAMP(width, column->width, WIDEST_COLUMN);
@@ -194,12 +204,17 @@ static void print_row(struct report *report, const struct printed_row *printed)
 	fwrite(line->items, 1, line->count, report->out);
 }
 
-static void append_samples(struct text *line, uint64_t count, const struct snapshot_totals *totals)
+static void append_samples(struct text *line, struct amount amount,
+			   const struct snapshot_totals *totals)
 {
-	text_printf(line, "%" PRIu64 " samples", count);
+	const struct profile_event *about = &totals->events[totals->event];
+	if (about->has_no_counts)
+		text_append(line, weight_format(about, amount.weight).text);
+	else
+		text_printf(line, "%" PRIu64 " samples", amount.count);
 	/* Folded stacks do not say what was counted. */
-	const char *event = totals->events[totals->event].name;
-	if (*event && strcmp(event, "samples") != 0) {
+	const char *event = about->name;
+	if (*event && !event_is_unnamed(about) && !about->is_before) {
 		text_append(line, " of ");
 		text_append_printable(line, event);
 	}
@@ -211,7 +226,7 @@ static void print_header(struct report *report)
 	struct text *line = &report->line;
 	text_clear(line);
 	text_append(line, "# ");
-	append_samples(line, totals->all.count, totals);
+	append_samples(line, totals->all, totals);
 	text_printf(line, ", %" PRIu64 " lost", totals->lost);
 	if (totals->throttled)
 		text_printf(line, ", %" PRIu64 " throttled", totals->throttled);
@@ -238,6 +253,9 @@ static void print_header(struct report *report)
 			"# %" PRIu64
 			" samples were folded to save memory: the shares of their callers and threads are too low\n",
 			totals->folded.count);
+	const struct profile_event *event = &totals->events[totals->event];
+	if (event_is_an_amount(event) && !event->has_no_counts)
+		text_printf(line, "# Total: %s\n", weight_format(event, totals->all.weight).text);
 	if (totals->whole.count != totals->all.count)
 		text_printf(line,
 			    "# Shares and completeness are of the %" PRIu64
@@ -246,7 +264,7 @@ static void print_header(struct report *report)
 	if (report->options->baseline) {
 		const struct snapshot_totals *before = snapshot_totals(report->options->baseline);
 		text_append(line, "# Baseline: ");
-		append_samples(line, before->whole.count, before);
+		append_samples(line, before->whole, before);
 		text_append(line, "\n");
 	}
 	if (!report->rows.count)

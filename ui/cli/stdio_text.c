@@ -76,6 +76,12 @@ void stdio_append_key(struct text *text, const struct snapshot_row *row, enum so
 	case SORT_CGROUP:
 		append_name(text, row->thread->cgroup);
 		break;
+	case SORT_HOST:
+		append_name(text, row->thread->origin.host);
+		break;
+	case SORT_FILE:
+		append_name(text, row->thread->origin.file);
+		break;
 	case SORT_DSO:
 		append_name(text, row->object->name);
 		break;

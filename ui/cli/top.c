@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/memory_pressure.h"
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/session_output.h"
 
 static struct error *top_print_each_refresh(struct session *session)
 {

@@ -12,7 +12,8 @@ enum { ROWS_MEASURED = 200 };
 static const char *const column_titles[SORT_KEY_COUNT] = {
 	[SORT_COMM] = N_("Command"),  [SORT_PID] = N_("PID"),	    [SORT_TID] = N_("TID"),
 	[SORT_CPU] = N_("CPU"),	      [SORT_CGROUP] = N_("Cgroup"), [SORT_DSO] = N_("Object"),
-	[SORT_SYMBOL] = N_("Symbol"), [SORT_SRCLINE] = N_("Line"),
+	[SORT_SYMBOL] = N_("Symbol"), [SORT_SRCLINE] = N_("Line"),  [SORT_HOST] = N_("Host"),
+	[SORT_FILE] = N_("File"),
 };
 
 static bool is_number(enum sort_key key)
@@ -39,6 +40,10 @@ static char *cell_text(const struct table *table, const struct outline_item *ite
 				 : xstrdup("?");
 	if (!row || !row->thread)
 		return xstrdup("");
+	if (key == SORT_HOST || key == SORT_FILE)
+		return xstrdup(
+			(key == SORT_HOST ? row->thread->origin.host : row->thread->origin.file)
+				?: "?");
 	if (is_number(key))
 		return number_text(key == SORT_PID ? row->thread->pid : row->thread->tid);
 	return xstrdup((key == SORT_COMM ? row->thread->name : row->thread->cgroup) ?: "?");
