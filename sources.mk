@@ -612,6 +612,8 @@ product_sources = \
 	ui/cli/options.c \
 	ui/cli/options.h \
 	ui/cli/probe.c \
+	ui/cli/probe_lines.c \
+	ui/cli/probe_lines.h \
 	ui/cli/probe_manage.c \
 	ui/cli/probe_manage.h \
 	ui/cli/probe_show.c \

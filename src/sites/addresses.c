@@ -282,7 +282,7 @@ char *probe_site_describe_call_before(const struct probe_site *site)
 	    (call->file == here.items[0].file && call->line == here.items[0].line))
 		return NULL;
 	return xasprintf(
-		_("In a stack trace it stands for the call before it, in %s at %s:%u: +0x%jx."),
+		_("as a return address in a stack trace, it stands for the call before it: in %s at %s:%u (+0x%jx)"),
 		call->name, path_basename(call->file), call->line,
 		(uintmax_t)(vector_last(&code).address - site->symbol.start));
 }

@@ -1,4 +1,4 @@
-/* What `probe -L`, `-V`, `-F` and `-D` print. */
+/* What `probe -V`, `-F` and `-D` print. */
 #include "cli/probe_show.h"
 
 #include <fnmatch.h>
@@ -9,146 +9,10 @@
 #include "cli/console.h"
 #include "elf/demangle.h"
 #include "kernel/kernel.h"
-#include "objects/source_file.h"
 #include "probe/definition.h"
-#include "sites/listing.h"
-#include "values/fetch.h"
-
-/* A path inside a compilation directory that is itself relative means nothing more with it. */
-static const char *shown_path(const struct listing *listing)
-{
-	const char *dir = listing->compilation_dir, *file = listing->file;
-	if (!dir || *dir == '/')
-		return file;
-	while (string_starts_with(dir, "./"))
-		dir += 2;
-	size_t length = strlen(dir);
-	return length && string_starts_with(file, dir) && file[length] == '/' ? file + length + 1
-									      : file;
-}
-
-static struct source_file *open_source(const struct listing *listing, struct notes *notes)
-{
-	struct source_request request = {
-		.object = listing->object,
-		.path = listing->file,
-		.compilation_dir = listing->compilation_dir,
-		.md5 = listing->md5,
-		.last_line = listing->last_line,
-		.may_download = true,
-	};
-	struct source_file *source = NULL;
-	struct error *err = source_file_open(object_store_options(object_store_of(listing->object)),
-					     &request, &source);
-	if (err)
-		notes_add(notes, err);
-	else if (source_file_warning(source))
-		notes_add(notes, error_create("%s", source_file_warning(source)));
-	return err ? NULL : source;
-}
-
-/* One note for each reason, with the lines that it holds for. */
-static void note_refusals(const struct listing *listing, uint32_t first, uint32_t last,
-			  struct notes *notes)
-{
-	enum { MAX_SHOWN = 12 };
-	uint32_t base = listing->function ? listing->first_line : 0;
-	struct u64_map noted = {0};
-	vector_for_each (line, &listing->lines) {
-		if (!line->refusal || line->number < first || line->number > last ||
-		    u64_map_insert(&noted, (uintptr_t)line->refusal)->value++)
-			continue;
-		AUTO_TEXT struct text numbers = {0};
-		size_t count = 0;
-		vector_for_each (other, &listing->lines) {
-			if (other < line || other->number > last || other->refusal != line->refusal)
-				continue;
-			if (++count <= MAX_SHOWN)
-				text_printf(&numbers, "%s%u", count > 1 ? ", " : "",
-					    other->number - base);
-		}
-		if (count > MAX_SHOWN)
-			text_append(&numbers, ", ...");
-		notes_add(notes, error_create(PLURAL("line %s of %s can take no probe: %s",
-						     "lines %s of %s can take no probe: %s", count),
-					      text_string(&numbers),
-					      listing->function ? listing->function->name
-								: shown_path(listing),
-					      line->refusal));
-	}
-	u64_map_deinit(&noted);
-}
-
-/* The last line that has code is often not the function's last: go on to its closing brace. */
-static uint32_t find_closing_line(const struct source_file *source, const struct listing *listing)
-{
-	enum { MAX_LINES_WITHOUT_CODE = 100 };
-	int depth = 0;
-	for (uint32_t number = listing->first_line;
-	     number <= listing->last_line + MAX_LINES_WITHOUT_CODE; number++) {
-		const char *text = source_file_line(source, number);
-		if (!text)
-			break;
-		bool has_closed = false;
-		for (; (text = strpbrk(text, "{}")); text++) {
-			depth += *text == '{' ? 1 : -1;
-			has_closed = depth <= 0;
-		}
-		if (has_closed || (depth <= 0 && number >= listing->last_line))
-			return MAX(number, listing->last_line);
-	}
-	return listing->last_line;
-}
-
-/* False if the range has none of the listing's lines. */
-static bool print_listing(const struct listing *listing, const struct probe_range *range,
-			  bool needs_gap, struct notes *notes)
-{
-	CLEANUP(source_file_close_at_exit) struct source_file *source = open_source(listing, notes);
-	uint32_t base = listing->function ? listing->first_line : 0, last = listing->last_line;
-	if (source)
-		last = listing->function ? find_closing_line(source, listing)
-					 : MAX(last, source_file_line_count(source));
-	last = (uint32_t)MIN(last, (uint64_t)base + range->last);
-	uint32_t first = MAX(listing->first_line, base + range->first);
-	if (first > last)
-		return false;
-	if (needs_gap)
-		putchar('\n');
-	if (listing->function)
-		console_print_result("<%s@%s:%u>", listing->function->name, shown_path(listing),
-				     first - base);
-	else
-		console_print_result("<%s:%u>", shown_path(listing), first);
-	for (uint32_t number = first; number <= last; number++) {
-		const struct listing_line *line = listing_find_line(listing, number);
-		const char *text = source ? source_file_line(source, number) : NULL;
-		if (line && line->sites.count)
-			printf("%7u  %s\n", number - base, text ? text : "");
-		else if (text)
-			printf("%9s%s\n", "", text);
-	}
-	note_refusals(listing, first, last, notes);
-	return true;
-}
-
-struct error *probe_show_lines(struct probe_scope *scope, const struct probe_range *range,
-			       const char *text, struct notes *notes)
-{
-	AUTO_VECTOR listing_list listings = {0};
-	struct error *err = probe_scope_find_listings(scope, range->name, range->file, &listings);
-	bool has_printed = false;
-	vector_for_each (listing, &listings)
-		has_printed |= print_listing(*listing, range, has_printed, notes);
-	if (!err && !has_printed) {
-		const struct listing *first = listings.items[0];
-		err = first->function
-			      ? error_create(_("its last line is %u, counted from its declaration"),
-					     first->last_line - first->first_line)
-			      : error_create(_("the file has no such line"));
-	}
-	return err ? error_wrap(err, _("cannot list the lines of %s"), text) : NULL;
-}
+#include "sites/points.h"
+#include "tracefs/tracepoint_format.h"
+#include "values/event_fields.h"
 
 static void print_site(const struct probe_site *site, bool demangles)
 {
@@ -157,7 +21,9 @@ static void print_site(const struct probe_site *site, bool demangles)
 	const char *module = kernel_module_name(site->object);
 	AUTO_TEXT struct text line = {0};
 	text_printf(&line, "        @<%s%s", module ? module : "", module ? ":" : "");
-	if (site->symbol.name)
+	if (site->tracepoint)
+		text_printf(&line, "%s>", site->function->name);
+	else if (site->symbol.name)
 		text_printf(&line, "%s+%ju>", shown ? shown : site->symbol.name,
 			    (uintmax_t)(site->reading_address - site->symbol.start));
 	else
@@ -169,6 +35,14 @@ static void print_site(const struct probe_site *site, bool demangles)
 	console_print_result("%s", text_string(&line));
 }
 
+static void print_variable(const char *type, const char *name, const char *refusal)
+{
+	if (refusal)
+		console_print_result("%16s%-24s %s  (%s)", "", type, name, refusal);
+	else
+		console_print_result("%16s%-24s %s", "", type, name);
+}
+
 static void print_variables(const struct probe_site *site, const site_variable_list *variables,
 			    bool demangles)
 {
@@ -176,41 +50,65 @@ static void print_variables(const struct probe_site *site, const site_variable_l
 	locale_t plain =
 		isatty(STDOUT_FILENO) ? (locale_t)0 : newlocale(LC_ALL_MASK, "C", (locale_t)0);
 	locale_t usual = uselocale(plain);
+	CLEANUP(event_field_list_deinit) event_field_list fields = {0};
+	probe_site_event_fields(site, &fields);
 	print_site(site, demangles);
+	vector_for_each (field, &fields)
+		print_variable(field->type, field->name, field->refusal);
 	vector_for_each (variable, variables) {
 		AUTO_FREE char *type = type_name(variable->type);
 		AUTO_FREE char *refusal = fetch_refusal(site, variable, NULL, 0);
-		if (refusal)
-			console_print_result("%16s%-24s %s  (%s)", "", type, variable->name,
-					     refusal);
-		else
-			console_print_result("%16s%-24s %s", "", type, variable->name);
+		print_variable(type, variable->name, refusal);
 	}
-	if (!variables->count)
+	if (!variables->count && !fields.count)
 		console_print_result("%16s(no variables)", "");
 	uselocale(usual);
 	if (plain)
 		freelocale(plain);
 }
 
+/* Sets `has_printed` if it does. */
+static struct error *show_sites(const probe_site_list *sites, const char *text, bool demangles,
+				bool *has_printed)
+{
+	AUTO_ERROR struct error *failure = NULL;
+	bool has_heading = false;
+	vector_for_each (site, sites) {
+		AUTO_VECTOR site_variable_list variables = {0};
+		AUTO_ERROR struct error *err =
+			site->tracepoint ? NULL : site_variables(site, &variables);
+		if (err && !site->marker) {
+			failure = failure ?: TAKE(err);
+			continue;
+		}
+		if (!has_heading)
+			console_print_result("Available variables at %s", text);
+		*has_printed = has_heading = true;
+		print_variables(site, &variables, demangles);
+	}
+	return TAKE(failure);
+}
+
 static struct error *show_variables(struct probe_scope *scope, const struct probe_point *point,
 				    const char *text, bool demangles)
 {
-	AUTO_VECTOR probe_site_list sites = {0};
-	TRY(probe_scope_resolve(scope, point, &sites));
-	AUTO_ERROR struct error *failure = NULL;
 	bool has_printed = false;
-	vector_for_each (site, &sites) {
-		AUTO_VECTOR site_variable_list variables = {0};
-		AUTO_ERROR struct error *err = site_variables(site, &variables);
-		if (err && !failure)
-			failure = TAKE(err);
-		else if (!err) {
-			if (!has_printed)
-				console_print_result("Available variables at %s", text);
-			has_printed = true;
-			print_variables(site, &variables, demangles);
-		}
+	scope = probe_scope_for_point(scope, point);
+	/* Where an oops happened, there may be no room for a probe. */
+	if (probe_point_is_instruction(point)) {
+		struct probe_site site;
+		TRY(probe_scope_locate(scope, point, &site));
+		return show_sites(&(probe_site_list){&site, 1, 0}, text, demangles, &has_printed);
+	}
+	CLEANUP(point_match_list_deinit) point_match_list matches = {0};
+	AUTO_ERROR struct error *failure = NULL;
+	TRY(probe_scope_match(scope, point, &matches));
+	vector_for_each (match, &matches) {
+		AUTO_FREE char *name = probe_point_format(&match->point);
+		AUTO_ERROR struct error *err = show_sites(
+			&match->sites, string_equal(match->point.name, point->name) ? text : name,
+			demangles, &has_printed);
+		failure = failure ?: TAKE(err);
 	}
 	return has_printed ? NULL : TAKE(failure);
 }
@@ -245,11 +143,30 @@ static void list_raw_symbols(struct probe_scope *scope, function_name_list *name
 				vector_push(names,
 					    (struct function_name){symbols[j].name, object, false});
 	}
-	vector_sort(names, compare_names);
+}
+
+static struct error *show_tracepoints(const char *glob)
+{
+	CLEANUP(string_list_deinit) string_list names = {0};
+	TRY(tracepoints_list(&names));
+	AUTO_VECTOR function_name_list matches = {0};
+	vector_for_each (name, &names)
+		if (fnmatch(glob, *name, 0) == 0)
+			vector_push(&matches, (struct function_name){.name = *name});
+	vector_sort(&matches, compare_names);
+	vector_for_each (match, &matches)
+		console_print_result("%s", match->name);
+	return matches.count ? NULL : error_create(_("no tracepoint matches %s"), glob);
 }
 
 struct error *probe_show_functions(struct probe_scope *scope, const char *glob, bool demangles)
 {
+	CLEANUP(probe_point_deinit) struct probe_point point = {0};
+	error_destroy(glob ? probe_point_parse(glob, &point) : NULL);
+	if (point.name && point.kind == POINT_TRACEPOINT &&
+	    kernel_object_is_running(probe_scope_object(scope, 0)))
+		return show_tracepoints(glob);
+
 	AUTO_VECTOR function_name_list names = {0};
 	/* This fetches the debug file if it can. Without one, the symbols are still listed. */
 	struct debug_file *file;
@@ -259,6 +176,8 @@ struct error *probe_show_functions(struct probe_scope *scope, const char *glob, 
 		probe_scope_list_functions(scope, true, &names);
 	else
 		list_raw_symbols(scope, &names);
+	probe_scope_list_markers(scope, &names);
+	vector_sort(&names, compare_names);
 	const char *last = NULL;
 	vector_for_each (each, &names) {
 		/* Go's names have stars and brackets of their own. */

@@ -1,12 +1,10 @@
-/* What `probe -L`, `-V`, `-F` and `-D` print. None of them sets anything. */
+/* What `probe -V`, `-F` and `-D` print. None of them sets anything. */
 #pragma once
 
-#include "sites/scope.h"
+#include "cli/probe_lines.h"
 #include "syntax/spec.h"
 
 /* `text` is the range or point as typed, for messages. */
-MUST_USE struct error *probe_show_lines(struct probe_scope *scope, const struct probe_range *range,
-					const char *text, struct notes *notes);
 MUST_USE struct error *probe_show_variables(struct probe_scope *scope, const char *text,
 					    bool demangles);
 /* `glob` may be NULL. Without demangling, it lists the symbol table as it is. */

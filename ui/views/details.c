@@ -6,6 +6,7 @@
 #include "app/pages.h"
 #include "base/memory.h"
 #include "elf/demangle.h"
+#include "sites/merged.h"
 #include "widgets/figures.h"
 
 struct report_job;
@@ -21,7 +22,9 @@ struct report_job {
 	struct job job;
 	struct details *details; /* NULL once the page is closed */
 	struct object *object;
+	uint64_t function_start; /* or 0 */
 	struct object_report report;
+	char *merged_functions;
 };
 
 static const struct {
@@ -129,6 +132,15 @@ static void add_report(struct document *document, const struct object_report *re
 	document_add_field(document, _("Remedy"), STYLE_PLAIN, report->remedy);
 }
 
+static void add_merged(struct document *document, const char *functions)
+{
+	if (!functions)
+		return;
+	document_add_field(document, _("Same code"), STYLE_WARM, functions);
+	add_fact(document, "", "%s",
+		 _("These functions have one body, so this row has the samples of them all."));
+}
+
 static void add_stack_endings(struct document *document, const struct snapshot_totals *totals)
 {
 	if (totals->whole.count == 0)
@@ -165,6 +177,9 @@ static void run_report(struct job *job)
 {
 	struct report_job *report = (struct report_job *)job;
 	object_report(report->object, &report->report);
+	if (report->function_start)
+		report->merged_functions =
+			merged_functions_at(report->object, report->function_start);
 }
 
 static void finish_report(struct job *job, bool abandoned)
@@ -174,18 +189,21 @@ static void finish_report(struct job *job, bool abandoned)
 	if (details && !abandoned) {
 		struct document *document = &details->page.document;
 		document_truncate(document, details->report_start);
+		add_merged(document, report->merged_functions);
 		add_report(document, &report->report);
 		document_append(document, &details->ending);
 	}
 	if (details)
 		details->job = NULL;
+	free(report->merged_functions);
 	object_report_deinit(&report->report);
 	object_release(report->object, HOLD_TABLES);
 }
 
-static void add_object(struct app *app, struct details *details,
-		       const struct snapshot_object *object)
+static void add_object(struct app *app, struct details *details, const struct selection *selection)
 {
+	const struct snapshot_object *object = selection->object;
+	const struct snapshot_function *function = selection->function;
 	struct document *document = &details->page.document;
 	document_add_field(document, _("Object"), STYLE_HEADING, object->name);
 	document_add_field(document, _("Path"), STYLE_PLAIN, object->path);
@@ -197,9 +215,11 @@ static void add_object(struct app *app, struct details *details,
 	details->report_start = document->paragraphs.count;
 	document_add_field(document, _("Symbols"), STYLE_FAINT, _("looking..."));
 	details->job = xmalloc(sizeof(*details->job));
-	*details->job = (struct report_job){.job = {.run = run_report, .finish = finish_report},
-					    .details = details,
-					    .object = object_hold(object->handle, HOLD_TABLES)};
+	*details->job = (struct report_job){
+		.job = {.run = run_report, .finish = finish_report},
+		.details = details,
+		.function_start = function && !function->is_inlined ? function->start : 0,
+		.object = object_hold(object->handle, HOLD_TABLES)};
 	app_submit(app, &details->job->job);
 }
 
@@ -228,7 +248,7 @@ struct view *details_page_create(struct app *app, const struct selection *select
 	}
 	if (selection->object && *selection->object->name) {
 		document_add_gap(document);
-		add_object(app, details, selection->object);
+		add_object(app, details, selection);
 	}
 	add_stack_endings(&details->ending, snapshot_totals(snapshot));
 	add_losses(&details->ending, snapshot_totals(snapshot));
