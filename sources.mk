@@ -141,6 +141,8 @@ product_sources = \
 	src/events/task_filter.c \
 	src/events/task_filter.h \
 	src/events/task_filter_maps.h \
+	src/files/decompressor.c \
+	src/files/decompressor.h \
 	src/files/descriptor_pool.c \
 	src/files/descriptor_pool.h \
 	src/files/file.c \
@@ -791,7 +793,6 @@ test_files = \
 	tests/screen/test_source.py \
 	tests/screen/test_source_files.py \
 	tests/screen/test_source_live.py \
-	tests/screen/test_source_probes.py \
 	tests/screen/test_tables.py \
 	tests/screen/test_terminal.py \
 	tests/support/__init__.py \

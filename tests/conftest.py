@@ -17,8 +17,10 @@ for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A guest's tests share one boot, so they go to one worker; and first, as they take long."""
-    items.sort(key=lambda item: item.path.parent.name not in GUEST_FOLDERS)
+    """A guest's tests share one boot, so they go to one worker; and first, as they take long.
+    One that needs a fresh boot is named test_first_*."""
+    items.sort(key=lambda item: (item.path.parent.name not in GUEST_FOLDERS,
+                                 not item.name.startswith("test_first_")))
     for item in items:
         if item.path.parent.name in GUEST_FOLDERS:
             item.add_marker(pytest.mark.xdist_group(item.path.parent.name))

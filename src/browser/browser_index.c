@@ -155,16 +155,7 @@ static void batch_load(struct browser_task *task)
 		list_objects(batch);
 		return;
 	}
-	CLEANUP(probe_scope_destroy_at_exit)
-	struct probe_scope *scope = probe_scope_of_objects(&batch->object, 1, NULL);
-	AUTO_VECTOR function_name_list listed = {0};
-	probe_scope_list_functions(scope, batch->with_inlined, &listed);
-	vector_for_each (name, &listed) {
-		if (name->only_inlined != batch->with_inlined)
-			continue;
-		name->name = string_pool_intern(&batch->strings, name->name);
-		vector_push(&batch->names, *name);
-	}
+	object_list_functions(batch->object, batch->with_inlined, &batch->names, &batch->strings);
 }
 
 static void batch_deinit(struct browser_task *task)

@@ -23,7 +23,8 @@ struct declaration *declaration_of(struct dwarf_index *index, Dwarf_Die *functio
 	return declaration;
 }
 
-static const char *qualify(struct dwarf_index *index, Dwarf_Die die, const char *name)
+static const char *qualify(struct dwarf_index *index, Dwarf_Die die, const char *name,
+			   struct string_pool *pool)
 {
 	if (!name)
 		return NULL;
@@ -35,26 +36,33 @@ static const char *qualify(struct dwarf_index *index, Dwarf_Die die, const char 
 	if (!qualified.count)
 		return name;
 	text_append(&qualified, name);
-	return string_pool_intern(&index->strings, text_string(&qualified));
+	return string_pool_intern(pool, text_string(&qualified));
 }
 
 const char *declaration_qualified_name(struct dwarf_index *index, struct declaration *declaration)
 {
 	if (!declaration->qualified_name)
-		declaration->qualified_name = qualify(index, declaration->die, declaration->name);
+		declaration->qualified_name =
+			qualify(index, declaration->die, declaration->name, &index->strings);
 	return declaration->qualified_name;
 }
 
-const char *die_display_name(struct dwarf_index *index, Dwarf_Die *function)
+const char *die_display_name_in(struct dwarf_index *index, Dwarf_Die *function,
+				struct string_pool *pool)
 {
 	const char *linkage_name = die_linkage_name(function), *name = die_name(function);
 	if (linkage_name) {
 		/* One that is not mangled is an assembler's alias, such as glibc's __GI_abort. */
 		AUTO_FREE char *demangled = demangle(linkage_name, DEMANGLE_SHORT);
 		if (!name || strcmp(demangled, linkage_name) != 0)
-			return string_pool_intern(&index->strings, demangled);
+			return string_pool_intern(pool, demangled);
 	}
-	return qualify(index, *function, name);
+	return qualify(index, *function, name, pool);
+}
+
+const char *die_display_name(struct dwarf_index *index, Dwarf_Die *function)
+{
+	return die_display_name_in(index, function, &index->strings);
 }
 
 const char *declaration_display_name(struct dwarf_index *index, struct declaration *declaration)

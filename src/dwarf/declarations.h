@@ -19,3 +19,6 @@ const char *declaration_qualified_name(struct dwarf_index *index, struct declara
 const char *declaration_display_name(struct dwarf_index *index, struct declaration *declaration);
 /* The same for a function's entry, without reading the line table for its place. */
 const char *die_display_name(struct dwarf_index *index, Dwarf_Die *function);
+/* The same, but a name that has to be put together goes into the caller's pool. */
+const char *die_display_name_in(struct dwarf_index *index, Dwarf_Die *function,
+				struct string_pool *pool);

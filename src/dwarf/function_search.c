@@ -294,6 +294,7 @@ struct source_function *function_of_body(struct body *body, bool with_other_copi
 }
 
 struct name_sink {
+	struct string_pool *pool;
 	void (*add)(const char *name, void *context);
 	void *context;
 	struct u64_map seen;  /* origins, in this unit */
@@ -305,15 +306,15 @@ static void list_origin(struct dwarf_index *index, Dwarf_Die die, struct name_si
 	Dwarf_Die origin = die_origin(die);
 	if (u64_map_insert(&sink->seen, (uintptr_t)origin.addr)->value++)
 		return;
-	const char *name = die_display_name(index, &origin);
+	const char *name = die_display_name_in(index, &origin, sink->pool);
 	if (name && !u64_map_insert(&sink->given, (uintptr_t)name)->value++)
 		sink->add(name, sink->context);
 }
 
-void functions_list_inlined(struct dwarf_index *index, void (*add)(const char *name, void *context),
-			    void *context)
+void functions_list_inlined(struct dwarf_index *index, struct string_pool *pool,
+			    void (*add)(const char *name, void *context), void *context)
 {
-	struct name_sink sink = {.add = add, .context = context};
+	struct name_sink sink = {.pool = pool, .add = add, .context = context};
 	for (size_t i = 0; i < index->own_unit_count; i++) {
 		struct unit *unit = index->units.items[i];
 		bool was_unit_read = unit->functions;

@@ -26,6 +26,7 @@ void functions_in_file(struct dwarf_index *index, const char *path_end,
 /* The function that the body is a copy of, with all its copies or with just this one. */
 struct source_function *function_of_body(struct body *body, bool with_other_copies);
 
-/* Calls back with the name of each function that the compiler inlined, perhaps several times. */
-void functions_list_inlined(struct dwarf_index *index, void (*add)(const char *name, void *context),
-			    void *context);
+/* Calls back with the name of each function that the compiler inlined, perhaps several times. It is
+ * the DWARF's own, or in `pool`. */
+void functions_list_inlined(struct dwarf_index *index, struct string_pool *pool,
+			    void (*add)(const char *name, void *context), void *context);

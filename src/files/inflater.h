@@ -6,10 +6,9 @@
 #include <sys/types.h>
 
 #include "base/cleanup.h"
+#include "files/decompressor.h"
 
-enum compression { COMPRESSION_NONE, COMPRESSION_ZLIB, COMPRESSION_XZ, COMPRESSION_ZSTD };
-
-/* By its first bytes. COMPRESSION_ZLIB reads gzip too. */
+/* By its first bytes. */
 enum compression compression_of_file(int fd);
 /* The most that so many bytes are allowed to inflate to. */
 uint64_t inflated_size_limit(uint64_t stored_bytes);

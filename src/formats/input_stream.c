@@ -3,13 +3,12 @@
 
 #include <errno.h>
 #include <poll.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include "base/memory.h"
 #include "base/vector.h"
+#include "files/decompressor.h"
 
-enum { CHUNK_BYTES = 128 * 1024, PROGRESS_INTERVAL_MS = 100, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+enum { CHUNK_BYTES = 128 * 1024, PROGRESS_INTERVAL_MS = 100 };
 
 /* Deflate reaches 1,032 only on bytes that repeat without end, which no real profile does. */
 enum { MAX_INFLATION = 900, INFLATION_JUDGED_FROM_BYTES = 64 << 20 };
@@ -19,8 +18,9 @@ typedef VECTOR(uint8_t) byte_buffer;
 struct input_state {
 	byte_buffer plain, packed;
 	uint64_t bytes_read, bytes_inflated;
-	bool is_gzip, file_has_ended, member_has_ended;
-	z_stream zlib;
+	bool file_has_ended, member_has_ended;
+	struct decompressor *gzip;
+	struct decompression step;
 };
 
 struct error *input_stream_check_progress(struct input_stream *input)
@@ -57,40 +57,38 @@ static struct error *read_chunk(struct input_stream *input, byte_buffer *buffer)
 static struct error *inflate_chunk(struct input_stream *input)
 {
 	struct input_state *state = input->state;
-	z_stream *zlib = &state->zlib;
-	if (!zlib->avail_in) {
+	struct decompression *step = &state->step;
+	if (!step->input_left) {
 		state->packed.count = 0;
 		TRY(read_chunk(input, &state->packed));
-		zlib->next_in = state->packed.items;
-		zlib->avail_in = (uInt)state->packed.count;
+		step->input = state->packed.items;
+		step->input_left = state->packed.count;
 	}
 	/* Files joined with cat are one stream. Padding may follow the last. */
-	for (; state->member_has_ended && zlib->avail_in && !*zlib->next_in; zlib->avail_in--)
-		zlib->next_in++;
-	if (state->member_has_ended && !zlib->avail_in) {
+	for (; state->member_has_ended && step->input_left && !*step->input; step->input_left--)
+		step->input++;
+	if (state->member_has_ended && !step->input_left) {
 		input->has_ended = state->file_has_ended;
 		return NULL;
 	}
-	if (state->member_has_ended)
-		inflateReset(zlib);
 
 	vector_reserve(&state->plain, state->plain.count + CHUNK_BYTES);
-	zlib->next_out = state->plain.items + state->plain.count;
-	zlib->avail_out = CHUNK_BYTES;
-	int result = inflate(zlib, Z_NO_FLUSH);
-	state->plain.count += CHUNK_BYTES - zlib->avail_out;
-	state->bytes_inflated += CHUNK_BYTES - zlib->avail_out;
-	state->member_has_ended = result == Z_STREAM_END;
-	if (result == Z_BUF_ERROR)
+	step->output = state->plain.items + state->plain.count;
+	step->output_left = CHUNK_BYTES;
+	enum step_result result = decompressor_step(state->gzip, step);
+	state->plain.count += CHUNK_BYTES - step->output_left;
+	state->bytes_inflated += CHUNK_BYTES - step->output_left;
+	state->member_has_ended = result == STEP_END;
+	if (result == STEP_STUCK)
 		input->has_ended = input->is_cut_short = state->file_has_ended;
-	else if (result != Z_OK && result != Z_STREAM_END)
+	else if (result == STEP_DAMAGED)
 		return error_create(_("its gzip data is damaged (%s)"),
-				    zlib->msg ?: zError(result));
+				    decompressor_zlib_damage(state->gzip));
 	if (state->bytes_inflated > INPUT_MAX_INFLATED_BYTES)
 		return error_create(_("it inflates to more than the limit of %u GiB"),
 				    (unsigned)(INPUT_MAX_INFLATED_BYTES >> 30));
 	if (state->bytes_inflated > INFLATION_JUDGED_FROM_BYTES &&
-	    state->bytes_inflated / MAX_INFLATION > state->bytes_read - zlib->avail_in)
+	    state->bytes_inflated / MAX_INFLATION > state->bytes_read - step->input_left)
 		return error_advise(error_create(_("it inflates to more than %d times its size"),
 						 MAX_INFLATION),
 				    _("If you trust it, unpack it with gzip -d."));
@@ -105,12 +103,12 @@ struct error *input_stream_fill(struct input_stream *input, size_t wanted)
 			memmove(state->plain.items, input->next, input->left);
 		state->plain.count = input->left;
 		struct error *err =
-			state->is_gzip ? inflate_chunk(input) : read_chunk(input, &state->plain);
+			state->gzip ? inflate_chunk(input) : read_chunk(input, &state->plain);
 		input->next = state->plain.items;
 		input->left = state->plain.count;
 		if (err)
 			return err;
-		if (!state->is_gzip)
+		if (!state->gzip)
 			input->has_ended = state->file_has_ended;
 	}
 	return NULL;
@@ -134,12 +132,10 @@ struct error *input_stream_init(struct input_stream *input, const struct load_so
 	if (input->left < 2 || input->next[0] != 0x1f || input->next[1] != 0x8b)
 		return NULL;
 
-	if (inflateInit2(&state->zlib, GZIP_WINDOW_BITS) != Z_OK)
-		return error_from_errno(ENOMEM, _("reading failed"));
-	state->is_gzip = true;
+	state->gzip = decompressor_create(COMPRESSION_ZLIB);
 	state->packed = state->plain;
-	state->zlib.next_in = state->packed.items;
-	state->zlib.avail_in = (uInt)state->packed.count;
+	state->step.input = state->packed.items;
+	state->step.input_left = state->packed.count;
 	state->plain = (byte_buffer){0};
 	vector_reserve(&state->plain, CHUNK_BYTES);
 	*input =
@@ -151,8 +147,7 @@ void input_stream_deinit(struct input_stream *input)
 {
 	if (!input->state)
 		return;
-	if (input->state->is_gzip)
-		inflateEnd(&input->state->zlib);
+	decompressor_destroy(input->state->gzip);
 	vector_deinit(&input->state->plain);
 	vector_deinit(&input->state->packed);
 	free(input->state);

@@ -27,9 +27,8 @@ MUST_USE struct error *kernel_open_module(struct object_store *store, const char
 struct object *kernel_find_saved(struct object_store *store, const char *name,
 				 const struct build_id *build_id);
 
-/* Each appends module names, spelled with _. */
+/* Appends module names, spelled with _. */
 void kernel_list_loaded_modules(string_list *names);
-void kernel_list_installed_modules(struct object_store *store, string_list *names);
 /*
  * The installed module that exports the symbol or, failing that, has a function of that name;
  * NULL if none does. The second may read every module, so it is for explaining a failure.

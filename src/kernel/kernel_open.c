@@ -178,16 +178,6 @@ static char *installed_release(struct object_store *store)
 	return err ? NULL : kernel_release(store);
 }
 
-void kernel_list_installed_modules(struct object_store *store, string_list *names)
-{
-	AUTO_FREE char *release = installed_release(store);
-	AUTO_STRINGS string_list paths = {0};
-	kernel_paths_of_all_modules(
-		&(struct kernel_places){object_store_options(store), release, false}, &paths);
-	vector_for_each (path, &paths)
-		vector_push(names, name_of_module_file(*path));
-}
-
 static bool file_has_function(const char *path, const char *function)
 {
 	AUTO_KERNEL_FILE struct kernel_file *file = NULL;

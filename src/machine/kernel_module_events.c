@@ -4,31 +4,27 @@
 #include <linux/perf_event.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 #include "base/cursor.h"
 #include "base/memory.h"
+#include "events/access.h"
+#include "sampling/rings.h"
 #include "tracefs/tracepoint.h"
 
 enum { EVENT_LOAD, EVENT_FREE, EVENT_COUNT };
-enum { RING_PAGES = 2, MAX_RECORD_BYTES = 512 };
-
-struct cpu_watch {
-	int fds[EVENT_COUNT];
-	struct perf_event_mmap_page *ring; /* NULL while the CPU is not watched */
-	uint64_t enabled_ns;		   /* stands still once the CPU has been offline */
-};
+enum { RING_PAGES = 2 };
+#define SAMPLE_TYPE (PERF_SAMPLE_TIME | PERF_SAMPLE_RAW)
 
 struct module_events {
 	int epoll;
-	size_t page_bytes;
 	struct {
 		uint64_t id;
 		unsigned name_offset; /* of a __data_loc: the string's offset, then its length */
 	} formats[EVENT_COUNT];
-	VECTOR(struct cpu_watch) cpus;
+	ring_list rings;      /* of the CPUs that are watched; each is its EVENT_LOAD's */
+	VECTOR(int) free_fds; /* for each ring, the EVENT_FREE that writes there too */
+	uint32_t cpu_count;
 };
 
 static bool read_formats(struct module_events *events)
@@ -50,57 +46,50 @@ static bool read_formats(struct module_events *events)
 	return found == EVENT_COUNT;
 }
 
-static void unwatch_cpu(const struct module_events *events, struct cpu_watch *watch)
+static void unwatch(struct module_events *events, size_t index)
 {
-	if (watch->ring)
-		munmap(watch->ring, (1 + RING_PAGES) * events->page_bytes);
-	for (size_t i = 0; i < EVENT_COUNT; i++)
-		cleanup_close(&watch->fds[i]);
-	*watch = (struct cpu_watch){.fds = {-1, -1}};
+	ring_close(&events->rings.items[index]);
+	close(events->free_fds.items[index]);
+	vector_remove(&events->rings, index);
+	vector_remove(&events->free_fds, index);
 }
 
-static bool watch_cpu(struct module_events *events, int cpu, struct cpu_watch *watch)
+static void watch_cpu(struct module_events *events, uint32_t cpu)
 {
-	*watch = (struct cpu_watch){.fds = {-1, -1}};
-	for (size_t i = 0; i < EVENT_COUNT; i++) {
-		struct perf_event_attr attributes = {
-			.size = sizeof(attributes),
-			.type = PERF_TYPE_TRACEPOINT,
-			.config = events->formats[i].id,
-			.sample_period = 1,
-			.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_RAW,
-			.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-			.wakeup_events = 1,
-			.use_clockid = 1,
-			.clockid = CLOCK_MONOTONIC,
-		};
-		watch->fds[i] = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1,
-					     PERF_FLAG_FD_CLOEXEC);
+	struct perf_event_attr attributes = {
+		.size = sizeof(attributes),
+		.type = PERF_TYPE_TRACEPOINT,
+		.config = events->formats[EVENT_LOAD].id,
+		.sample_period = 1,
+		.sample_type = SAMPLE_TYPE,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+		.wakeup_events = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+	struct ring ring;
+	if (ring_open(&ring, &attributes, -1, cpu, RING_PAGES * (size_t)getpagesize()) != 0)
+		return;
+	attributes.config = events->formats[EVENT_FREE].id;
+	AUTO_CLOSE int fd = perf_open(&attributes, -1, (int)cpu, 0);
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring.fd) != 0 ||
+	    epoll_ctl(events->epoll, EPOLL_CTL_ADD, ring.fd,
+		      &(struct epoll_event){.events = EPOLLIN}) != 0) {
+		ring_close(&ring);
+		return;
 	}
-	int owner = watch->fds[EVENT_LOAD];
-	void *ring = mmap(NULL, (1 + RING_PAGES) * events->page_bytes, PROT_READ | PROT_WRITE,
-			  MAP_SHARED, owner, 0);
-	watch->ring = ring == MAP_FAILED ? NULL : ring;
-	if (watch->ring && ioctl(watch->fds[EVENT_FREE], PERF_EVENT_IOC_SET_OUTPUT, owner) == 0 &&
-	    epoll_ctl(events->epoll, EPOLL_CTL_ADD, owner,
-		      &(struct epoll_event){.events = EPOLLIN}) == 0)
-		return true;
-	unwatch_cpu(events, watch);
-	return false;
+	vector_push(&events->rings, ring);
+	vector_push(&events->free_fds, take_fd(&fd));
 }
 
 struct module_events *module_events_open(void)
 {
 	struct module_events *events = xcalloc(1, sizeof(*events));
 	events->epoll = epoll_create1(EPOLL_CLOEXEC);
-	events->page_bytes = (size_t)getpagesize();
-	bool is_watching = false;
-	if (read_formats(events)) {
-		vector_resize(&events->cpus, (size_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1));
-		for (size_t cpu = 0; cpu < events->cpus.count; cpu++)
-			is_watching |= watch_cpu(events, (int)cpu, &events->cpus.items[cpu]);
-	}
-	if (is_watching)
+	events->cpu_count = (uint32_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
+	if (read_formats(events))
+		module_events_follow_cpus(events);
+	if (events->rings.count)
 		return events;
 	module_events_close(events);
 	return NULL;
@@ -108,9 +97,10 @@ struct module_events *module_events_open(void)
 
 void module_events_close(struct module_events *events)
 {
-	vector_for_each (watch, &events->cpus)
-		unwatch_cpu(events, watch);
-	vector_deinit(&events->cpus);
+	while (events->rings.count)
+		unwatch(events, events->rings.count - 1);
+	vector_deinit(&events->rings);
+	vector_deinit(&events->free_fds);
 	cleanup_close(&events->epoll);
 	free(events);
 }
@@ -120,44 +110,56 @@ int module_events_fd(const struct module_events *events)
 	return events->epoll;
 }
 
-static bool has_records(const struct cpu_watch *watch)
-{
-	return watch->ring &&
-	       __atomic_load_n(&watch->ring->data_head, __ATOMIC_ACQUIRE) != watch->ring->data_tail;
-}
-
 bool module_events_pending(const struct module_events *events)
 {
-	vector_for_each (watch, &events->cpus)
-		if (has_records(watch))
+	vector_for_each (ring, &events->rings)
+		if (ring_has_records(ring))
 			return true;
 	return false;
 }
 
+/* An event's time stands still once its CPU has been offline. */
+static bool ring_still_runs(struct ring *ring)
+{
+	struct {
+		uint64_t count, enabled_ns;
+	} reading;
+	if (read(ring->fd, &reading, sizeof(reading)) != sizeof(reading) ||
+	    reading.enabled_ns == ring->enabled_ns)
+		return false;
+	ring->enabled_ns = reading.enabled_ns;
+	return true;
+}
+
 void module_events_follow_cpus(struct module_events *events)
 {
-	for (size_t cpu = 0; cpu < events->cpus.count; cpu++) {
-		struct cpu_watch *watch = &events->cpus.items[cpu], old = *watch;
-		struct {
-			uint64_t count, enabled_ns;
-		} reading;
-		if (has_records(watch))
+	for (uint32_t cpu = 0; cpu < events->cpu_count; cpu++) {
+		size_t index = 0, count = events->rings.count;
+		while (index < count && events->rings.items[index].cpu != cpu)
+			index++;
+		struct ring *ring = index < count ? &events->rings.items[index] : NULL;
+		if (ring && (ring_has_records(ring) || ring_still_runs(ring)))
 			continue;
-		if (watch->ring &&
-		    read(watch->fds[0], &reading, sizeof(reading)) == sizeof(reading) &&
-		    reading.enabled_ns != watch->enabled_ns) {
-			watch->enabled_ns = reading.enabled_ns;
-			continue;
-		}
 		/* In this order, since closing a tracepoint's last event waits for RCU. */
-		watch_cpu(events, (int)cpu, watch);
-		unwatch_cpu(events, &old);
+		watch_cpu(events, cpu);
+		if (index < count)
+			unwatch(events, index);
 	}
 }
 
-static void decode(const struct module_events *events, struct cursor record,
-		   module_event_list *list)
+struct taking {
+	const struct module_events *events;
+	module_event_list *list;
+};
+
+static void take_record(void *context, const void *bytes)
 {
+	const struct taking *taking = context;
+	const struct module_events *events = taking->events;
+	const struct perf_event_header *header = bytes;
+	if (header->type != PERF_RECORD_SAMPLE)
+		return;
+	struct cursor record = cursor_over(header + 1, header->size - sizeof(*header));
 	struct module_event event = {.time_ns = cursor_u64(&record)};
 	uint32_t raw_bytes = cursor_u32(&record);
 	struct cursor raw = cursor_split(&record, raw_bytes), field = raw;
@@ -168,22 +170,8 @@ static void decode(const struct module_events *events, struct cursor record,
 	const char *name = cursor_string(&field);
 	if (name) {
 		snprintf(event.name, sizeof(event.name), "%s", name);
-		vector_push(list, event);
+		vector_push(taking->list, event);
 	}
-}
-
-static void copy_from_ring(const struct module_events *events, const struct cpu_watch *watch,
-			   uint64_t position, void *buffer, size_t size)
-{
-	const uint8_t *data = (const uint8_t *)watch->ring + events->page_bytes;
-	for (size_t i = 0; i < size; i++)
-		((uint8_t *)buffer)[i] = data[(position + i) % (RING_PAGES * events->page_bytes)];
-}
-
-static int compare_events(const void *a, const void *b)
-{
-	return COMPARE(((const struct module_event *)a)->time_ns,
-		       ((const struct module_event *)b)->time_ns);
 }
 
 void module_events_take(struct module_events *events, module_event_list *list)
@@ -191,19 +179,7 @@ void module_events_take(struct module_events *events, module_event_list *list)
 	/* Polling a perf event is what clears its readiness. */
 	struct epoll_event ready[16];
 	epoll_wait(events->epoll, ready, ARRAY_COUNT(ready), 0);
-	vector_for_each (watch, &events->cpus) {
-		while (has_records(watch)) {
-			struct perf_event_header header;
-			uint8_t body[MAX_RECORD_BYTES];
-			uint64_t tail = watch->ring->data_tail;
-			copy_from_ring(events, watch, tail, &header, sizeof(header));
-			size_t size = MIN(header.size - sizeof(header), sizeof(body));
-			copy_from_ring(events, watch, tail + sizeof(header), body, size);
-			if (header.type == PERF_RECORD_SAMPLE)
-				decode(events, cursor_over(body, size), list);
-			__atomic_store_n(&watch->ring->data_tail, tail + header.size,
-					 __ATOMIC_RELEASE);
-		}
-	}
-	vector_sort(list, compare_events);
+	const struct record_layout layout = {.sample_type = SAMPLE_TYPE};
+	rings_drain(&events->rings, &layout, UINT64_MAX, take_record,
+		    &(struct taking){events, list});
 }

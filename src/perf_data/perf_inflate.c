@@ -3,13 +3,13 @@
 
 #include <stdint.h>
 #include <string.h>
-#include <zstd.h>
 
 #include "base/memory.h"
+#include "files/decompressor.h"
 
 struct perf_inflater {
-	ZSTD_DStream *stream;
-	ZSTD_inBuffer input;
+	struct decompressor *decompressor;
+	struct decompression step;
 	size_t start, end; /* of what is inflated and not yet given out */
 	bool is_damaged;
 	uint8_t compressed[UINT16_MAX];
@@ -19,36 +19,37 @@ struct perf_inflater {
 struct perf_inflater *perf_inflater_create(void)
 {
 	struct perf_inflater *inflater = xcalloc(1, sizeof(*inflater));
-	inflater->stream = ZSTD_createDStream();
-	if (!inflater->stream)
-		abort();
+	inflater->decompressor = decompressor_create(COMPRESSION_ZSTD);
 	return inflater;
 }
 
 void perf_inflater_destroy(struct perf_inflater *inflater)
 {
 	if (inflater)
-		ZSTD_freeDStream(inflater->stream);
+		decompressor_destroy(inflater->decompressor);
 	free(inflater);
 }
 
 void perf_inflater_feed(struct perf_inflater *inflater, const void *bytes, size_t size)
 {
 	size = MIN(size, sizeof(inflater->compressed));
-	inflater->input = (ZSTD_inBuffer){memcpy(inflater->compressed, bytes, size), size, 0};
+	inflater->step.input = memcpy(inflater->compressed, bytes, size);
+	inflater->step.input_left = size;
 }
 
 /* False if that brought nothing. */
 static bool inflate_more(struct perf_inflater *inflater)
 {
-	size_t kept = inflater->end - inflater->start, fed_before = inflater->input.pos;
+	struct decompression *step = &inflater->step;
+	size_t kept = inflater->end - inflater->start;
 	memmove(inflater->inflated, inflater->inflated + inflater->start, kept);
-	ZSTD_outBuffer output = {inflater->inflated, sizeof(inflater->inflated), kept};
-	inflater->is_damaged =
-		ZSTD_isError(ZSTD_decompressStream(inflater->stream, &output, &inflater->input));
+	step->output = inflater->inflated + kept;
+	step->output_left = sizeof(inflater->inflated) - kept;
+	enum step_result result = decompressor_step(inflater->decompressor, step);
+	inflater->is_damaged = result == STEP_DAMAGED;
 	inflater->start = 0;
-	inflater->end = output.pos;
-	return output.pos > kept || inflater->input.pos > fed_before;
+	inflater->end = sizeof(inflater->inflated) - step->output_left;
+	return result == STEP_MORE || result == STEP_END;
 }
 
 const struct perf_event_header *perf_inflater_next(struct perf_inflater *inflater)

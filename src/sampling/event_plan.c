@@ -12,7 +12,6 @@ enum {
 	DEFAULT_BOX_RATE_HZ = 8000, /* of all CPUs together */
 	MIN_DEFAULT_RATE_HZ = 19,
 	EXPECTED_SWITCH_RATE_HZ = 3000,
-	DEFAULT_STACK_BYTES = 32768,
 	MAX_STACK_BYTES = 65528, /* a record's size has 16 bits */
 	/* Enough to find the caller of a function that has not set its frame pointer. */
 	FP_STACK_BYTES = 256,

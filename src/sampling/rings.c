@@ -14,8 +14,10 @@ int ring_open(struct ring *ring, const struct perf_event_attr *owner, pid_t pid,
 	      size_t data_bytes)
 {
 	struct perf_event_attr attr = *owner;
-	attr.watermark = 1;
-	attr.wakeup_watermark = (uint32_t)MIN(data_bytes / 4, MAX_WAKE_BYTES);
+	if (!attr.wakeup_events) {
+		attr.watermark = 1;
+		attr.wakeup_watermark = (uint32_t)MIN(data_bytes / 4, MAX_WAKE_BYTES);
+	}
 	AUTO_CLOSE int fd = perf_open(&attr, pid, (int)cpu, 0);
 	if (fd < 0)
 		return errno;
@@ -37,6 +39,11 @@ void ring_close(struct ring *ring)
 {
 	munmap(ring->control, (size_t)getpagesize() + ring->data_bytes);
 	close(ring->fd);
+}
+
+bool ring_has_records(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) != ring->tail;
 }
 
 /* A ring with records to give. */

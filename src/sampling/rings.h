@@ -24,6 +24,7 @@ typedef VECTOR(struct ring) ring_list;
 int ring_open(struct ring *ring, const struct perf_event_attr *owner, pid_t pid, uint32_t cpu,
 	      size_t data_bytes);
 void ring_close(struct ring *ring);
+bool ring_has_records(const struct ring *ring);
 
 /*
  * Passes on every record stamped up to until_ns, oldest first, and frees its room. That time must

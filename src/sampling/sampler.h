@@ -29,6 +29,8 @@ struct target {
 	pid_t launched_pid;
 };
 
+enum { DEFAULT_STACK_BYTES = 32768 };
+
 struct sampling_options {
 	string_list events;	       /* each an event or a group; none for the default */
 	uint64_t frequency_hz, period; /* both 0 for the default */

@@ -56,7 +56,8 @@ static void list_member(struct scope_member *member, bool with_inlined, function
 {
 	struct name_collector collector = {member, names};
 	if (with_inlined && member_index(member, false))
-		functions_list_inlined(member->index, add_inlined, &collector);
+		functions_list_inlined(member->index, &member->scope->names, add_inlined,
+				       &collector);
 	add_symbols(member, names);
 }
 
@@ -73,6 +74,24 @@ void probe_scope_list_functions(struct probe_scope *scope, bool with_inlined,
 			names->items[kept++] = *name;
 	}
 	names->count = kept;
+}
+
+void object_list_functions(struct object *object, bool only_inlined, function_name_list *names,
+			   struct string_pool *strings)
+{
+	CLEANUP(probe_scope_destroy_at_exit)
+	struct probe_scope *scope = probe_scope_of_objects(&object, 1, NULL);
+	AUTO_VECTOR function_name_list listed = {0};
+	probe_scope_list_functions(scope, only_inlined, &listed);
+	/* Most names of a large C++ program are there already, and are too many to hold twice. */
+	*strings = scope->names;
+	scope->names = (struct string_pool){0};
+	vector_for_each (name, &listed) {
+		if (name->only_inlined != only_inlined)
+			continue;
+		name->name = string_pool_intern(strings, name->name);
+		vector_push(names, *name);
+	}
 }
 
 bool name_is_like_path(const char *name)

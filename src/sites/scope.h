@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/string_pool.h"
 #include "objects/debug_file.h"
 #include "objects/object_store.h"
 
@@ -76,3 +77,6 @@ MUST_USE struct error *probe_scope_function_at(struct probe_scope *scope, struct
 /* Fills `names`, sorted by name. Symbols are quick to list; inlined functions need the DWARF. */
 void probe_scope_list_functions(struct probe_scope *scope, bool with_inlined,
 				function_name_list *names);
+/* The same with no scope left behind: the symbols, or else the rest. `strings` starts empty. */
+void object_list_functions(struct object *object, bool only_inlined, function_name_list *names,
+			   struct string_pool *strings);

@@ -53,39 +53,6 @@ void heat_self_by_bucket(const struct snapshot *snapshot, const struct snapshot_
 	}
 }
 
-static size_t classify_by_map(uint64_t address, void *context)
-{
-	const struct u64_map *map = context;
-	const struct u64_map_entry *entry = u64_map_find(map, address);
-	return entry ? (size_t)(entry - map->items) : HEAT_NO_BUCKET;
-}
-
-static int compare_addresses(const void *left, const void *right)
-{
-	const struct address_heat *a = left, *b = right;
-	return COMPARE(a->address, b->address);
-}
-
-size_t heat_by_address(const struct snapshot *snapshot, const struct snapshot_object *object,
-		       uint64_t start, uint64_t end, struct address_heat **addresses)
-{
-	struct u64_map map = {0};
-	vector_for_each (frame, &snapshot->frames)
-		if (frame_lies_in(snapshot, frame, object) && frame->address >= start &&
-		    frame->address < end)
-			u64_map_insert(&map, frame->address);
-	AUTO_FREE struct heat *sums = xcalloc(map.count, sizeof(*sums));
-	heat_by_bucket(snapshot, object, classify_by_map, &map, sums, map.count);
-	VECTOR(struct address_heat) found = {0};
-	for (size_t i = 0; i < map.count; i++)
-		if (!amount_is_zero(sums[i].total))
-			vector_push(&found, {map.items[i].key, sums[i]});
-	u64_map_deinit(&map);
-	vector_sort(&found, compare_addresses);
-	*addresses = found.items;
-	return found.count;
-}
-
 static int compare_lines(const void *left, const void *right)
 {
 	const struct line_heat *a = left, *b = right;

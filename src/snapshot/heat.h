@@ -7,12 +7,6 @@ struct heat {
 	struct amount self, total;
 };
 
-/* The address of a call is that of its last byte. */
-struct address_heat {
-	uint64_t address;
-	struct heat heat;
-};
-
 struct line_heat {
 	const char *file; /* NULL if unknown */
 	uint32_t line;
@@ -25,14 +19,11 @@ struct line_heat {
 const struct snapshot_object *snapshot_find_object(const struct snapshot *snapshot,
 						   const struct object *handle);
 
-/* The sampled addresses from `start` up to `end`, in order. The caller frees the array. */
-size_t heat_by_address(const struct snapshot *snapshot, const struct snapshot_object *object,
-		       uint64_t start, uint64_t end, struct address_heat **addresses);
 /*
  * Adds up addresses into the caller's buckets, such as source lines, which it zeroes first.
  * `classify` is asked once for each sampled address of the object, and gives an index or
- * HEAT_NO_BUCKET. A stack that passes through a bucket twice counts once. A NULL object has none.
- * Returns the stacks that pass through any bucket.
+ * HEAT_NO_BUCKET; a call is at its last byte. A stack that passes through a bucket twice counts
+ * once. A NULL object has none. Returns the stacks that pass through any bucket.
  */
 struct amount heat_by_bucket(const struct snapshot *snapshot, const struct snapshot_object *object,
 			     size_t (*classify)(uint64_t address, void *context), void *context,

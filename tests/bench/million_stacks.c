@@ -126,11 +126,6 @@ static void time_keys(const struct snapshot *snapshot, const struct snapshot *ba
 	TIMED("flame graph with a baseline", draw_flame(call_tree_inverted(snapshot), baseline));
 	TIMED("share of a search", snapshot_matching(snapshot, name_has_77, NULL));
 	const struct snapshot_row *hottest = snapshot_functions(snapshot).by_self[0];
-	struct address_heat *addresses;
-	TIMED("heat by address",
-	      heat_by_address(snapshot, hottest->object, hottest->function->start,
-			      hottest->function->start + 1, &addresses));
-	free(addresses);
 	struct line_heat *lines;
 	TIMED("heat by line", heat_by_line(snapshot, hottest->id, &lines));
 	free(lines);

@@ -13,7 +13,8 @@ from support.workloads import WORKLOADS, build
 ROUNDS = int(os.environ.get("CORRUPT_ROUNDS", "8"))
 C_QUESTIONS = [
     ("-L", "lines.c"), ("-F",), ("-V", "sums:7", "-V", "only_inlined", "-V", "main:3"),
-    ("-D", "sums:7 packet->flags $vars sink other_calls", "-D", "splits%return $retval", "-D", "typo")]
+    ("-D", "sums:7 packet->flags $vars sink other_calls", "-D", "splits%return $retval")]
+TYPO = [("-D", "typo")]
 CPP_QUESTIONS = [("-L", "lines_names.cc"), ("-F",), ("-V", "ns::Box::run", "-V", "main:6"),
                  ("-D", "ns::Box::run this->value sink", "-D", "ns::hidden $params")]
 
@@ -25,9 +26,9 @@ def sections(program):
         r"\.debug_(?!aranges)\w+ +PROGBITS +\w+ (\w+) (\w+)", table)]
 
 
-def ask(program, questions):
-    for question in questions:
-        run("probe", "-x", program, *question, status=None, timeout=60, errors="replace")
+def ask(program, questions, status=None):
+    return [run("probe", "-x", program, *question, status=status, timeout=60, errors="replace").stdout
+            for question in questions]
 
 
 @pytest.mark.parametrize("make, questions", [
@@ -36,12 +37,13 @@ def ask(program, questions):
     (lambda: build("lines_names.cc"), CPP_QUESTIONS)], ids=["gcc", "clang", "g++"])
 def test_damaged_bytes(make, questions, tmp_path):
     whole, spans = make().read_bytes(), sections(make())
+    assert all(ask(make(), questions, status=0)) and ask(make(), TYPO, status=1) == [""]
     for seed in range(ROUNDS):
         chance, damaged = random.Random(seed), bytearray(whole)
         for offset, size in chance.choices(spans, [size for _, size in spans], k=4 << seed % 4):
             damaged[offset + chance.randrange(size)] = chance.choice([0, 1, 255, chance.randrange(256)])
         (program := tmp_path / f"seed{seed}").write_bytes(damaged)
-        ask(program, questions)
+        ask(program, questions + TYPO)
         program.unlink()
 
 
@@ -57,7 +59,7 @@ def test_entries_that_refer_to_themselves(attribute, tmp_path):
     assert changed > 5
     (tmp_path / "cyclic.s").write_text("\n".join(lines) + "\n")
     output_of("gcc", "-g", "-O2", "cyclic.s", WORKLOADS / "lines_other.c", cwd=tmp_path)
-    ask(tmp_path / "a.out", C_QUESTIONS)
+    ask(tmp_path / "a.out", C_QUESTIONS + TYPO)
     # The other unit is unharmed.
     assert "other_calls++" in run("probe", "-x", tmp_path / "a.out", "-L", "twin@lines_other.c").stdout
 

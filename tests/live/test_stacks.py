@@ -166,14 +166,16 @@ def test_a_three_to_one_split_reads_as_one():
     assert stacks.share(lambda stack: "three_quarters" in stack) == pytest.approx(0.75, abs=0.03)
 
 
-@pytest.mark.parametrize("command", [
-    ("/usr/bin/python3", WORKLOADS / "varied.py", "1.5"),
-    ("g++", "-O2", "-DCOPIES=2", "-S", "-o", "/dev/null", WORKLOADS / "templates.cc"),
-], ids=["python", "g++"])
-def test_real_programs_without_frame_pointers_come_out_complete(command):
+@pytest.mark.parametrize("command, copy", [
+    (("/usr/bin/python3", WORKLOADS / "varied.py", "1.5"), ()),
+    (("sh", "-c", "head -c 3M /usr/bin/python3 | xz >/dev/null"), ()),
+    (("g++", "-O2", "-DCOPIES=2", "-S", "-o", "/dev/null", WORKLOADS / "templates.cc"),
+     ("--call-graph", "dwarf,65528")),
+], ids=["python", "xz", "g++"])
+def test_real_programs_without_frame_pointers_come_out_complete(command, copy):
     """About 0.9% of cc1plus's stacks outgrow the default copy, which leaves no room for noise. The
     benchmarks measure that; the largest copy leaves the unwinder to be judged."""
-    stacks = record("--no-inline", *RATE, "--call-graph", "dwarf,65528", "--", *command)
+    stacks = record("--no-inline", *RATE, *copy, "--", *command)
     in_user_code = stacks.where(lambda stack: not stack[-1].endswith("_[k]"))
     assert in_user_code.total() > 500
     cut = in_user_code.where(lambda stack: stack[1] == "[truncated]")

@@ -230,8 +230,9 @@ def test_random_keys_and_sizes(tmp_path):
         for _ in range(25):
             terminal.resize(100, 30)
             terminal.press("C-u", "Escape", "Escape", "Escape")
-            terminal.press("1", "Escape", "Escape", "Home", *["j"] * dice.randrange(4), "a")
-            terminal.wait_for_match("Line|Offset|cannot|Nothing in")
+            terminal.press("1", "Escape", "Escape")
+            open_function(terminal, dice.choice(["settle", "main"]))
+            terminal.wait_for_match("Line|Offset")
             terminal.resize(dice.choice([1, 7, 40, 80, 115, 200]), dice.choice([1, 4, 7, 24, 50]))
             for _ in range(5):
                 terminal.press(*dice.choices(KEYS, k=12))

@@ -190,6 +190,11 @@ static size_t all_of_b(uint64_t address, UNUSED void *context)
 	return address / 16 == 'b' ? 0 : HEAT_NO_BUCKET;
 }
 
+static size_t offset_in_b(uint64_t address, UNUSED void *context)
+{
+	return address / 16 == 'b' ? address % 16 : HEAT_NO_BUCKET;
+}
+
 TEST(heat_counts_a_stack_once_in_each_bucket)
 {
 	struct profile *profile = made_profile();
@@ -198,12 +203,11 @@ TEST(heat_counts_a_stack_once_in_each_bucket)
 	AUTO_SNAPSHOT struct snapshot *snapshot = SNAPSHOT(profile, 0);
 	profile_destroy(profile);
 	const struct snapshot_function *b = row_named(snapshot, "b")->function;
-	AUTO_FREE struct address_heat *addresses = NULL;
-	assert_int_equal(heat_by_address(snapshot, b->object, b->start, b->start + 16, &addresses),
-			 3);
-	assert_int_equal(addresses[0].address, b->start + 1);
-	assert_int_equal(addresses[0].heat.total.count, 3);
-	assert_int_equal(addresses[2].heat.self.count, 2);
+	struct heat by_address[4];
+	heat_by_bucket(snapshot, b->object, offset_in_b, NULL, by_address, ARRAY_COUNT(by_address));
+	assert_int_equal(by_address[0].total.count, 0);
+	assert_int_equal(by_address[1].total.count, 3);
+	assert_int_equal(by_address[3].self.count, 2);
 	struct heat bucket;
 	heat_by_bucket(snapshot, b->object, all_of_b, NULL, &bucket, 1);
 	assert_int_equal(bucket.total.count, 3);

@@ -44,12 +44,19 @@ def test_cpus_and_users(guest, flags, wanted, unwanted):
     assert wanted in seen and unwanted not in seen
 
 
+def test_first_a_cgroup_is_refused_just_when_the_kernel_refuses_perf(guest):
+    """Until some controller is switched on, as an init system does, Linux 6.1 finds no cgroup."""
+    guest.run("mkdir", "-p", "/sys/fs/cgroup/early")
+    peer = guest.run("perf", "record", "-o", "/tmp/early.data", "-e", "cpu-clock", "-a", "-G", "early", "true",
+                     status=None)
+    assert peer.returncode != 0 or not guest.run("uname", "-r").stdout.startswith("6.1.")
+    ours = guest.tui_top("--stdio", "-G", "early", "--duration", 0.1, status=int(peer.returncode != 0))
+    assert ("cgroup.subtree_control" in ours.stderr) == (peer.returncode != 0)
+
+
 def test_a_cgroup(guest, hasher):
     group = Path("/sys/fs/cgroup/hashers")
     guest.run("mkdir", "-p", group)
-    # Until some controller is switched on, as an init system does, the kernel finds no cgroup.
-    refusal = guest.tui_top("--stdio", "-G", group.name, "--duration", 1, status=None)
-    assert refusal.returncode == 0 or "cgroup.subtree_control" in refusal.stderr
     guest.write(group.parent / "cgroup.subtree_control", "+pids")
     guest.start(build("split.c"), 600)
     inside = guest.start("sh", "-c", f"echo $$ >{group}/cgroup.procs; exec {hasher} 600")

@@ -3,8 +3,6 @@
 
 #include "cli/option_table.h"
 
-enum { DEFAULT_STACK_BYTES = 32768 };
-
 option_parser parse_flag, parse_no_flag;     /* bool */
 option_parser parse_string;		     /* const char * */
 option_parser parse_repeated, parse_events;  /* string_list */
