@@ -97,6 +97,8 @@ product_sources = \
 	src/elf/build_id.h \
 	src/elf/demangle.c \
 	src/elf/demangle.h \
+	src/elf/dwarf_package.c \
+	src/elf/dwarf_package.h \
 	src/elf/elf_contents.c \
 	src/elf/elf_file.c \
 	src/elf/elf_file.h \
@@ -461,6 +463,8 @@ product_sources = \
 	src/sites/sites.h \
 	src/sites/suggestions.c \
 	src/sites/suggestions.h \
+	src/sites/without_dwarf.c \
+	src/sites/without_dwarf.h \
 	src/snapshot/baseline.c \
 	src/snapshot/baseline.h \
 	src/snapshot/call_graph.c \
@@ -534,6 +538,8 @@ product_sources = \
 	src/unwind/walk_libunwind.c \
 	src/unwind/walk_libunwind.h \
 	src/unwind/walk_rules.c \
+	src/values/address_names.c \
+	src/values/address_names.h \
 	src/values/composite.c \
 	src/values/composite.h \
 	src/values/composite_build.c \
@@ -714,6 +720,7 @@ test_files = \
 	tests/arm/conftest.py \
 	tests/arm/test_arm_probes.py \
 	tests/arm/test_arm_sampling.py \
+	tests/bench/btf_speed.py \
 	tests/bench/guest_start.py \
 	tests/bench/key_latency.py \
 	tests/bench/lifetimes.py \
@@ -736,8 +743,10 @@ test_files = \
 	tests/formats/test_pprof.py \
 	tests/formats/test_stdio.py \
 	tests/fuzz/fuzz_demangle.c \
+	tests/fuzz/fuzz_dwarf_package.c \
 	tests/fuzz/fuzz_elf.c \
 	tests/fuzz/fuzz_folded.c \
+	tests/fuzz/fuzz_formula.c \
 	tests/fuzz/fuzz_go_table.c \
 	tests/fuzz/fuzz_jit_map.c \
 	tests/fuzz/fuzz_kallsyms.c \
@@ -748,8 +757,10 @@ test_files = \
 	tests/fuzz/fuzz_unwind.c \
 	tests/fuzz/load_profile.h \
 	tests/fuzz/seeds_demangle.py \
+	tests/fuzz/seeds_dwarf_package.py \
 	tests/fuzz/seeds_elf.py \
 	tests/fuzz/seeds_folded.py \
+	tests/fuzz/seeds_formula.py \
 	tests/fuzz/seeds_go_table.py \
 	tests/fuzz/seeds_jit_map.py \
 	tests/fuzz/seeds_kallsyms.py \
@@ -797,6 +808,7 @@ test_files = \
 	tests/screen/test_terminal.py \
 	tests/support/__init__.py \
 	tests/support/browser.py \
+	tests/support/btf.py \
 	tests/support/chromium.py \
 	tests/support/farm.py \
 	tests/support/german.py \
@@ -867,8 +879,10 @@ test_files = \
 	tests/workloads/plugin.c \
 	tests/workloads/plugin_host.c \
 	tests/workloads/probe_calls.cc \
+	tests/workloads/probe_classes.cc \
 	tests/workloads/probe_library.c \
 	tests/workloads/probe_scopes.c \
+	tests/workloads/probe_shapes.c \
 	tests/workloads/probe_values.c \
 	tests/workloads/probe_values.go \
 	tests/workloads/short_tasks.c \
@@ -901,6 +915,7 @@ documents = \
 	doc/stacks.md \
 	doc/testing.md \
 	doc/translating.md \
+	doc/values.md \
 	doc/walk-hot-box.md \
 	doc/walk-module.md \
 	doc/walk-probe.md

@@ -17,7 +17,7 @@ struct variable_row {
 	unsigned depth;
 	bool is_parameter;
 	bool has_members, is_expanded;
-	bool is_structure;     /* so only its members are values */
+	bool can_be_followed;  /* some site cannot read it, but can what it points at */
 	size_t readable_sites; /* of the list's site_count */
 	char *refusal;	       /* why the first site that cannot read it cannot; or NULL */
 };

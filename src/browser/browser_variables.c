@@ -23,6 +23,9 @@ static void judge_row(const struct walk *walk, struct variable_row *row)
 		AUTO_FREE char *refusal =
 			variable ? fetch_refusal(&walk->sites[i], variable, walk->steps, row->depth)
 				 : xstrdup(_("not in scope"));
+		row->can_be_followed |=
+			refusal && variable &&
+			fetch_can_follow(&walk->sites[i], variable, walk->steps, row->depth);
 		if (!refusal)
 			row->readable_sites++;
 		else if (!row->refusal)
@@ -47,7 +50,8 @@ static void add_row(struct walk *walk, const char *name, char *expression, struc
 	/* Finding a definition in another unit is slow, so it waits until the row is opened. */
 	bool may_have_members = !is_expanded && type_facts(holder).is_only_declared;
 	AUTO_VECTOR type_member_list members = {0};
-	bool is_aggregate = may_have_members || type_members(holder, &members);
+	if (!may_have_members)
+		type_members(holder, &members);
 
 	struct variable_row row = {
 		.name = xstrdup(name),
@@ -56,8 +60,6 @@ static void add_row(struct walk *walk, const char *name, char *expression, struc
 		.depth = depth,
 		.is_parameter = depth == 0 && walk->variable->first->is_parameter,
 		.has_members = (may_have_members || members.count) && depth < VARIABLES_MAX_DEPTH,
-		.is_structure =
-			is_aggregate && !type_is_indirect(type) && !fetch_is_counted_string(type),
 	};
 	row.is_expanded = row.has_members && is_expanded;
 	judge_row(walk, &row);

@@ -46,8 +46,9 @@ static struct error *lay_out(struct elf_image *image, const struct elf_file *fil
 	vector_for_each (section, &image->sections)
 		end += strlen(section->name) + 1;
 	vector_for_each (section, &image->sections) {
-		TRY(elf_file_section_size(file, section->source, &section->size));
-		section->is_mapped = should_map(file, section->source);
+		if (section->source)
+			TRY(elf_file_section_size(file, section->source, &section->size));
+		section->is_mapped = section->source && should_map(file, section->source);
 		section->offset = section->is_mapped
 					  ? roundup(end, page_bytes) +
 						    section->source->header.sh_offset % page_bytes
@@ -70,10 +71,12 @@ static struct error *fill_section(struct elf_image *image, const struct elf_file
 {
 	uint8_t *start = image->memory + section->offset;
 	size_t lead = section->offset % getpagesize();
-	if (!section->is_mapped || !image->guard ||
-	    mmap(start - lead, lead + section->size, PROT_READ | PROT_WRITE,
-		 MAP_PRIVATE | MAP_FIXED, file->fd,
-		 (off_t)(section->source->header.sh_offset - lead)) == MAP_FAILED)
+	if (!section->source)
+		memcpy(start, TAKE(section->bytes), section->size);
+	else if (!section->is_mapped || !image->guard ||
+		 mmap(start - lead, lead + section->size, PROT_READ | PROT_WRITE,
+		      MAP_PRIVATE | MAP_FIXED, file->fd,
+		      (off_t)(section->source->header.sh_offset - lead)) == MAP_FAILED)
 		TRY(elf_file_read_section_into(file, section->source, start, section->size));
 	memset(start + section->size, 0, spare_bytes_of(section));
 	section->size += spare_bytes_of(section);
@@ -127,7 +130,7 @@ static void write_headers(struct elf_image *image, const struct elf_file *file)
 		*header++ = (GElf_Shdr){
 			.sh_name = next_name - names,
 			.sh_type = SHT_PROGBITS,
-			.sh_addr = TAKE(section->source)->header.sh_addr,
+			.sh_addr = section->source ? TAKE(section->source)->header.sh_addr : 0,
 			.sh_offset = section->offset,
 			.sh_size = section->size,
 		};
@@ -142,6 +145,30 @@ static void write_headers(struct elf_image *image, const struct elf_file *file)
 		write_headers_64(file, headers, count, image->memory);
 	else
 		write_headers_32(file, headers, count, image->memory);
+}
+
+static struct error *fill_image(struct elf_image *made, const struct elf_file *file, bool defers,
+				uint64_t max_bytes)
+{
+	TRY(lay_out(made, file, max_bytes));
+	void *memory =
+		mmap(NULL, made->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory == MAP_FAILED)
+		return error_from_errno(errno, _("cannot copy %s into memory"), file->path);
+	made->memory = memory;
+	if (defers && !memory_has_room())
+		return error_from_errno(ENOMEM, _("cannot copy %s into memory"), file->path);
+	vector_for_each (section, &made->sections)
+		if (section->is_mapped && !made->guard)
+			made->guard = mapping_guard_begin(memory, made->size);
+	vector_for_each (section, &made->sections)
+		if (!section->is_deferred)
+			TRY(fill_section(made, file, section));
+	write_headers(made, file);
+	made->elf = elf_memory(memory, made->size);
+	if (!made->elf)
+		return error_create(_("cannot read %s: %s"), file->path, elf_errmsg(-1));
+	return NULL;
 }
 
 static struct error *create_image(const struct elf_file *file, const char *const *names,
@@ -163,24 +190,7 @@ static struct error *create_image(const struct elf_file *file, const char *const
 							       .source = source,
 							       .is_deferred = is_deferred});
 	}
-	TRY(lay_out(made, file, max_bytes));
-	void *memory =
-		mmap(NULL, made->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (memory == MAP_FAILED)
-		return error_from_errno(errno, _("cannot copy %s into memory"), file->path);
-	made->memory = memory;
-	if (deferred_count && !memory_has_room())
-		return error_from_errno(ENOMEM, _("cannot copy %s into memory"), file->path);
-	vector_for_each (section, &made->sections)
-		if (section->is_mapped && !made->guard)
-			made->guard = mapping_guard_begin(memory, made->size);
-	vector_for_each (section, &made->sections)
-		if (!section->is_deferred)
-			TRY(fill_section(made, file, section));
-	write_headers(made, file);
-	made->elf = elf_memory(memory, made->size);
-	if (!made->elf)
-		return error_create(_("cannot read %s: %s"), file->path, elf_errmsg(-1));
+	TRY(fill_image(made, file, deferred_count > 0, max_bytes));
 	*image = TAKE(made);
 	return NULL;
 }
@@ -195,6 +205,20 @@ struct error *elf_image_create_partly(const struct elf_file *file, const char *c
 				      size_t deferred_count, struct elf_image **image)
 {
 	return create_image(file, names, deferred_count, "", ELF_IMAGE_MAX_BYTES, image);
+}
+
+struct error *elf_image_of_parts(const struct elf_file *format, const struct elf_image_part *parts,
+				 size_t count, uint64_t max_bytes, struct elf_image **image)
+{
+	CLEANUP(elf_image_destroy_at_exit) struct elf_image *made = xcalloc(1, sizeof(*made));
+	for (size_t i = 0; i < count; i++)
+		vector_push(&made->sections,
+			    (struct elf_image_section){.name = xstrdup(parts[i].name),
+						       .bytes = parts[i].bytes,
+						       .size = parts[i].size});
+	TRY(fill_image(made, format, false, max_bytes));
+	*image = TAKE(made);
+	return NULL;
 }
 
 struct error *elf_image_complete(struct elf_image *image, const struct elf_file *file,

@@ -22,6 +22,7 @@ struct elf_image {
 	VECTOR(struct elf_image_section {
 		char *name;
 		const struct elf_section *source; /* only while it is being made */
+		const void *bytes;		  /* likewise, in place of a source */
 		uint64_t offset, size;
 		bool is_mapped, is_deferred;
 	}) sections;
@@ -40,6 +41,17 @@ MUST_USE struct error *elf_image_create_partly(const struct elf_file *file,
 					       struct elf_image **image);
 MUST_USE struct error *elf_image_complete(struct elf_image *image, const struct elf_file *file,
 					  const char *const *names);
+
+struct elf_image_part {
+	const char *name;
+	const void *bytes;
+	size_t size;
+};
+
+/* Of copies of these sections. `format` needs only its header, and its path for messages. */
+MUST_USE struct error *elf_image_of_parts(const struct elf_file *format,
+					  const struct elf_image_part *parts, size_t count,
+					  uint64_t max_bytes, struct elf_image **image);
 void elf_image_destroy(struct elf_image *image);
 DEFINE_CLEANUP(struct elf_image, elf_image_destroy)
 

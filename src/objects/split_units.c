@@ -11,6 +11,7 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "elf/dwarf_package.h"
 #include "files/safe_open.h"
 
 struct skeleton {
@@ -30,6 +31,9 @@ struct attacher {
 	uint64_t bytes_left;
 	uint32_t missing_count;
 	struct error *first_problem;
+	bool has_sought_packages;
+	VECTOR(struct dwarf_package *) packages;
+	struct error *package_problem;
 };
 
 static bool next_skeleton(Dwarf *dwarf, struct skeleton *skeleton)
@@ -64,6 +68,15 @@ static bool image_holds_unit(const struct elf_image *image, uint64_t wanted_id)
 	return found;
 }
 
+static struct error *copy_image(struct attacher *attacher, const struct skeleton *skeleton,
+				const struct elf_image *image, const char *path, int *fd)
+{
+	attacher->bytes_left -= image->size;
+	if (!image_holds_unit(image, skeleton->id))
+		return error_create(_("%s belongs to another build"), path);
+	return memory_file_from_bytes(image->memory, image->size, path, fd);
+}
+
 static struct error *copy_split_file(struct attacher *attacher, const struct skeleton *skeleton,
 				     struct file_access *access, const char *path, int *fd)
 {
@@ -71,10 +84,7 @@ static struct error *copy_split_file(struct attacher *attacher, const struct ske
 	CLEANUP(elf_image_destroy_at_exit) struct elf_image *image = NULL;
 	TRY(elf_file_open(access, path, 0, &file));
 	TRY(elf_image_create(file, attacher->sections, ".dwo", attacher->bytes_left, &image));
-	attacher->bytes_left -= image->size;
-	if (!image_holds_unit(image, skeleton->id))
-		return error_create(_("%s belongs to another build"), path);
-	return memory_file_from_bytes(image->memory, image->size, path, fd);
+	return copy_image(attacher, skeleton, image, path, fd);
 }
 
 static char *path_beside(const char *neighbour, const char *name)
@@ -116,6 +126,64 @@ static struct error *find_split_file(struct attacher *attacher, const struct ske
 			problem = TAKE(err);
 	}
 	return TAKE(problem);
+}
+
+PRINTF_LIKE(3)
+static void try_package(struct attacher *attacher, struct file_access *access, const char *format,
+			...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *path = xvasprintf(format, arguments);
+	va_end(arguments);
+	AUTO_ELF_FILE struct elf_file *file = NULL;
+	struct dwarf_package *package = NULL;
+	AUTO_ERROR struct error *err =
+		elf_file_open(access, path, 0, &file) ?: dwarf_package_read(file, &package);
+	if (!err)
+		vector_push(&attacher->packages, package);
+	else if (err->errnum != ENOENT && !attacher->package_problem)
+		attacher->package_problem = TAKE(err);
+}
+
+static void find_packages(struct attacher *attacher)
+{
+	struct object *object = attacher->file->object;
+	const struct search_options *options = object_store_options(object->store);
+	const char *debug_path = attacher->file->path, *path = object->identity.path ?: debug_path;
+	attacher->has_sought_packages = true;
+	try_package(attacher, object->access, "%s.dwp", path);
+	if (!string_equal(path, debug_path))
+		try_package(attacher, object->access, "%s.dwp", debug_path);
+	vector_for_each (directory, &options->debug_dirs)
+		try_package(attacher, NULL, "%s/%s.dwp", *directory, path_basename(path));
+	if (strstr(path, ".."))
+		return;
+	try_package(attacher, object->access, "/usr/lib/debug/%s.dwp", path);
+	if (options->symfs)
+		try_package(attacher, NULL, "%s/%s.dwp", options->symfs, path);
+}
+
+static bool cut_from_package(struct attacher *attacher, const struct skeleton *skeleton, int *fd)
+{
+	if (!attacher->has_sought_packages)
+		find_packages(attacher);
+	vector_for_each (package, &attacher->packages) {
+		CLEANUP(elf_image_destroy_at_exit) struct elf_image *image = NULL;
+		AUTO_ERROR struct error *err =
+			dwarf_package_cut_unit(*package, skeleton->id, skeleton->offset_bytes,
+					       attacher->bytes_left, &image)
+				?: copy_image(attacher, skeleton, image, skeleton->name, fd);
+		if (!err && dwarf_package_has_type_units(*package) && !attacher->file->problem)
+			attacher->file->problem = error_advise(
+				error_create(_("the type units of a .dwp package cannot be read")),
+				_("Keep the .dwo files, or build without -fdebug-types-section."));
+		if (!err)
+			return true;
+		if (!attacher->package_problem)
+			attacher->package_problem = TAKE(err);
+	}
+	return false;
 }
 
 /* The bytes of the image that hold the name's offset in .debug_str, or NULL. */
@@ -186,8 +254,8 @@ static bool attach_unit(struct attacher *attacher, struct skeleton *skeleton)
 		return false;
 	AUTO_CLOSE int fd = -1;
 	AUTO_ERROR struct error *err = find_split_file(attacher, skeleton, &fd);
-	if (err && attacher->missing_count++ == 0)
-		attacher->first_problem = TAKE(err);
+	if (err && !cut_from_package(attacher, skeleton, &fd) && attacher->missing_count++ == 0)
+		attacher->first_problem = TAKE(attacher->package_problem) ?: TAKE(err);
 	return steer_libdw_to(attacher, skeleton, fd);
 }
 
@@ -205,6 +273,10 @@ struct error *split_units_attach(struct debug_file *file, struct elf_image *imag
 	for (struct skeleton skeleton = {0}; is_sound && next_skeleton(file->dwarf, &skeleton);)
 		is_sound = attach_unit(&attacher, &skeleton);
 
+	vector_for_each (package, &attacher.packages)
+		dwarf_package_destroy(*package);
+	vector_deinit(&attacher.packages);
+	error_destroy(attacher.package_problem);
 	AUTO_ERROR struct error *problem = attacher.first_problem;
 	if (!is_sound)
 		return error_create(_("cannot read %s: its section %s is damaged"), file->path,
@@ -216,8 +288,8 @@ struct error *split_units_attach(struct debug_file *file, struct elf_image *imag
 			   attacher.missing_count);
 		file->problem = error_advise(
 			TAKE(problem),
-			_("Put the .dwo files beside the program, or give their directory "
-			  "with --debug-dir. A .dwp package cannot be read."));
+			_("Put the .dwo files or the .dwp package beside the program, or give their "
+			  "directory with --debug-dir."));
 	}
 	return NULL;
 }

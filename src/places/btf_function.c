@@ -45,7 +45,7 @@ static struct error *find_prototype(const struct probe_site *site, struct type *
 				symbols[i].name);
 		return NULL;
 	}
-	return error_create(_("it does not describe %s"), name);
+	return error_create(_("it has no prototype for %s, or more than one"), name);
 }
 
 struct error *btf_function_parameters(const struct probe_site *site, site_variable_list *parameters)

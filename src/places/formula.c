@@ -17,6 +17,7 @@ struct machine_state {
 	struct number stack[MAX_DEPTH];
 	size_t depth;
 	uint8_t word_bytes;
+	bool may_mean_32_bits; /* the step under way */
 	bool failed;
 };
 
@@ -118,10 +119,39 @@ static uint64_t combine(struct machine_state *state, uint8_t operation, struct n
 	}
 }
 
+static bool is_unextended_negative(struct number number)
+{
+	return number.bits >> 31 == 1;
+}
+
+/*
+ * gcc and clang write some signed operations on an int as if on the whole register, without
+ * extending its sign first. Nothing tells those from true operations on a long, so where the two
+ * would differ there is no result.
+ */
+static bool is_ambiguous(struct machine_state *state, uint8_t operation, struct number left,
+			 struct number right)
+{
+	if (!state->may_mean_32_bits || left.bytes)
+		return false;
+	if (operation == DW_OP_div && right.bits << 32) {
+		struct number narrow_left = {left.bits, 4, true},
+			      narrow_right = {right.bits, 4, true};
+		return (uint32_t)divide(state, operation, left, right) !=
+		       (uint32_t)divide(state, operation, narrow_left, narrow_right);
+	}
+	if (operation == DW_OP_shra || operation == DW_OP_mod)
+		return is_unextended_negative(left);
+	return operation >= DW_OP_ge && operation <= DW_OP_lt &&
+	       is_unextended_negative(left) != is_unextended_negative(right);
+}
+
 static void apply_to_two(struct machine_state *state, uint8_t operation)
 {
 	struct number right = pop(state), left = pop(state);
-	if (operation >= DW_OP_eq && operation <= DW_OP_ne) {
+	if (is_ambiguous(state, operation, left, right)) {
+		state->failed = true;
+	} else if (operation >= DW_OP_eq && operation <= DW_OP_ne) {
 		push(state, (struct number){.bits = compare(state, operation, left, right)});
 	} else if (operation == DW_OP_swap) {
 		push(state, right);
@@ -191,11 +221,21 @@ static bool apply(struct machine_state *state, const struct formula_step *step,
 	return false;
 }
 
+/* As gcc extends an int: up by 32 bits, and down again. */
+static bool is_widened_next(const struct formula *formula, size_t index)
+{
+	const struct formula_step *after = &formula->steps[index + 1];
+	return index + 2 < formula->count && after[0].operation == DW_OP_constu &&
+	       after[0].number == 32 && after[1].operation == DW_OP_shl;
+}
+
 bool formula_evaluate(const struct formula *formula, const uint64_t *inputs, uint64_t *result)
 {
 	struct machine_state state = {.word_bytes = formula->word_bytes};
 	for (uint64_t next = 0, taken = 0; next < formula->count && !state.failed; taken++) {
 		const struct formula_step *step = &formula->steps[next];
+		state.may_mean_32_bits = formula->word_bytes == 8 &&
+					 (formula->is_narrow || is_widened_next(formula, next));
 		next = apply(&state, step, inputs) ? step->number : next + 1;
 		state.failed |= taken == MAX_STEPS_TAKEN;
 	}

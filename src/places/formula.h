@@ -27,10 +27,11 @@ struct formula {
 	struct formula_step steps[FORMULA_MAX_STEPS];
 	uint8_t count;
 	uint8_t word_bytes;
+	bool is_narrow; /* its result has 32 bits or fewer */
 };
 
 /* Is it an operation on the stack alone, which needs nothing but its `number`? */
 bool formula_takes_as_it_is(uint8_t operation);
-/* False if it divides by zero, does not end, or is malformed. */
+/* False if it divides by zero, does not end, is malformed, or could mean two results. */
 bool formula_evaluate(const struct formula *formula, const uint64_t *inputs, uint64_t *result);
 bool formula_equal(const struct formula *a, const struct formula *b);

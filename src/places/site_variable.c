@@ -47,14 +47,13 @@ static struct site_variable variable_of_dwarf(const struct probe_site *site,
 static struct error *explain_undescribed(const struct probe_site *site, struct error *no_btf)
 {
 	AUTO_ERROR struct error *no_dwarf = probe_site_dwarf_failure(site);
-	struct error *err = error_create("%s", no_dwarf->message);
-	if (no_btf) {
-		error_wrap(no_btf, _("Nor can BTF say"));
-		error_advise(err, "%s.", no_btf->message);
-		error_destroy(no_btf);
-	}
-	error_advise(err, _("Without it a probe can read $arg1 and on at the entry, $retval at "
-			    "%%return, and %%REG, +OFFSET(ARG) and @SYMBOL anywhere."));
+	struct error *err =
+		no_btf ? error_wrap(no_btf, _("there is no debug data for it, and BTF cannot help"))
+		       : error_create("%s", no_dwarf->message);
+	error_advise(
+		err,
+		_("Without it, a probe can read $arg1, $arg2 and so on at the entry, $retval at "
+		  "%%return, and %%REG, +OFFSET(ARG) and @SYMBOL anywhere."));
 	return no_dwarf->remedy ? error_advise(err, "%s", no_dwarf->remedy) : err;
 }
 

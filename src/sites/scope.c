@@ -5,6 +5,7 @@
 #include "sites/kernel_rules.h"
 #include "sites/process_objects.h"
 #include "sites/scope_internal.h"
+#include "sites/without_dwarf.h"
 #include "tracefs/tracepoint_format.h"
 
 static void forget_searches(struct u64_map *found)
@@ -180,7 +181,7 @@ struct dwarf_index *member_index(struct scope_member *member, bool may_fetch)
 
 struct error *member_dwarf_failure(const struct scope_member *member)
 {
-	return error_copy(member->dwarf_failure);
+	return without_dwarf_advise(member->object, error_copy(member->dwarf_failure));
 }
 
 struct error *probe_scope_debug_file(struct probe_scope *scope, struct object *object,

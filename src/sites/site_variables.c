@@ -10,7 +10,7 @@ struct error *probe_site_dwarf_failure(const struct probe_site *site)
 {
 	struct scope_member *member = member_of(site);
 	if (!member_index(member, false))
-		return member_dwarf_failure(member);
+		return error_copy(member->dwarf_failure);
 	return error_create(_("the debug data of %s does not describe %s"),
 			    object_identity(site->object)->name, site->function->name);
 }

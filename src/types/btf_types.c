@@ -218,24 +218,44 @@ static struct error *read_from_sys(const char *name, struct btf *base, struct bt
 
 static struct error *read_from_section(struct object *kernel, struct btf **btf)
 {
-	uint64_t address, size;
-	if (!kernel_find_section(kernel, ".BTF", &address, &size) || size > MAX_SECTION_BYTES)
-		return error_create(_("this kernel is not running, and its file has no BTF"));
+	uint64_t address = 0, size = 0;
+	kernel_find_section(kernel, ".BTF", &address, &size);
+	size = MIN(size, MAX_SECTION_BYTES);
 	AUTO_FREE void *bytes = xmalloc(size + 1);
 	*btf = btf__new(bytes, (uint32_t)object_read(kernel, address, bytes, size));
 	return *btf ? NULL : error_from_errno(errno, _("cannot read the BTF in the kernel's file"));
 }
 
+struct error *btf_types_check(struct object *object)
+{
+	const char *module = kernel_module_name(object);
+	uint64_t address, size;
+	if (kernel_object_is_running(object)) {
+		AUTO_FREE char *path = xasprintf("%s/%s", BTF_DIRECTORY, module ?: "vmlinux");
+		if (access(path, R_OK) == 0)
+			return NULL;
+		if (errno != ENOENT)
+			return error_from_errno(errno, _("cannot read %s"), path);
+		return error_create(_("there is no %s, which takes %s"), path,
+				    module ? "CONFIG_DEBUG_INFO_BTF_MODULES"
+					   : "CONFIG_DEBUG_INFO_BTF");
+	}
+	/* It numbers its types after those of one build of the kernel, and does not say which. */
+	if (module)
+		return error_create(_("a module's BTF can be read only while it is loaded"));
+	if (!kernel_find_section(object, ".BTF", &address, &size))
+		return error_create(_("this kernel is not running, and its file has no BTF"));
+	return NULL;
+}
+
 static struct error *read_types(struct object *object, struct btf_types *types)
 {
 	const char *module = kernel_module_name(object);
-	bool is_running = kernel_object_is_running(object);
+	TRY(btf_types_check(object));
 	if (!module)
-		return is_running ? read_from_sys("vmlinux", NULL, &types->own)
-				  : read_from_section(object, &types->own);
-	/* It numbers its types after those of one build of the kernel, and does not say which. */
-	if (!is_running)
-		return error_create(_("a module's BTF can be read only while it is loaded"));
+		return kernel_object_is_running(object)
+			       ? read_from_sys("vmlinux", NULL, &types->own)
+			       : read_from_section(object, &types->own);
 	TRY(read_from_sys("vmlinux", NULL, &types->base));
 	return read_from_sys(module, types->base, &types->own);
 }
@@ -264,9 +284,14 @@ void btf_types_close(struct btf_types *types)
 
 #else
 
-struct error *btf_types_open(UNUSED struct object *object, UNUSED struct btf_types **types)
+struct error *btf_types_check(UNUSED struct object *object)
 {
 	return error_create(_("tui-top was built without libbpf, which reads BTF"));
+}
+
+struct error *btf_types_open(struct object *object, UNUSED struct btf_types **types)
+{
+	return btf_types_check(object);
 }
 
 void btf_types_close(UNUSED struct btf_types *types)

@@ -14,6 +14,8 @@ struct btf_types;
  * The error says why there is none.
  */
 MUST_USE struct error *btf_types_open(struct object *object, struct btf_types **types);
+/* Quickly, without reading it: fails unless there is some to open. */
+MUST_USE struct error *btf_types_check(struct object *object);
 void btf_types_close(struct btf_types *types);
 
 /* The type of the object's own function of that name. False unless there is exactly one. */

@@ -112,6 +112,7 @@ static struct error *add_value(struct composite *composite, const struct variabl
 		if (formula->steps[i].operation == FORMULA_INPUT)
 			TRY(bind_step(composite, part, translation.operands[i],
 				      &formula->steps[i]));
+	formula->is_narrow = portion.skipped + portion.size <= 4;
 	portion.kind = PORTION_COMPUTED;
 	portion.formula = xmemdup(formula, sizeof(*formula));
 	vector_push(&composite->portions, portion);

@@ -210,17 +210,35 @@ struct error *fetch_translate(const struct probe_site *site, enum fetch_moment m
 	return err ? error_wrap(err, _("cannot read %s"), argument->text) : NULL;
 }
 
-char *fetch_refusal(const struct probe_site *site, const struct site_variable *variable,
-		    const struct probe_step *steps, size_t step_count)
+static struct error *check_readable(const struct probe_site *site,
+				    const struct site_variable *variable,
+				    const struct probe_step *steps, size_t step_count,
+				    bool of_target)
 {
 	struct variable_part part = variable_part_of_nothing(site);
 	if (!part.arch)
-		return xstrdup(_("the architecture is not known"));
+		return error_create(_("the architecture is not known"));
 	variable_part_select(&part, variable);
-	AUTO_ERROR struct error *err = NULL;
-	for (size_t i = 0; i < step_count && !err; i++)
-		err = variable_part_step(&part, &steps[i]);
-	err = err ?: fetch_check_value(&part);
+	for (size_t i = 0; i < step_count; i++)
+		TRY(variable_part_step(&part, &steps[i]));
+	if (of_target)
+		TRY(variable_part_step(&part, &(struct probe_step){.kind = STEP_STAR}));
+	return fetch_check_value(&part);
+}
+
+bool fetch_can_follow(const struct probe_site *site, const struct site_variable *variable,
+		      const struct probe_step *steps, size_t step_count)
+{
+	AUTO_ERROR struct error *err = check_readable(site, variable, steps, step_count, true);
+	return !err;
+}
+
+char *fetch_refusal(const struct probe_site *site, const struct site_variable *variable,
+		    const struct probe_step *steps, size_t step_count)
+{
+	AUTO_ERROR struct error *err = check_readable(site, variable, steps, step_count, false);
+	if (err && fetch_can_follow(site, variable, steps, step_count))
+		return xasprintf(_("%s; what it points at can be read"), err->message);
 	return err ? xstrdup(err->message) : NULL;
 }
 

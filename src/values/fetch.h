@@ -48,8 +48,6 @@ bool fetch_equal(const struct fetch *a, const struct fetch *b);
 bool fetch_is_number(const struct fetch *fetch);
 /* Fails, with only the reason, if the kernel could not print the value by itself. */
 MUST_USE struct error *fetch_check_lasting(const struct fetch *fetch);
-/* Go's string and Rust's &str: structures that a probe reads as one value. */
-bool fetch_is_counted_string(struct type type);
 
 /*
  * Why a probe cannot read the variable, or what the steps lead to from it; NULL if it can. The
@@ -58,3 +56,6 @@ bool fetch_is_counted_string(struct type type);
  */
 char *fetch_refusal(const struct probe_site *site, const struct site_variable *variable,
 		    const struct probe_step *steps, size_t step_count);
+/* Is that a pointer whose target can be read, whether or not it can itself? */
+bool fetch_can_follow(const struct probe_site *site, const struct site_variable *variable,
+		      const struct probe_step *steps, size_t step_count);

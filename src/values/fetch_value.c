@@ -114,7 +114,7 @@ static const char *counted_string_member(struct type type, const char **length_m
 					    : NULL;
 }
 
-bool fetch_is_counted_string(struct type type)
+static bool is_counted_string(struct type type)
 {
 	const char *length_member;
 	return counted_string_member(type, &length_member);
@@ -143,7 +143,7 @@ static struct error *fetch_counted_string(struct variable_part *part, struct fet
 
 static struct error *fetch_string(struct variable_part *part, const char *type, struct fetch *fetch)
 {
-	if (fetch_is_counted_string(part->type))
+	if (is_counted_string(part->type))
 		return fetch_counted_string(part, fetch);
 	if (type_is_aggregate(part->type) && type_kind(part->type) != TYPE_ARRAY)
 		return error_create(_("neither a pointer nor an array"));
@@ -156,7 +156,7 @@ static bool is_string(const struct variable_part *part)
 {
 	struct operand address;
 	if (type_kind(part->type) != TYPE_ARRAY || !type_is_plain_char(type_target(part->type)))
-		return fetch_is_counted_string(part->type);
+		return is_counted_string(part->type);
 	AUTO_ERROR struct error *scattered = variable_part_address(part, &address);
 	return !scattered;
 }

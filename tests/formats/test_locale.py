@@ -69,7 +69,7 @@ def test_the_last_line_of_record(tmp_path):
 
 @pytest.mark.parametrize("options, expected", [
     (["-L", "settle"], "<settle@"),
-    (["-V", marked_line("ledger.c", "a library call")], "(computed in a way that a probe cannot express)"),
+    (["-V", marked_line("ledger.c", "the audit's loop")], "(optimized out here, as it has been overwritten)"),
     (["-V", "main"], "Available variables at main"),
     (["-F", "[a-z]*"], "settle\n"),
     (["-D", "settle account->balance cents"], "cents="),

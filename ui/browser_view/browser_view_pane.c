@@ -89,14 +89,15 @@ static void draw_variable(struct pen *pen, struct browser_view *view,
 	if (is_ticked(view, row))
 		pen_write(pen, STYLE_ACCENT, "[x] ");
 	else
-		pen_write(pen, STYLE_FAINT, is_readable && !row->is_structure ? "[ ] " : "    ");
+		pen_write(pen, STYLE_FAINT, is_readable ? "[ ] " : "    ");
 	int name_end = pen->x + name_width;
 	pen->x += 2 * (int)row->depth;
 	if (row->has_members)
 		pen_glyph(pen, STYLE_FAINT, row->is_expanded ? GLYPH_OPEN : GLYPH_CLOSED);
 	else
 		pen->x++;
-	pen_printf(pen, is_readable ? STYLE_PLAIN : STYLE_FAINT, " %s", row->name);
+	pen_printf(pen, is_readable || row->can_be_followed ? STYLE_PLAIN : STYLE_FAINT, " %s",
+		   row->name);
 	pen->x = MAX(pen->x, name_end) + 1;
 
 	AUTO_FREE char *note = NULL;
@@ -253,12 +254,15 @@ void browser_view_pane_draw_brief(struct browser_view *view, struct canvas canva
 	const string_list *arguments = browser_view_line_arguments(view, line);
 	vector_for_each (argument, arguments)
 		pen_printf(&pen, STYLE_ACCENT, "[x] %s  ", *argument);
-	vector_for_each (row, &variables->rows)
+	vector_for_each (row, &variables->rows) {
 		if (!row->depth && row->readable_sites && !is_ticked(view, row))
 			pen_printf(&pen, STYLE_PLAIN, "%s  ", row->name);
+		else if (!row->depth && !row->readable_sites && row->can_be_followed)
+			pen_printf(&pen, STYLE_PLAIN, "*%s  ", row->name);
+	}
 	bool is_first = true;
 	vector_for_each (row, &variables->rows) {
-		if (row->depth || row->readable_sites)
+		if (row->depth || row->readable_sites || row->can_be_followed)
 			continue;
 		if (is_first)
 			pen_write(&pen, STYLE_FAINT, _("not readable:"));
@@ -273,9 +277,6 @@ static void tick(struct browser_view *view, const struct variable_row *row)
 	bool was_ticked = is_ticked(view, row);
 	if (!was_ticked && !row->readable_sites) {
 		app_say(app, _("%s cannot be read: %s"), row->expression, row->refusal);
-	} else if (!was_ticked && row->is_structure) {
-		app_say(app, _("%s is a structure: open it, and tick its members."),
-			row->expression);
 	} else {
 		toggle_string(browser_view_line_arguments(view, browser_view_marked_line(view)),
 			      row->expression);

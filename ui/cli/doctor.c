@@ -11,8 +11,10 @@
 #include "kernel/kernel_layout.h"
 #include "machine/address_space.h"
 #include "objects/debug_file.h"
+#include "sites/without_dwarf.h"
 #include "tracefs/mount.h"
 #include "tracefs/probe_events.h"
+#include "types/btf_types.h"
 
 /* Scripts look for these, so they are not translated. */
 #define MARK_WORKS "ok"
@@ -98,8 +100,11 @@ static void check_kernel(struct object_store *store)
 	struct object *kernel;
 	CLEANUP(debug_file_close_at_exit) struct debug_file *file = NULL;
 	struct error *problem = kernel_open(store, &kernel);
-	if (!problem)
+	if (!problem) {
+		print_check(_("BTF, for parameters without debug data"), btf_types_check(kernel));
 		problem = debug_file_open_for_lines(kernel, &file);
+		problem = problem ? without_dwarf_advise(kernel, problem) : NULL;
+	}
 	if (print_check(_("Kernel debug data"), problem))
 		print_problem(debug_file_path(file), NULL);
 }
@@ -152,7 +157,11 @@ static void check_object(struct object *object)
 		print_source(_("Names: %s"), report.symbols_from);
 	if (report.debug_from)
 		print_source(_("DWARF: %s"), report.debug_from);
-	print_problem(report.problem, report.remedy);
+	AUTO_FREE char *possible = report.problem && !file && identity->kind == OBJECT_FILE
+					   ? without_dwarf_describe(object)
+					   : NULL;
+	print_problem(report.problem, possible);
+	print_detail(report.remedy);
 }
 
 static struct error *check_process(struct object_store *store, pid_t pid)
