@@ -66,7 +66,7 @@ install-data-local:
 uninstall-local:
 	rm -f '$(DESTDIR)$(completiondir)/tui-top'
 
-EXTRA_DIST = README.md bootstrap .clang-format .clang-tidy doc/tui-top.bash $(test_files) \
+EXTRA_DIST = README.md CONTRIBUTING.md SECURITY.md bootstrap .clang-format .clang-tidy doc/tui-top.bash $(test_files) \
 	$(bpf_sources)
 
 if HAVE_CMOCKA

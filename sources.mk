@@ -825,6 +825,7 @@ test_files = \
 	tests/support/reports.py \
 	tests/support/terminal.py \
 	tests/support/workloads.py \
+	tests/threads/test_races.py \
 	tests/unit/test_units.py \
 	tests/vm/agent.py \
 	tests/vm/conftest.py \

@@ -26,6 +26,7 @@ def environment(**extra):
     return kept | {
         "LANG": "C.UTF-8",
         "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+        "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:log_path={os.environ.get('RACE_REPORTS', 'stderr')}",
         "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
     } | {name: str(value) for name, value in extra.items()}
 
