@@ -575,6 +575,7 @@ product_sources = \
 	ui/app/app.c \
 	ui/app/app.h \
 	ui/app/app_state.h \
+	ui/app/command_line.c \
 	ui/app/controls.c \
 	ui/app/dialog.c \
 	ui/app/feed.c \
@@ -594,6 +595,8 @@ product_sources = \
 	ui/app/timeline.c \
 	ui/app/view.c \
 	ui/app/view.h \
+	ui/app/waiting.c \
+	ui/app/waiting.h \
 	ui/browser_view/browser_view.c \
 	ui/browser_view/browser_view.h \
 	ui/browser_view/browser_view_app.h \
@@ -675,6 +678,8 @@ product_sources = \
 	ui/views/table.h \
 	ui/views/table_draw.c \
 	ui/views/table_items.c \
+	ui/views/table_waits.c \
+	ui/views/table_waits.h \
 	ui/views/threads.c \
 	ui/views/top.c \
 	ui/views/tree.c \
@@ -713,6 +718,7 @@ unit_test_sources = \
 	tests/unit/test_screen.c \
 	tests/unit/test_snapshot.c \
 	tests/unit/test_source_file.c \
+	tests/unit/test_waits.c \
 	tests/unit/unit.c \
 	tests/unit/unit.h
 
@@ -824,6 +830,7 @@ test_files = \
 	tests/support/product.py \
 	tests/support/reports.py \
 	tests/support/terminal.py \
+	tests/support/waiting.py \
 	tests/support/workloads.py \
 	tests/threads/test_races.py \
 	tests/unit/test_units.py \

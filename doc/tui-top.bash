@@ -20,7 +20,7 @@ _tui_top() {
 	*:--unwinder) words='cached libunwind' ;;
 	*:--format) words='pprof folded' ;;
 	*:--window) words=all ;;
-	*:-e | *:--event) words='cycles instructions cache-misses branch-misses cpu-clock page-faults context-switches' ;;
+	*:-e | *:--event) words='cycles instructions cache-misses branch-misses cpu-clock off-cpu wall page-faults context-switches' ;;
 	top:-s | report:-s | *:--sort) words='comm pid tid cpu cgroup dso symbol srcline' ;;
 	*:-u | *:--uid) words=$(compgen -u) ;;
 	*:-p | *:--pid) words=$(cd /proc && echo [0-9]*) ;;

@@ -11,7 +11,7 @@
 #include "sampling/procfs.h"
 #include "waits/ledger.h"
 
-#define LEAST_SAMPLE_GAP_NS (50 * NS_PER_MS)
+#define LEAST_SAMPLE_GAP_NS (250 * NS_PER_MS)
 #define ADVANCE_INTERVAL_NS (500 * NS_PER_MS)
 enum { PERIODS_PER_GAP = 4 };
 
@@ -201,7 +201,7 @@ static stack_id resolve_waker(struct switches *switches, const struct record *re
 	struct profile *profile = switches->pipeline->profile;
 	struct resolved_sample sample =
 		without_tracing(profile, resolve(switches->pipeline, record));
-	struct waker waker = {"interrupt", 0, sample.frames,
+	struct waker waker = {INTERRUPT_WAKER_NAME, 0, sample.frames,
 			      count_interrupt_frames(profile, &sample, record->sample.wait.context),
 			      false};
 	if (!waker.count && record->sample.wait.context != WAKING_IN_HARDIRQ) {

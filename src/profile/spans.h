@@ -36,6 +36,7 @@ struct profile_held profile_held(const struct profile *profile, hold_id hold);
 void profile_release(struct profile *profile, hold_id *hold);
 
 #define WOKEN_BY_PREFIX "[woken by "
+#define INTERRUPT_WAKER_NAME "interrupt"
 /* "[sleeping]". NULL for a state that is no wait. */
 const char *wait_mark_name(enum thread_state state);
 /* The state that a function of this name marks, or THREAD_UNKNOWN. */

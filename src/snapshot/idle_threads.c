@@ -15,10 +15,10 @@ struct activity {
 	bool was_uninterruptible;
 };
 
-static bool activity_is_idle(const struct activity *activity)
+static bool activity_is_idle(const struct activity *activity, uint64_t least_ns)
 {
 	uint64_t seconds = activity->all_ns / NS_PER_SECOND + 1;
-	return !activity->was_uninterruptible &&
+	return !activity->was_uninterruptible && activity->all_ns >= least_ns &&
 	       (double)activity->busy_ns < MOST_BUSY_SHARE * (double)activity->all_ns &&
 	       activity->waits[WAITS_FOR_WORK] <= MOST_WAITS_FOR_WORK_HZ * seconds &&
 	       activity->waits[WAITS_FOR_ANYTHING] <= MOST_OTHER_WAITS_HZ * seconds + 1;
@@ -31,6 +31,28 @@ static void add_time(struct activity *activity, struct thread_times *times, enum
 	activity->all_ns += ns;
 	activity->busy_ns += state == THREAD_SLEEPING ? 0 : ns;
 	activity->was_uninterruptible |= state == THREAD_UNINTERRUPTIBLE;
+}
+
+uint64_t snapshot_watched_ns(const struct snapshot *snapshot)
+{
+	const struct snapshot_totals *totals = &snapshot->totals;
+	for (size_t i = 0; i < totals->slice_count; i++)
+		if (totals->slices[i].amount.weight)
+			return totals->to_ns -
+			       CLAMP(totals->slices[i].from_ns, totals->from_ns, totals->to_ns);
+	return 0;
+}
+
+/* With no event for time on the CPU, that is what is left of the time range. */
+static uint64_t least_time_of_thread(const struct snapshot *snapshot)
+{
+	const struct snapshot_totals *totals = &snapshot->totals;
+	for (size_t i = 0; i < totals->event_count; i++)
+		if (totals->events[i].span == SPAN_WALL ||
+		    (totals->events[i].measures_cpu_time && totals->events[i].period_is_ns))
+			return 0;
+	/* Threads take a moment to start and to end. */
+	return snapshot_watched_ns(snapshot) / 10 * 9;
 }
 
 void snapshot_find_idle_threads(struct snapshot *snapshot)
@@ -61,13 +83,15 @@ void snapshot_find_idle_threads(struct snapshot *snapshot)
 	}
 
 	size_t idle_count = 0;
+	uint64_t least_ns = least_time_of_thread(snapshot);
 	for (size_t i = 0; i < by_id.count; i++)
-		idle_count += activity_is_idle(&activities[i]);
+		idle_count += activity_is_idle(&activities[i], least_ns);
 	snapshot->totals.thread_count = by_id.count;
 	/* Where all are idle, they bury nothing. */
 	if (!snapshot->query.sets_idle_aside || idle_count == by_id.count)
 		return;
 	snapshot->totals.idle_thread_count = idle_count;
 	for (size_t i = 0; i < count; i++)
-		waiting->threads[i].is_idle = activity_is_idle(&activities[activity_of[i]]);
+		waiting->threads[i].is_idle =
+			activity_is_idle(&activities[activity_of[i]], least_ns);
 }

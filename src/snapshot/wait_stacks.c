@@ -23,9 +23,13 @@ static void read_waker(struct stack_reader *reader, const struct snapshot_functi
 		       const struct snapshot_frame *frame, struct row_waker *waker)
 {
 	struct function_path path = reader_path(reader);
+	struct wait_place place = waker_place_of(path);
+	/* Below its place, every waker's stack is much the same. */
+	for (; path.count && *path.functions != (place.call ?: place.site); path.count--)
+		path.functions++;
 	*waker = (struct row_waker){
 		.mark = mark,
-		.place = waker_place_of(path),
+		.place = place,
 		.tid = waker_mark_tid(frame->address),
 		.frames = snapshot_allocate(reader->snapshot, path.count, sizeof(void *)),
 		.frame_count = path.count,

@@ -17,7 +17,7 @@ struct row_waker {
 	struct amount amount;
 	/* Of the thread and the stack that ended most of that time. */
 	int32_t tid;				 /* 0 for an interrupt, or if unknown */
-	const struct snapshot_function **frames; /* innermost first */
+	const struct snapshot_function **frames; /* from its place outward */
 	size_t frame_count;
 };
 
@@ -45,6 +45,8 @@ static inline enum event_span snapshot_span(const struct snapshot *snapshot)
 #define WAIT_KEY SORT_BIT(SORT_KEY_COUNT)
 #define WAIT_ROW_KEYS (WAIT_KEY | SORT_BIT(SORT_DSO) | SORT_BIT(SORT_SYMBOL))
 
+/* The part of its time range since waits were first watched; 0 if a file has no times. */
+uint64_t snapshot_watched_ns(const struct snapshot *snapshot);
 /* A row for each place and state. Its function is the site. */
 struct snapshot_rows snapshot_waits(const struct snapshot *snapshot);
 /* What is between the brackets and words of a waker's mark. The caller frees it. */

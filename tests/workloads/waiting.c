@@ -4,12 +4,13 @@
  */
 #define _GNU_SOURCE
 #include <alloca.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,7 +19,6 @@
 enum { IDLE_WORKERS = 8 };
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t disk_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
 static int there[2], back[2];
@@ -57,12 +57,15 @@ static void report(const char *name, double spent)
 	printf("%s %.0f\n", name, spent * 1e6);
 }
 
-static pthread_t start(const char *name, void *(*run)(void *))
+/* A thread takes the name of the one that starts it. */
+static void start(const char *name, void *(*run)(void *))
 {
+	char own_name[16];
 	pthread_t thread;
+	prctl(PR_GET_NAME, own_name);
+	prctl(PR_SET_NAME, name);
 	pthread_create(&thread, NULL, run, NULL);
-	pthread_setname_np(thread, name);
-	return thread;
+	prctl(PR_SET_NAME, own_name);
 }
 
 static void say_ready(void)
@@ -91,7 +94,8 @@ static FRAME void spawn(time_t whole_seconds)
 	struct timespec length = {whole_seconds, 30000000};
 	pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 	if (child == 0) {
-		nanosleep(&length, NULL); /* NOLINT(clang-analyzer-unix.Vfork) */
+		prctl(PR_SET_PDEATHSIG, SIGKILL); /* NOLINT(clang-analyzer-unix.Vfork) */
+		nanosleep(&length, NULL);	  /* NOLINT(clang-analyzer-unix.Vfork) */
 		_exit(0);
 	}
 	waitpid(child, NULL, 0);
@@ -170,18 +174,10 @@ static FRAME void *wait_for_work(void *unused)
 	return unused;
 }
 
-static FRAME void sync_disk(void)
-{
-	pthread_mutex_lock(&disk_lock);
-	write_out();
-	pthread_mutex_unlock(&disk_lock);
-	NO_TAIL_CALL();
-}
-
 static FRAME void flush_all(void)
 {
 	pthread_mutex_lock(&table_lock);
-	sync_disk();
+	write_out();
 	pthread_mutex_unlock(&table_lock);
 	NO_TAIL_CALL();
 }

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <poll.h>
 
-#include "app/app_state.h"
+#include "app/waiting.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/memory_pressure.h"
@@ -52,8 +52,10 @@ static void read_input(struct app *app)
 static void take_news(struct app *app)
 {
 	enum engine_phase earlier_phase = app->feed.status.phase;
-	if (app->feed.engine && feed_update(&app->feed))
+	if (app->feed.engine && feed_update(&app->feed)) {
 		app_tell_views(app);
+		waiting_follow(app);
+	}
 	status_announce(app, earlier_phase);
 }
 
@@ -163,6 +165,7 @@ struct error *app_run(const struct app_routes *routes, struct engine *engine,
 	};
 	TRY(app_open(&app));
 	feed_init(&app.feed, engine, &options->query, options->refresh_ns);
+	waiting_start(&app);
 	/* This shows the same as zeroing would, and keeps the past for the timeline. */
 	if (options->zero_each_refresh && !engine_options(engine)->input_path)
 		app.feed.query.window_ns = options->refresh_ns;

@@ -60,6 +60,11 @@ struct app {
 	struct snapshot *marked_baseline;
 	event_id baseline_event;
 
+	struct {
+		bool is_watching, has_wakers; /* as asked of the engine */
+		enum event_span wanted;	      /* to show, once a snapshot has its event */
+	} waiting;
+
 	struct dialog dialog;
 	char *message;
 	style message_style;
@@ -117,6 +122,9 @@ void header_draw(const struct app *app, struct pen *pen);
 void status_draw(struct app *app, struct canvas canvas);
 /* Turns news from the engine, and new notes, into the message. */
 void status_announce(struct app *app, enum engine_phase earlier_phase);
+
+/* command_line.c: needs a snapshot. */
+void command_line_show(struct app *app);
 
 /* save.c */
 void save_ask(struct app *app);

@@ -1,6 +1,6 @@
 /* The actions that choose which samples every view shows. */
-#include "app/app_state.h"
 #include "app/names.h"
+#include "app/waiting.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "widgets/figures.h"
@@ -19,7 +19,8 @@ void narrowing_end(struct app *app, enum narrowing narrowing)
 	if (narrowing == BY_OBJECT)
 		query->only_object = 0;
 	else if (narrowing == BY_THREAD)
-		query->only_thread = query->only_process = 0;
+		query->only_thread = query->only_process = query->only_name_hash = query->only_tid =
+			0;
 	else if (narrowing == BY_NO_KERNEL)
 		query->hide_kernel = false;
 	else if (narrowing == BY_NO_USER)
@@ -169,7 +170,7 @@ static void toggle_baseline(struct app *app, const struct snapshot_totals *total
 		app_say(app, "%s",
 			app->options.baseline ? _("The file is the baseline again.")
 					      : _("The baseline is dropped."));
-	} else if (totals->whole.count == 0) {
+	} else if (totals->whole.count == 0 && totals->whole.weight == 0) {
 		app_say(app, _("There are no samples to mark as a baseline."));
 	} else {
 		app->marked_baseline = snapshot_retain(app->feed.snapshot);
@@ -219,7 +220,10 @@ void controls_act(struct app *app, enum action action, const struct selection *s
 	case ACTION_COUNTS:
 		app->options.show_counts = !app->options.show_counts;
 		break;
-	default:
+	case ACTION_COMMAND_LINE:
+		command_line_show(app);
 		break;
+	default:
+		waiting_act(app, action, selection);
 	}
 }

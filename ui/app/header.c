@@ -1,12 +1,25 @@
 /* The top line: how much was sampled, of what, and how well. */
 #include <inttypes.h>
 
-#include "app/app_state.h"
+#include "app/waiting.h"
 #include "base/memory.h"
+#include "snapshot/waits.h"
 #include "widgets/figures.h"
 
 enum { GAP = 2 };
-enum fact { PROGRAM, BUSY, EVENT, WINDOW, SAMPLES, LOST, THROTTLED, FOLDED, COMPLETE, FACT_COUNT };
+enum fact {
+	PROGRAM,
+	BUSY,
+	EVENT,
+	WINDOW,
+	IDLE,
+	SAMPLES,
+	LOST,
+	THROTTLED,
+	FOLDED,
+	COMPLETE,
+	FACT_COUNT
+};
 
 struct wording {
 	char *full, *brief; /* `brief` may be NULL */
@@ -61,6 +74,26 @@ static char *word_window(const struct snapshot_query *query, const struct snapsh
 	return xasprintf(_("all %s"), covered.text);
 }
 
+/* What kind of time it is comes first, and is the last to be left out. */
+static void word_waiting(const struct snapshot *snapshot, struct wording facts[FACT_COUNT])
+{
+	for (enum fact fact = BUSY; fact <= SAMPLES; fact++) {
+		if (fact != WINDOW) {
+			free(TAKE(facts[fact].full));
+			free(TAKE(facts[fact].brief));
+		}
+	}
+	const char *kind = snapshot_span(snapshot) == SPAN_WALL ? _("wall time") : _("waiting");
+	facts[BUSY] = (struct wording){xstrdup(kind), NULL, STYLE_ACCENT};
+	facts[EVENT] = (struct wording){waiting_describe_threads(snapshot, false),
+					waiting_describe_threads(snapshot, true), STYLE_HEADING};
+	facts[IDLE] = (struct wording){waiting_describe_idle(snapshot), NULL, STYLE_WARM};
+	if (!snapshot_totals(snapshot)->lost)
+		free(TAKE(facts[LOST].full));
+	if (facts[COMPLETE].style == STYLE_PLAIN)
+		free(TAKE(facts[COMPLETE].full));
+}
+
 static void word_facts(const struct app *app, struct wording facts[FACT_COUNT])
 {
 	const struct snapshot_totals *totals = snapshot_totals(app->feed.snapshot);
@@ -109,7 +142,7 @@ static void fit_facts(struct wording facts[FACT_COUNT], int room)
 		bool drop;
 	} cuts[] = {
 		{PROGRAM, true},  {EVENT, false},  {BUSY, false}, {WINDOW, true}, {EVENT, true},
-		{COMPLETE, true}, {SAMPLES, true}, {LOST, false}, {BUSY, true},
+		{COMPLETE, true}, {SAMPLES, true}, {LOST, false}, {IDLE, true},	  {BUSY, true},
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(cuts) && !facts_fit(facts, room); i++) {
 		struct wording *cut = &facts[cuts[i].fact];
@@ -126,6 +159,8 @@ void header_draw(const struct app *app, struct pen *pen)
 	struct wording facts[FACT_COUNT] = {[PROGRAM] = {xstrdup(PACKAGE), NULL, STYLE_ACCENT}};
 	if (app->feed.snapshot)
 		word_facts(app, facts);
+	if (app->feed.snapshot && snapshot_span(app->feed.snapshot))
+		word_waiting(app->feed.snapshot, facts);
 	fit_facts(facts, pen_room(pen));
 	for (enum fact fact = 0; fact < FACT_COUNT; fact++) {
 		if (facts[fact].full) {

@@ -1,5 +1,5 @@
 /* Shares the screen out among the header, the tabs, the view and the bars. */
-#include "app/app_state.h"
+#include "app/waiting.h"
 #include "base/memory.h"
 
 /* The fewest rows with which the screen has each part. */
@@ -98,6 +98,7 @@ static void draw_footer(struct app *app, struct view *view)
 		}
 		if (app->tabs[app->tab].count == 1 && narrowing_latest(app, 0) != NARROWING_COUNT)
 			hints_add(&app->hints, ACTION_BACK, _("undo"));
+		waiting_add_hints(app, view);
 	}
 	if (view->ops->hints)
 		view->ops->hints(view, &app->hints);

@@ -1,5 +1,5 @@
 /* Says what the run is doing: in the status bar, and in place of an empty list. */
-#include "app/app_state.h"
+#include "app/waiting.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "widgets/figures.h"
@@ -89,6 +89,11 @@ static void draw_activity(struct app *app, const struct download_progress *downl
 		pen_write(pen, STYLE_FAINT, _("Reading debug data..."));
 	} else if (feed->status.target_name) {
 		pen_write(pen, STYLE_FAINT, feed->status.target_name);
+		pen->x += 2;
+		if (waiting_is_suggested(app))
+			pen_printf(pen, STYLE_WARM,
+				   _("It is mostly waiting. Press %s to see where."),
+				   action_key_name(ACTION_WAITING).text);
 	}
 }
 
@@ -146,7 +151,9 @@ static char *explain_nothing_taken(const struct feed *feed, const struct snapsho
 {
 	if (feed->query.to_ns)
 		return xstrdup(_("No samples were taken in the selected time."));
-	if (totals->event_count > 1)
+	if (totals->events[totals->event].span)
+		return xstrdup(_("No thread has waited in the time that shows."));
+	if (totals->event_count > 1 && !totals->events[totals->event].measures_cpu_time)
 		return xasprintf(_("There are no samples of %s here. Press %s for the next event."),
 				 totals->events[totals->event].name,
 				 action_key_name(ACTION_NEXT_EVENT).text);
@@ -156,8 +163,9 @@ static char *explain_nothing_taken(const struct feed *feed, const struct snapsho
 			figure_duration(feed->query.window_ns).text,
 			action_key_name(ACTION_WINDOW).text);
 	if (feed->status.phase == ENGINE_SAMPLING)
-		return xstrdup(_(
-			"No samples yet. A target that is idle or blocked gives none: only time on a CPU is measured."));
+		return xasprintf(
+			_("No samples yet. A target that is idle or blocked uses no CPU: press %s to see where it waits."),
+			action_key_name(ACTION_WAITING).text);
 	if (feed->status.is_live)
 		return xstrdup(_(
 			"No samples were taken. The target was idle or blocked, or ran too briefly."));
@@ -166,6 +174,10 @@ static char *explain_nothing_taken(const struct feed *feed, const struct snapsho
 
 static char *explain_all_filtered(const struct app *app, const struct snapshot_totals *totals)
 {
+	if (app->feed.query.only_tid && !totals->thread_count)
+		return xasprintf(
+			_("Thread %d has no time here: it may not be of the target. Press %s to go back."),
+			app->feed.query.only_tid, action_key_name(ACTION_BACK).text);
 	if (narrowing_latest(app, 0) == NARROWING_COUNT)
 		return xstrdup(_("No sample passes --comms, --dsos and --symbols."));
 	return xasprintf(PLURAL("The filters leave out the %s sample. Press %s to undo the last.",
@@ -179,11 +191,12 @@ bool status_explain_no_samples(const struct app *app, struct canvas canvas)
 	const struct feed *feed = &app->feed;
 	const struct snapshot_totals *totals =
 		feed->snapshot ? snapshot_totals(feed->snapshot) : NULL;
-	if (totals && totals->shown.count)
+	if (totals && (totals->shown.count || totals->shown.weight))
 		return false;
-	AUTO_FREE char *why = !totals		  ? explain_no_snapshot(&feed->status)
-			      : totals->all.count ? explain_all_filtered(app, totals)
-						  : explain_nothing_taken(feed, totals);
+	AUTO_FREE char *why = !totals ? explain_no_snapshot(&feed->status)
+			      : totals->all.count || totals->all.weight
+				      ? explain_all_filtered(app, totals)
+				      : explain_nothing_taken(feed, totals);
 	draw_notice(canvas, STYLE_PLAIN, why);
 	return true;
 }

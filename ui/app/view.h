@@ -20,7 +20,8 @@ struct selection {
 	const struct snapshot_function *function; /* its id is 0 if it has no samples */
 	const struct snapshot_object *object;
 	const struct snapshot_thread *thread;
-	bool is_process; /* `thread` stands for its whole process */
+	const struct row_waker *waker; /* itself, or what ended most of a wait */
+	bool is_process;	       /* `thread` stands for its whole process */
 	struct amount self, total;
 };
 

@@ -50,6 +50,10 @@
 	X(QUIT,          EVERYWHERE, "q",           N_("quit"),       N_("Quit")) \
 	\
 	X(NEXT_EVENT,    SAMPLES,    "Tab",         N_("event"),      N_("Show the next event")) \
+	X(WAITING,       SAMPLES,    "W",           N_("waiting"),    N_("Switch between CPU, waiting and wall time")) \
+	X(WAKER,         SAMPLES,    "B",           N_("woken by"),   N_("Record who ends each wait; on a waker, go to its thread")) \
+	X(IDLE,          SAMPLES,    "X",           N_("idle threads"), N_("Show the threads that only wait for work, or set them aside")) \
+	X(COMMAND_LINE,  SAMPLES,    "y",           N_("command"),    N_("Show and copy the command that starts with this view")) \
 	X(HIDE_KERNEL,   SAMPLES,    "K",           N_("hide kernel"), N_("Hide the kernel, or show it again")) \
 	X(HIDE_USER,     SAMPLES,    "U",           N_("hide user"),  N_("Hide user code, or show it again")) \
 	X(INLINED,       SAMPLES,    "I",           N_("inlined"),    N_("Turn inlined frames on or off")) \

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "elf/demangle.h"
 #include "sites/merged.h"
+#include "snapshot/waits.h"
 #include "widgets/figures.h"
 
 struct report_job;
@@ -63,6 +64,12 @@ static PRINTF_LIKE(3) void add_fact(struct document *document, const char *label
 static void add_amount(struct document *document, const char *label,
 		       const struct snapshot *snapshot, struct amount amount)
 {
+	if (snapshot_span(snapshot)) {
+		add_fact(document, label, "%s, %s",
+			 figure_percent(100 * snapshot_share(snapshot, amount)).text,
+			 figure_time(amount.weight).text);
+		return;
+	}
 	add_fact(document, label, PLURAL("%s, %s sample", "%s, %s samples", amount.count),
 		 figure_percent(100 * snapshot_share(snapshot, amount)).text,
 		 figure_count(amount.count).text);
@@ -242,7 +249,7 @@ struct view *details_page_create(struct app *app, const struct selection *select
 		add_function(document, selection->function);
 	if (selection->thread)
 		add_thread(document, selection);
-	if (selection->total.count) {
+	if (selection->total.count || selection->total.weight) {
 		add_amount(document, _("Self"), snapshot, selection->self);
 		add_amount(document, _("Total"), snapshot, selection->total);
 	}

@@ -41,7 +41,8 @@ static size_t child_on_path(const struct flame *flame, size_t parent)
 bool flame_freshen(struct flame *flame)
 {
 	const struct snapshot *snapshot = app_snapshot(flame->view.app);
-	if (!snapshot || snapshot_totals(snapshot)->shown.count == 0)
+	if (!snapshot ||
+	    (!snapshot_totals(snapshot)->shown.count && !snapshot_totals(snapshot)->shown.weight))
 		return false;
 	if (!flame->is_stale)
 		return true;

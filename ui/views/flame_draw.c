@@ -4,6 +4,7 @@
 #include "app/names.h"
 #include "base/hash.h"
 #include "snapshot/baseline.h"
+#include "snapshot/waits.h"
 #include "views/flame_state.h"
 #include "widgets/figures.h"
 
@@ -101,8 +102,11 @@ static void draw_selected(const struct flame *flame, struct pen *pen)
 		pen_printf(pen, STYLE_FAINT, "  %s", node->function->object->name);
 		pen->x += *node->function->object->name ? 2 : 0;
 	}
-	pen_printf(pen, STYLE_FAINT, PLURAL("%s sample", "%s samples", node->total.count),
-		   figure_count(node->total.count).text);
+	if (snapshot_span(app_snapshot(app)))
+		pen_write(pen, STYLE_FAINT, figure_time(node->total.weight).text);
+	else
+		pen_printf(pen, STYLE_FAINT, PLURAL("%s sample", "%s samples", node->total.count),
+			   figure_count(node->total.count).text);
 	if (node->self.count && !flame->is_inverted)
 		pen_printf(
 			pen, STYLE_FAINT, "  %s %s", _("Self"),

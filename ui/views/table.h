@@ -16,10 +16,12 @@ struct view *object_view_create(struct app *app, const struct snapshot_object *o
 
 /* What an outline item's data is. */
 enum item_kind {
-	ITEM_ROW,	/* a snapshot_row */
-	ITEM_NODE,	/* a call_node */
-	ITEM_UNSAMPLED, /* a snapshot_function with no samples */
-	ITEM_GONE,	/* a gone_function */
+	ITEM_ROW,	  /* a snapshot_row */
+	ITEM_NODE,	  /* a call_node */
+	ITEM_UNSAMPLED,	  /* a snapshot_function with no samples */
+	ITEM_GONE,	  /* a gone_function */
+	ITEM_WAKER,	  /* a row_waker */
+	ITEM_WAKER_FRAME, /* a snapshot_function in its stack */
 };
 
 /* One that only the baseline has. Its ids and its handle mean nothing here, so they are cleared. */
@@ -58,7 +60,8 @@ struct table {
 	enum call_direction direction;
 	struct search search;
 
-	bool is_stale; /* the items must be listed again before they are touched */
+	bool lists_waits; /* its rows are those of snapshot_waits, whose Total is their Self */
+	bool is_stale;	  /* the items must be listed again before they are touched */
 	item_list roots;
 	struct gone_function *gone;
 	struct u64_map sorted_children; /* of call nodes, where hottest first will not do */

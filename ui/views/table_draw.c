@@ -1,13 +1,13 @@
 /* Draws a table. */
 #include "app/names.h"
 #include "base/memory.h"
-#include "views/table.h"
+#include "views/table_waits.h"
 #include "widgets/document.h"
 #include "widgets/figures.h"
 
 /* The narrowest screens with room for each part. */
 enum { WIDTH_FOR_BOTH_SHARES = 40, WIDTH_FOR_COLUMNS = 60, WIDTH_FOR_BAR = 72 };
-enum { ROWS_MEASURED = 200 };
+enum { ROWS_MEASURED = 200, WIDTH_OF_WAITS = 24 };
 
 static const char *const column_titles[SORT_KEY_COUNT] = {
 	[SORT_COMM] = N_("Command"),  [SORT_PID] = N_("PID"),	    [SORT_TID] = N_("TID"),
@@ -78,7 +78,11 @@ static void measure(struct table *table, int width)
 	table->widths.count =
 		app_options(app)->show_counts ? MAX(count_width, text_width(_("Samples"))) : 0;
 	int room = width - table->widths.count - (table_baseline(table) ? CHANGE_WIDTH + 1 : 0);
-	table->widths.bar = room >= WIDTH_FOR_BAR ? CLAMP(room / 10 - 2, 5, 16) : 0;
+	if (snapshot_span(app_snapshot(app)) && !table->ops->is_tree)
+		room -= WIDTH_OF_WAITS;
+	table->widths.bar = room >= WIDTH_FOR_BAR + (table->lists_waits ? WIDTH_OF_WAITS : 0)
+				    ? CLAMP(room / 10 - 2, 5, 16)
+				    : 0;
 
 	if (table->columns[table->column_count - 1] == SORT_DSO)
 		table->widths.columns[table->column_count - 1] = measure_objects(app_snapshot(app));
@@ -96,7 +100,8 @@ static void measure(struct table *table, int width)
 
 static bool shows_share(const struct table *table, const struct pen *pen, bool total)
 {
-	if (pen->canvas.width < WIDTH_FOR_BOTH_SHARES || table->ops->has_no_self)
+	if (pen->canvas.width < WIDTH_FOR_BOTH_SHARES || table->ops->has_no_self ||
+	    table->lists_waits)
 		return total == table_measures_total(table);
 	return true;
 }
@@ -144,6 +149,7 @@ static void draw_headings(struct table *table, struct canvas canvas)
 		if (shows_change(table, total))
 			draw_heading(table, &pen, ORDER_CHANGE, CHANGE_WIDTH + 1, _("Change"));
 	}
+	table_draw_wait_headings(table, &pen);
 	if (table->widths.count)
 		pen_column(&pen, table->widths.count + 1, ALIGN_RIGHT, STYLE_HEADING, _("Samples"));
 	pen.x += 1 + table->widths.bar + (table->widths.bar > 0);
@@ -169,7 +175,7 @@ static void draw_change(const struct table *table, const struct outline_item *it
 	bool is_new;
 	double points = table_change(table, item, &is_new);
 	pen->x++;
-	if (item->kind == ITEM_UNSAMPLED ||
+	if (item->kind == ITEM_UNSAMPLED || item->kind >= ITEM_WAKER ||
 	    (item->kind == ITEM_NODE && !app_tree_baseline(table->view.app)))
 		pen->x += CHANGE_WIDTH;
 	else if (is_new)
@@ -183,14 +189,15 @@ static void draw_numbers(const struct table *table, const struct outline_item *i
 {
 	const struct snapshot *snapshot = app_snapshot(table->view.app);
 	struct selection row = table_describe(table, item);
-	bool is_node = item->kind == ITEM_NODE;
+	bool is_node = item->kind == ITEM_NODE || item->kind == ITEM_WAKER;
 	for (int total = 0; total <= 1; total++) {
 		/* Where there is one column, a path's share goes in it. */
 		bool stands_in = is_node && !shows_share(table, pen, true);
 		struct amount amount = total || stands_in ? row.total : row.self;
 		if (shows_share(table, pen, total)) {
 			struct pen cell = pen_at(pen->canvas, pen->x + 1, pen->y);
-			if (amount.count || item->kind == ITEM_ROW || item->kind == ITEM_GONE)
+			if (amount.count || amount.weight || item->kind == ITEM_ROW ||
+			    item->kind == ITEM_GONE)
 				pen_percent(&cell, 100 * snapshot_share(snapshot, amount));
 			pen->x += PERCENT_WIDTH + 1;
 		}
@@ -198,6 +205,7 @@ static void draw_numbers(const struct table *table, const struct outline_item *i
 			draw_change(table, item, pen);
 	}
 	struct amount measured = is_node || table_measures_total(table) ? row.total : row.self;
+	table_draw_wait_figures(table, item, measured, pen);
 	if (table->widths.count)
 		pen_column(pen, table->widths.count + 1, ALIGN_RIGHT, STYLE_PLAIN,
 			   figure_count(measured.count).text);
@@ -225,6 +233,8 @@ static void draw_name(const struct table *table, const struct outline_item *item
 {
 	struct selection row = table_describe(table, item);
 	enum sort_key key = table->columns[table->column_count - 1];
+	if (table_draw_wait_name(table, item, pen))
+		return;
 	if (row.function) {
 		pen_function(pen, row.function);
 	} else if (key == SORT_DSO && row.object) {
@@ -263,7 +273,8 @@ static void draw_row(void *context, const outline_path *path, struct pen *pen)
 	else
 		outline_draw_branch(&table->outline, path, pen,
 				    is_node ? ((const struct call_node *)item->data)->has_children
-					    : item->kind == ITEM_ROW);
+					    : item->kind == ITEM_ROW ||
+						      table_count_wait_children(item));
 	draw_name(table, item, pen);
 	if (is_node && !shows_object && text_width(object->name) + 2 <= pen_room(pen))
 		pen_printf(pen, STYLE_FAINT, "  %s", object->name);

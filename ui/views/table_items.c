@@ -4,7 +4,7 @@
 #include "base/key_sort.h"
 #include "base/memory.h"
 #include "snapshot/baseline.h"
-#include "views/table.h"
+#include "views/table_waits.h"
 
 enum { BASELINE_ROWS_CHECKED = 500, PREFETCH_STRIDE = 8 };
 /* A smaller share shows as 0.0%, and so does a change between two such. */
@@ -15,14 +15,24 @@ struct selection table_describe(const struct table *table, const struct outline_
 	struct selection selection = {0};
 	if (item->kind == ITEM_ROW) {
 		const struct snapshot_row *row = item->data;
-		selection = (struct selection){row->function, row->object, row->thread,
-					       true,	      row->self,   row->total};
+		selection = (struct selection){.function = row->function,
+					       .object = row->object,
+					       .thread = row->thread,
+					       .waker = row->waits ? row->waits->wakers : NULL,
+					       .is_process = true,
+					       .self = row->self,
+					       .total = row->total};
 		for (size_t i = 0; i < table->column_count; i++)
 			selection.is_process &= table->columns[i] != SORT_TID;
 	} else if (item->kind == ITEM_NODE) {
 		const struct call_node *node = item->data;
 		selection = (struct selection){
 			.function = node->function, .self = node->self, .total = node->total};
+	} else if (item->kind == ITEM_WAKER) {
+		const struct row_waker *waker = item->data;
+		selection = (struct selection){.function = waker->place.site ?: waker->mark,
+					       .waker = waker,
+					       .total = waker->amount};
 	} else if (item->kind == ITEM_GONE) {
 		selection.function = &((const struct gone_function *)item->data)->function;
 	} else {
@@ -81,6 +91,10 @@ static bool passes_search(const struct table *table, const struct snapshot_row *
 	if (!search->text)
 		return true;
 	if (row->function && search_matches(search, row->function->name))
+		return true;
+	const struct wait_place *place = row->waits ? &row->waits->place : &(struct wait_place){0};
+	if ((place->call && search_matches(search, place->call->name)) ||
+	    (place->kernel && search_matches(search, place->kernel->name)))
 		return true;
 	if (row->function && !row->thread && !row->file && row->cpu < 0)
 		return false;
@@ -268,7 +282,9 @@ static size_t count_children(const struct table *table, const struct call_node *
 static size_t count_items(void *context, const struct outline_item *parent)
 {
 	const struct table *table = context;
-	return parent ? count_children(table, node_of(table, parent)) : table->roots.count;
+	if (!parent)
+		return table->roots.count;
+	return table_count_wait_children(parent) + count_children(table, node_of(table, parent));
 }
 
 static struct outline_item item_of_child(const struct call_node *node, size_t index)
@@ -282,6 +298,9 @@ static struct outline_item item_at(void *context, const struct outline_item *par
 	struct table *table = context;
 	if (!parent)
 		return table->roots.items[index];
+	if (index < table_count_wait_children(parent))
+		return table_wait_child(parent, index);
+	index -= table_count_wait_children(parent);
 	const struct call_node *node = node_of(table, parent);
 	if (!table->ops->is_tree || !needs_sorting(table))
 		return item_of_child(node, index);

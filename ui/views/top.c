@@ -1,11 +1,16 @@
 /* The Top view, and the view of one function alone: rows that open into callers or callees. */
 #include "base/memory.h"
 #include "snapshot/sort_keys.h"
-#include "views/table.h"
+#include "views/table_waits.h"
 
 static void fill_top(struct table *table, const struct snapshot *snapshot)
 {
 	unsigned keys = app_query(table->view.app)->row_keys;
+	table->lists_waits = !keys && snapshot_span(snapshot);
+	if (table->lists_waits) {
+		table_add_rows(table, snapshot_waits(snapshot), NULL);
+		return;
+	}
 	table_add_rows(table, keys ? snapshot_rows(snapshot, keys) : snapshot_functions(snapshot),
 		       NULL);
 	if (!keys || keys == (SORT_BIT(SORT_DSO) | SORT_BIT(SORT_SYMBOL)))

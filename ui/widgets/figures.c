@@ -58,6 +58,25 @@ struct figure figure_duration(uint64_t ns)
 	return figure_printf(_("%.1f h"), seconds / 3600);
 }
 
+struct figure figure_time(uint64_t ns)
+{
+	const struct {
+		const char *name;
+		double ns, most;
+	} units[] = {{theme_is_unicode() ? "µs" : "us", 1e3, 999.5},
+		     {"ms", 1e6, 999.5},
+		     {"s", 1e9, 999.5},
+		     {"min", 60e9, 999.5},
+		     {"h", 3600e9, 0}};
+	size_t unit = 0;
+	while (unit + 1 < ARRAY_COUNT(units) && (double)ns / units[unit].ns >= units[unit].most)
+		unit++;
+	double value = (double)ns / units[unit].ns;
+	int decimals = (value < 99.95) + (value < 9.995);
+	return figure_printf("%.*f %s", unit == 0 || unit >= 3 ? 0 : decimals, value,
+			     units[unit].name);
+}
+
 struct figure figure_percent(double percent)
 {
 	if (percent > 0 && percent < 0.05)

@@ -15,6 +15,8 @@ struct figure figure_count(uint64_t count);
 struct figure figure_bytes(uint64_t bytes);
 /* "250 ms", "10 s", "5 min" */
 struct figure figure_duration(uint64_t ns);
+/* A measured time, to three digits: "88 µs", "412 ms", "23.9 s" */
+struct figure figure_time(uint64_t ns);
 /* "61.3%". Only nothing reads 0.0%, and only everything 100.0%. */
 struct figure figure_percent(double percent);
 
