@@ -43,24 +43,26 @@ static void print_variable(const char *type, const char *name, const char *refus
 		console_print_result("%16s%-24s %s", "", type, name);
 }
 
-static void print_variables(const struct probe_site *site, const site_variable_list *variables,
-			    bool demangles)
+static void print_variables(const struct probe_site *site, bool demangles)
 {
 	/* Piped, this is output for scripts, whose words do not change with the locale. */
 	locale_t plain =
 		isatty(STDOUT_FILENO) ? (locale_t)0 : newlocale(LC_ALL_MASK, "C", (locale_t)0);
 	locale_t usual = uselocale(plain);
 	CLEANUP(event_field_list_deinit) event_field_list fields = {0};
+	AUTO_VECTOR site_variable_list variables = {0};
 	probe_site_event_fields(site, &fields);
+	if (!site->tracepoint)
+		error_destroy(site_variables(site, &variables));
 	print_site(site, demangles);
 	vector_for_each (field, &fields)
 		print_variable(field->type, field->name, field->refusal);
-	vector_for_each (variable, variables) {
+	vector_for_each (variable, &variables) {
 		AUTO_FREE char *type = type_name(variable->type);
 		AUTO_FREE char *refusal = fetch_refusal(site, variable, NULL, 0);
 		print_variable(type, variable->name, refusal);
 	}
-	if (!variables->count && !fields.count)
+	if (!variables.count && !fields.count)
 		console_print_result("%16s(no variables)", "");
 	uselocale(usual);
 	if (plain)
@@ -84,7 +86,7 @@ static struct error *show_sites(const probe_site_list *sites, const char *text, 
 		if (!has_heading)
 			console_print_result("Available variables at %s", text);
 		*has_printed = has_heading = true;
-		print_variables(site, &variables, demangles);
+		print_variables(site, demangles);
 	}
 	return TAKE(failure);
 }
