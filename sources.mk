@@ -53,6 +53,12 @@ product_sources = \
 	src/browser/browser_probe.c \
 	src/browser/browser_probe.h \
 	src/browser/browser_variables.c \
+	src/browser/probe_request.c \
+	src/browser/probe_request.h \
+	src/condition/condition.h \
+	src/condition/condition_filter.c \
+	src/condition/condition_parse.c \
+	src/condition/condition_test.c \
 	src/disasm/control_flow.c \
 	src/disasm/control_flow.h \
 	src/disasm/disassembly.c \
@@ -121,11 +127,15 @@ product_sources = \
 	src/engine/engine_internal.h \
 	src/engine/engine_live.c \
 	src/engine/engine_load.c \
+	src/engine/engine_probes.c \
+	src/engine/engine_probes.h \
 	src/engine/engine_save.c \
 	src/engine/engine_sum.c \
 	src/engine/engine_thread.c \
 	src/engine/probe_session.c \
 	src/engine/probe_session.h \
+	src/engine/probe_session_internal.h \
+	src/engine/probe_session_thread.c \
 	src/events/access.c \
 	src/events/access.h \
 	src/events/cpus.c \
@@ -155,6 +165,8 @@ product_sources = \
 	src/files/inflater.h \
 	src/files/safe_open.c \
 	src/files/safe_open.h \
+	src/findings/report.c \
+	src/findings/report.h \
 	src/fleet/ingest.c \
 	src/fleet/ingest.h \
 	src/fleet/period_files.c \
@@ -276,6 +288,19 @@ product_sources = \
 	src/page/page_model.h \
 	src/page/page_parts.h \
 	src/page/page_sources.c \
+	src/paths/line_meanings.c \
+	src/paths/line_meanings.h \
+	src/paths/path_calls.c \
+	src/paths/path_follower.c \
+	src/paths/path_follower.h \
+	src/paths/path_groups.c \
+	src/paths/path_groups.h \
+	src/paths/path_lines.c \
+	src/paths/path_origin.c \
+	src/paths/path_plan.c \
+	src/paths/path_plan.h \
+	src/paths/path_planner.h \
+	src/paths/path_trail.h \
 	src/perf_data/perf_data.c \
 	src/perf_data/perf_data.h \
 	src/perf_data/perf_deferred.c \
@@ -296,6 +321,8 @@ product_sources = \
 	src/pipeline/dwarf_lookup.h \
 	src/pipeline/frame_names.c \
 	src/pipeline/frame_names.h \
+	src/pipeline/hit_stacks.c \
+	src/pipeline/hit_stacks.h \
 	src/pipeline/kernel_text.c \
 	src/pipeline/kernel_text.h \
 	src/pipeline/memory_budget.c \
@@ -347,18 +374,18 @@ product_sources = \
 	src/probe/hit_layout.h \
 	src/probe/kernel_syntax.c \
 	src/probe/kernel_syntax.h \
+	src/probe/path_map.c \
+	src/probe/path_map.h \
 	src/probe/plan.c \
 	src/probe/plan.h \
+	src/probe/plan_condition.c \
 	src/probe/plan_text.c \
 	src/probe/plan_text.h \
+	src/probe/plan_values.c \
+	src/probe/planner.h \
 	src/probe/site_file.c \
 	src/probe/site_file.h \
-	src/probe/tally.c \
-	src/probe/tally.h \
-	src/probe/timing.c \
-	src/probe/timing.h \
-	src/probe/tracer.c \
-	src/probe/tracer.h \
+	src/probe/site_role.h \
 	src/profile/ceiling.c \
 	src/profile/copy.c \
 	src/profile/copy.h \
@@ -436,6 +463,8 @@ product_sources = \
 	src/sampling/waking_filter.c \
 	src/sampling/waking_filter.h \
 	src/sites/addresses.c \
+	src/sites/code_target.c \
+	src/sites/code_target.h \
 	src/sites/function_lookup.c \
 	src/sites/function_names.c \
 	src/sites/kernel_rules.c \
@@ -513,6 +542,27 @@ product_sources = \
 	src/tracefs/tracepoint.h \
 	src/tracefs/tracepoint_format.c \
 	src/tracefs/tracepoint_format.h \
+	src/tracing/build_watch.c \
+	src/tracing/build_watch.h \
+	src/tracing/hit_stack.c \
+	src/tracing/hit_stack.h \
+	src/tracing/new_build.c \
+	src/tracing/new_build.h \
+	src/tracing/open_calls.c \
+	src/tracing/open_calls.h \
+	src/tracing/rate_guard.c \
+	src/tracing/rate_guard.h \
+	src/tracing/tally.c \
+	src/tracing/tally.h \
+	src/tracing/timing.c \
+	src/tracing/timing.h \
+	src/tracing/traced_events.c \
+	src/tracing/tracer.c \
+	src/tracing/tracer.h \
+	src/tracing/tracer_care.c \
+	src/tracing/tracer_hits.c \
+	src/tracing/tracer_internal.h \
+	src/tracing/tracer_stacks.c \
 	src/types/btf_types.c \
 	src/types/btf_types.h \
 	src/types/dwarf_type.c \
@@ -659,6 +709,14 @@ product_sources = \
 	ui/screen/terminal.h \
 	ui/screen/theme.c \
 	ui/screen/theme.h \
+	ui/trace_text/hit_printer.c \
+	ui/trace_text/hit_printer.h \
+	ui/trace_text/hit_text.c \
+	ui/trace_text/hit_text.h \
+	ui/trace_text/line_writer.c \
+	ui/trace_text/line_writer.h \
+	ui/trace_text/stack_names.c \
+	ui/trace_text/stack_names.h \
 	ui/views/details.c \
 	ui/views/details.h \
 	ui/views/flame.c \
@@ -889,6 +947,7 @@ test_files = \
 	tests/workloads/probe_calls.cc \
 	tests/workloads/probe_classes.cc \
 	tests/workloads/probe_library.c \
+	tests/workloads/probe_paths.c \
 	tests/workloads/probe_scopes.c \
 	tests/workloads/probe_shapes.c \
 	tests/workloads/probe_values.c \

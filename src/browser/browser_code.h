@@ -3,6 +3,7 @@
 
 #include "browser/browser_page.h"
 #include "disasm/disassembly.h"
+#include "sites/code_target.h"
 
 enum { ASSEMBLY_MAX_ROWS = 200000 };
 
@@ -54,13 +55,3 @@ struct call_list *calls_of_line_request(struct browser_page *page, size_t line);
 struct call_list *calls_of_instruction_request(struct browser_page *page, uint64_t address);
 
 /* Where a direct call or jump goes. */
-struct code_target {
-	struct object *object; /* NULL if only the name is known, as for a module's imports */
-	uint64_t address;
-	const char *symbol; /* NULL if it has no name */
-	uint64_t offset;    /* from the symbol */
-};
-
-/* On the reader. False if the instruction has no target, or one in no object at hand. */
-bool code_target_find(struct object *object, const struct instruction *instruction,
-		      struct code_target *target);

@@ -109,15 +109,7 @@ void engine_with_profile(struct engine *engine, void (*use)(struct profile *, vo
 
 /* What is sampled, with a launched command's pid. Any thread may call these. */
 const struct target *engine_target(const struct engine *engine);
-/* Starts sampling a tracepoint or probe as one more event of the profile, and waits. */
-MUST_USE struct error *engine_add_event(struct engine *engine,
-					const struct tracepoint_request *request, uint32_t *event);
 /* For a live target: starts what it lacks of CPU time, off-cpu, wall and wakers, and waits. */
 MUST_USE struct error *engine_watch_waits(struct engine *engine, bool with_wakers);
-/* Waits until the event's descriptors are closed. Its samples stay in the profile. */
-void engine_remove_event(struct engine *engine, uint32_t event);
-/* Copies the list of all instructions that have our uprobes, so that stacks stay whole. Waits. */
-void engine_set_probed_instructions(struct engine *engine,
-				    const probed_instruction_list *instructions);
 
 DEFINE_CLEANUP(struct engine, engine_destroy)

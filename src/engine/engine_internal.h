@@ -3,7 +3,7 @@
 
 #include "base/thread.h"
 #include "engine/engine.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/hit_stacks.h"
 
 /* Work that another thread wants done on the engine's. */
 struct engine_call {
@@ -31,6 +31,7 @@ struct engine {
 	struct profile *profile;
 	struct pipeline *pipeline; /* NULL for pprof and folded files, which are named already */
 	struct sampler *sampler;
+	unnamed_stacks unnamed_stacks;
 	uint64_t deadline_ns; /* of --duration */
 	struct engine_status status;
 	size_t notes_announced;

@@ -145,33 +145,6 @@ bool engine_sample(struct engine *engine, bool up_to_now)
 	return is_behind;
 }
 
-struct event_change {
-	const struct tracepoint_request *request;
-	uint32_t event;
-	struct error *err;
-};
-
-static void run_add_event(struct engine *engine, void *context)
-{
-	struct event_change *change = context;
-	if (engine->status.phase != ENGINE_SAMPLING) {
-		change->err = error_create(_("cannot add the event %s: nothing is being sampled"),
-					   change->request->name);
-		return;
-	}
-	change->err = sampler_add_tracepoint(engine->sampler, change->request, &change->event);
-	engine_meet_events(engine);
-}
-
-struct error *engine_add_event(struct engine *engine, const struct tracepoint_request *request,
-			       uint32_t *event)
-{
-	struct event_change change = {.request = request};
-	engine_call_and_wait(engine, run_add_event, &change);
-	*event = change.event;
-	return change.err;
-}
-
 struct wait_request {
 	bool with_wakers;
 	struct error *err;
@@ -190,29 +163,4 @@ struct error *engine_watch_waits(struct engine *engine, bool with_wakers)
 	struct wait_request request = {.with_wakers = with_wakers};
 	engine_call_and_wait(engine, run_watch_waits, &request);
 	return request.err;
-}
-
-static void run_remove_event(struct engine *engine, void *context)
-{
-	sampler_remove_event(engine->sampler, *(const uint32_t *)context);
-}
-
-void engine_remove_event(struct engine *engine, uint32_t event)
-{
-	engine_call_and_wait(engine, run_remove_event, &event);
-}
-
-static void run_set_probed_instructions(struct engine *engine, void *context)
-{
-	const probed_instruction_list *given = context;
-	probed_instruction_list *kept = &engine->pipeline->probed_stacks.instructions;
-	kept->count = 0;
-	vector_for_each (instruction, given)
-		vector_push(kept, *instruction);
-}
-
-void engine_set_probed_instructions(struct engine *engine,
-				    const probed_instruction_list *instructions)
-{
-	engine_call_and_wait(engine, run_set_probed_instructions, (void *)instructions);
 }

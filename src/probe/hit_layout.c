@@ -16,6 +16,7 @@ struct field {
 	char *key, *type;
 	const char *name;
 	uint32_t offset, size;
+	bool is_signed;
 	bool is_dynamic,
 		is_relative; /* it says where its bytes are, perhaps counting from itself */
 };
@@ -181,6 +182,7 @@ static struct error *bind_tracepoint_field(struct field *field, const char *expr
 	field->size = index ? found->elementsize : (uint32_t)found->size;
 	field->offset =
 		(uint32_t)found->offset + (index ? strtoul(index + 1, NULL, 10) * field->size : 0);
+	field->is_signed = found->flags & TEP_FIELD_IS_SIGNED;
 	field->is_relative = string_starts_with(found->type, "__rel_loc");
 	field->is_dynamic = field->is_relative || string_starts_with(found->type, "__data_loc");
 	return NULL;
@@ -202,6 +204,7 @@ struct error *hit_layout_bind(struct hit_layout *layout, struct tep_event *event
 					    field->name);
 		field->offset = (uint32_t)found->offset;
 		field->size = (uint32_t)found->size;
+		field->is_signed = found->flags & TEP_FIELD_IS_SIGNED;
 		field->is_dynamic = string_ends_with(field->type, "string");
 		if (layout->has_composite && field->offset + field->size > KERNEL_MAX_HIT_BYTES)
 			return error_advise(
@@ -210,6 +213,67 @@ struct error *hit_layout_bind(struct hit_layout *layout, struct tep_event *event
 				_("Name members in place of whole structures."));
 	}
 	return NULL;
+}
+
+struct filtered_sites {
+	const struct hit_layout *layout;
+	const site_number_list *sites;
+};
+
+/* Does the kernel compare the field as tui-top does the value? */
+static bool is_taken_as_recorded(const struct fetch *fetch, const struct field *field)
+{
+	if (fetch->composite || fetch->length)
+		return false;
+	if (fetch->format == VALUE_STRING)
+		return true;
+	return fetch_is_number(fetch) && fetch->value_bits == 8 * field->size &&
+	       field->is_signed == (fetch->format == VALUE_SIGNED);
+}
+
+static bool find_filter_field(const void *context, size_t value, struct filter_field *found)
+{
+	const struct filtered_sites *filtered = context;
+	const struct hit_layout *layout = filtered->layout;
+	int index = NO_FIELD;
+	vector_for_each (number, filtered->sites) {
+		const struct site_fields *site = &layout->sites.items[*number];
+		const struct value_fields *fields = &site->values.items[value];
+		if (!fields->fetch)
+			continue;
+		const struct field *field = &layout->fields.items[fields->fields[0]];
+		if (!fields->count || !is_taken_as_recorded(fields->fetch, field) ||
+		    (index != NO_FIELD && index != fields->fields[0]))
+			return false;
+		index = fields->fields[0];
+		*found = (struct filter_field){
+			layout->plan->tracepoint.name ? fields->fetch->expression : field->name,
+			fields->fetch->format, (uint8_t)field->size};
+	}
+	return index != NO_FIELD && !strchr(found->name, '[');
+}
+
+char *hit_layout_filter(const struct hit_layout *layout, const site_number_list *sites,
+			const site_number_list *wanted)
+{
+	enum { MAX_LEFT_OUT = 64 };
+	const struct condition *condition = layout->plan->condition;
+	AUTO_FREE char *test =
+		condition ? condition_kernel_filter(condition, find_filter_field,
+						    &(struct filtered_sites){layout, wanted})
+			  : NULL;
+	AUTO_TEXT struct text filter = {0};
+	text_append(&filter, test ?: "");
+	const size_t *next = wanted->items;
+	for (size_t i = 0; sites->count - wanted->count <= MAX_LEFT_OUT && i < sites->count; i++) {
+		if (next < wanted->items + wanted->count && *next == sites->items[i])
+			next++;
+		else
+			text_printf(&filter, "%s%s != %zu", filter.count ? " && " : "",
+				    layout->fields.items[layout->site_number].name,
+				    sites->items[i]);
+	}
+	return filter.count ? text_take(&filter) : NULL;
 }
 
 struct reading {
@@ -286,6 +350,8 @@ void probe_hit_append_values(const struct probe_hit *hit, const struct probe_pla
 			     struct text *text)
 {
 	for (size_t i = 0; i < plan->value_names.count; i++) {
+		if (!plan_value_is_shown(plan, i))
+			continue;
 		text_append(text, " ");
 		text_append_printable(text, plan->value_names.items[i]);
 		text_append(text, "=");

@@ -1,37 +1,16 @@
 /* Works out where a probe's sites are and what each of them can read. */
-#include "probe/plan.h"
-
 #include "base/memory.h"
 #include "probe/exits.h"
 #include "probe/kernel_syntax.h"
+#include "probe/planner.h"
 #include "sites/markers.h"
 #include "tracefs/tracepoint_format.h"
-#include "values/event_fields.h"
-#include "values/omissions.h"
 
-enum plan_purpose { PLAN_TEMPORARY, PLAN_LASTING, PLAN_TIMED };
-
-/* How an argument fared over the sites. */
-struct argument_outcome {
-	size_t read_count, failed_count;
-	struct error *first_failure;
-};
-
-struct planner {
-	struct probe_scope *scope;
-	const struct probe_spec *spec;
-	enum plan_purpose purpose;
-	struct probe_plan *plan;
-	VECTOR(struct argument_outcome) outcomes;
-	struct omissions omissions;
-	size_t unsure_exits;
-};
+enum plan_purpose { PLAN_TEMPORARY, PLAN_LASTING, PLAN_PATH };
 
 static void planner_deinit(struct planner *planner)
 {
-	vector_for_each (outcome, &planner->outcomes)
-		error_destroy_at_exit(&outcome->first_failure);
-	vector_deinit(&planner->outcomes);
+	vector_deinit(&planner->origins);
 	omissions_deinit(&planner->omissions);
 	probe_plan_destroy(planner->plan);
 }
@@ -40,12 +19,17 @@ void probe_plan_destroy(struct probe_plan *plan)
 {
 	if (!plan)
 		return;
-	vector_for_each (site, &plan->sites)
+	vector_for_each (site, &plan->sites) {
 		fetch_list_deinit(&site->fetches);
+		object_release(site->object, HOLD_TABLES);
+	}
 	vector_deinit(&plan->sites);
 	string_list_deinit(&plan->arguments);
 	string_list_deinit(&plan->value_names);
 	string_list_deinit(&plan->warnings);
+	condition_destroy(plan->condition);
+	path_map_destroy(plan->path);
+	free(plan->text);
 	free(plan->label);
 	free(plan->event);
 	free(plan->group);
@@ -75,20 +59,7 @@ struct error *planned_site_place(const struct planned_site *site, const char *pa
 	return NULL;
 }
 
-static struct error *register_value_name(struct probe_plan *plan, const char *name)
-{
-	vector_for_each (known, &plan->value_names)
-		if (string_equal(*known, name))
-			return NULL;
-	if (plan->value_names.count == PLAN_MAX_VALUES)
-		return error_advise(
-			error_create(_("a probe can read at most %d values"), PLAN_MAX_VALUES),
-			_("Name the variables that you need."));
-	vector_push(&plan->value_names, xstrdup(name));
-	return NULL;
-}
-
-static void warn_once(struct probe_plan *plan, const char *warning)
+void probe_plan_warn(struct probe_plan *plan, const char *warning)
 {
 	vector_for_each (known, &plan->warnings)
 		if (string_equal(*known, warning))
@@ -96,179 +67,99 @@ static void warn_once(struct probe_plan *plan, const char *warning)
 	vector_push(&plan->warnings, xstrdup(warning));
 }
 
-/* Moves the fetch to the site, unless the site has it already. */
-static struct error *keep_fetch(struct probe_plan *plan, struct planned_site *site,
-				struct fetch *fetch)
+/* NULL if the plan has this site already, as when two functions were folded into one. */
+static struct planned_site *add_site(struct planner *planner, struct site_origin origin,
+				     uint64_t address, enum site_role role)
 {
-	const struct fetch *earlier = planned_site_fetch(site, fetch->name);
-	if (!earlier) {
-		TRY(register_value_name(plan, fetch->name));
-		if (fetch->caveat)
-			warn_once(plan, fetch->caveat);
-		vector_push(&site->fetches, *fetch);
-		*fetch = (struct fetch){0};
-	} else if (!fetch_equal(earlier, fetch)) {
-		return error_advise(error_usage(_("two values are named %s"), fetch->name),
-				    _("Give one of them another name, as in NAME=VARIABLE."));
-	}
-	return NULL;
-}
-
-static struct error *translate(const struct probe_site *site, enum fetch_moment moment,
-			       const struct probe_argument *argument, fetch_list *fetches)
-{
-	if (!site->tracepoint)
-		return fetch_translate(site, moment, argument, fetches);
-	struct error *err = tracepoint_translate(site, argument, fetches);
-	return err ? error_wrap(err, _("cannot read %s"), argument->text) : NULL;
-}
-
-static struct error *read_arguments(struct planner *planner, const struct probe_site *site,
-				    enum fetch_moment moment)
-{
-	for (size_t i = 0; i < planner->spec->arguments.count; i++) {
-		const struct probe_argument *argument = &planner->spec->arguments.items[i];
-		struct planned_site *planned = &vector_last(&planner->plan->sites);
-		struct argument_outcome *outcome = &planner->outcomes.items[i];
-		CLEANUP(fetch_list_deinit) fetch_list fetches = {0};
-		AUTO_ERROR struct error *err =
-			argument->kind == ARGUMENT_RETVAL && planned->role == SITE_TAIL_JUMP
-				? error_create(
-					  _("cannot read %s: a tail call returns in the function's place"),
-					  argument->text)
-				: translate(site, moment, argument, &fetches);
-		*(err ? &outcome->failed_count : &outcome->read_count) += 1;
-		if (err && err->kind != ERROR_NO_SUCH_NAME && outcome->first_failure &&
-		    outcome->first_failure->kind == ERROR_NO_SUCH_NAME)
-			error_destroy(TAKE(outcome->first_failure));
-		if (err && !outcome->first_failure)
-			outcome->first_failure = TAKE(err);
-		vector_for_each (fetch, &fetches) {
-			struct value_room room = {&planned->fetches,
-						  planner->plan->value_names.count <
-							  PLAN_MAX_VALUES,
-						  planner->purpose == PLAN_LASTING};
-			if (!omissions_take(&planner->omissions, fetch, room))
-				TRY(keep_fetch(planner->plan, planned, fetch));
-		}
-	}
-	return NULL;
-}
-
-/* False if the plan has this site already, as when two functions were folded into one. */
-static bool add_site(struct planner *planner, const struct probe_site *origin, uint64_t address,
-		     enum site_role role, bool after_return)
-{
-	vector_for_each (site, &planner->plan->sites)
-		if (site->address == address && site->object == origin->object &&
+	struct probe_plan *plan = planner->plan;
+	bool after_return = origin.moment == FETCH_AFTER_RETURN;
+	vector_for_each (site, &plan->sites)
+		if (site->address == address && site->object == origin.site->object &&
 		    site->after_return == after_return)
-			return false;
-	vector_push(&planner->plan->sites, (struct planned_site){
-						   .object = origin->object,
-						   .address = address,
-						   .role = role,
-						   .after_return = after_return,
-						   .in_goroutine = planner->purpose == PLAN_TIMED &&
-								   probe_site_is_go(origin),
-					   });
-	return true;
+			return NULL;
+	vector_push(&planner->origins, origin);
+	vector_push(&plan->sites,
+		    (struct planned_site){
+			    .object = object_hold(origin.site->object, HOLD_TABLES),
+			    .address = address,
+			    .role = role,
+			    .after_return = after_return,
+			    .in_goroutine = plan->key.is_timed && probe_site_is_go(origin.site),
+		    });
+	return &vector_last(&plan->sites);
 }
 
-static bool reads_variables(const struct probe_spec *spec)
+static bool reads_variables(const struct planner *planner)
 {
-	vector_for_each (argument, &spec->arguments)
-		if (probe_argument_reads_variables(argument))
-			return true;
-	return false;
-}
-
-/* With no argument, a tracepoint or a marker records all that it brings and that can be read. */
-static struct error *read_event_fields(struct probe_plan *plan, const struct probe_site *site)
-{
-	CLEANUP(event_field_list_deinit) event_field_list fields = {0};
-	probe_site_event_fields(site, &fields);
-	vector_for_each (field, &fields) {
-		CLEANUP(probe_argument_deinit) struct probe_argument argument = {0};
-		CLEANUP(fetch_list_deinit) fetch_list fetches = {0};
-		AUTO_ERROR struct error *err = probe_argument_parse(field->name, &argument);
-		err = err ?: translate(site, FETCH_AT_SITE, &argument, &fetches);
-		vector_for_each (fetch, &fetches)
-			err = err ?: keep_fetch(plan, &vector_last(&plan->sites), fetch);
-		if (err)
-			vector_push(&plan->warnings, xstrdup(err->message));
+	const struct probe_plan *plan = planner->plan;
+	bool reads = plan->key.is_timed && !plan->key.is_path && !planner->spec->arguments.count;
+	vector_for_each (argument, &planner->spec->arguments)
+		reads |= probe_argument_reads_variables(argument);
+	for (size_t i = 0; plan->condition && i < plan->condition->terms.count; i++) {
+		const struct term *term = plan->condition->terms.items[i];
+		reads |= term->kind == TERM_VALUE && !strpbrk(term->text, "$%@") &&
+			 !errno_by_name(term->text);
 	}
-	return NULL;
+	return reads;
 }
 
-static struct error *plan_plain_site(struct planner *planner, const struct probe_site *site)
+static void plan_plain_site(struct planner *planner, const struct probe_site *site)
 {
-	uint64_t address = reads_variables(planner->spec) ? site->reading_address : site->address;
-	if (!add_site(planner, site, address, SITE_PLAIN, false))
-		return NULL;
-	vector_last(&planner->plan->sites).semaphore = site->marker ? site->marker->semaphore : 0;
-	if (!planner->spec->arguments.count)
-		TRY(read_event_fields(planner->plan, site));
+	uint64_t address = reads_variables(planner) ? site->reading_address : site->address;
+	struct planned_site *planned = add_site(
+		planner, (struct site_origin){site, FETCH_AT_SITE, true}, address, SITE_PLAIN);
 	if (address != site->address && site->reading_doubt)
-		warn_once(planner->plan, site->reading_doubt);
-	struct probe_site placed = *site;
-	placed.reading_address = address;
-	return read_arguments(planner, &placed, FETCH_AT_SITE);
+		probe_plan_warn(planner->plan, site->reading_doubt);
+	if (planned && site->marker)
+		planned->semaphore = site->marker->semaphore;
 }
 
 static struct error *plan_user_exits(struct planner *planner, const struct probe_site *entry)
 {
+	bool is_timed = planner->plan->key.is_timed;
 	AUTO_VECTOR function_exit_list exits = {0};
-	struct error *err = function_exits_find(planner->scope, entry, &exits);
+	struct error *err = function_exits_find(planner->scope, entry, is_timed, &exits);
 	if (err)
 		return error_wrap(err, _("cannot find the returns of %s"), entry->function->name);
 	vector_for_each (exit, &exits) {
-		bool is_sure = exit->role == SITE_RETURN || exit->role == SITE_TAIL_JUMP;
-		if (planner->purpose == PLAN_TIMED && exit->address == entry->address)
+		bool is_sure = site_role_is_exit(exit->role);
+		if (is_timed && exit->address == entry->address)
 			return error_create(
 				_("%s leaves at its first instruction, so there is nothing to time"),
 				entry->function->name);
-		if (planner->purpose != PLAN_TIMED && !is_sure)
+		if (!is_timed && !is_sure)
 			planner->unsure_exits += exit->role == SITE_POSSIBLE_TAIL_JUMP;
-		else if (add_site(planner, entry, exit->address, exit->role, false) && is_sure)
-			TRY(read_arguments(planner, entry, FETCH_AT_RETURN));
+		else
+			add_site(planner, (struct site_origin){entry, FETCH_AT_RETURN, is_sure},
+				 exit->address, exit->role);
 	}
 	return NULL;
+}
+
+static void plan_start(struct planner *planner, const struct probe_site *entry)
+{
+	bool reads_later = reads_variables(planner) && entry->reading_address != entry->address;
+	add_site(planner, (struct site_origin){entry, FETCH_AT_SITE, !reads_later}, entry->address,
+		 SITE_ENTRY);
+	if (reads_later)
+		add_site(planner, (struct site_origin){entry, FETCH_AT_SITE, true},
+			 entry->reading_address, SITE_ARGUMENTS);
 }
 
 static struct error *plan_returns(struct planner *planner, const struct probe_site *entry)
 {
 	bool in_user_code = planner->plan->kind == PROBE_USER;
-	if (planner->purpose == PLAN_TIMED)
-		add_site(planner, entry, entry->address, SITE_ENTRY, false);
-	if (in_user_code && planner->purpose != PLAN_LASTING)
+	if (planner->plan->key.is_timed)
+		plan_start(planner, entry);
+	if (in_user_code && !planner->is_lasting)
 		return plan_user_exits(planner, entry);
 	/* Even around its C functions: Go's signal handlers may run on top of them. */
 	if (in_user_code && object_go_table(entry->object))
 		return error_advise(
 			error_create(_("a uretprobe would crash this Go program")),
 			_("Use --trace, which puts ordinary probes on the return instructions."));
-	if (!add_site(planner, entry, entry->address, SITE_RETURN, true))
-		return NULL;
-	return read_arguments(planner, entry, FETCH_AFTER_RETURN);
-}
-
-static struct error *judge_arguments(struct planner *planner)
-{
-	vector_for_each (outcome, &planner->outcomes) {
-		if (!outcome->first_failure)
-			continue;
-		if (!outcome->read_count && planner->purpose != PLAN_TIMED)
-			return TAKE(outcome->first_failure);
-		size_t total = outcome->read_count + outcome->failed_count;
-		if (planner->purpose == PLAN_TIMED &&
-		    (outcome->read_count || outcome->first_failure->kind == ERROR_NO_RESULT))
-			continue;
-		vector_push(&planner->plan->warnings,
-			    planner->purpose == PLAN_TIMED
-				    ? xstrdup(outcome->first_failure->message)
-				    : xasprintf(_("at %zu of %zu sites: %s"), outcome->failed_count,
-						total, outcome->first_failure->message));
-	}
+	add_site(planner, (struct site_origin){entry, FETCH_AFTER_RETURN, true}, entry->address,
+		 SITE_RETURN);
 	return NULL;
 }
 
@@ -277,7 +168,7 @@ static struct error *judge_sites(struct planner *planner)
 	struct probe_plan *plan = planner->plan;
 	size_t reporting = 0;
 	vector_for_each (site, &plan->sites)
-		reporting += site->role != SITE_ENTRY && site->role != SITE_RESTART;
+		reporting += !site_role_is_start(site->role) && site->role != SITE_RESTART;
 	if (!reporting)
 		return error_create(_("%s has no return instruction"), planner->spec->point.name);
 	if (planner->unsure_exits)
@@ -302,7 +193,9 @@ static char *name_event(const struct probe_spec *spec, enum plan_purpose purpose
 	else if (point->kind == POINT_OFFSET && point->offset)
 		text_printf(&suffix, "_%llu", (unsigned long long)point->offset);
 	else if (point->kind == POINT_RETURN)
-		text_append(&suffix, purpose == PLAN_TIMED ? "__timed" : "__return");
+		text_append(&suffix, "__return");
+	else if (point->kind == POINT_CALL && purpose != PLAN_PATH)
+		text_append(&suffix, "__call");
 	const char *name = point->kind >= POINT_TRACEPOINT ? strchr(point->name, ':') + 1
 							   : path_basename(point->name);
 	AUTO_FREE char *stem = kernel_syntax_name(
@@ -338,40 +231,84 @@ static struct error *describe_event(struct probe_plan *plan, const struct probe_
 	return NULL;
 }
 
+/* These need tui-top to be there. */
+static struct error *check_lasting(const struct probe_spec *spec)
+{
+	if (spec->point.kind == POINT_CALL)
+		return error_advise(
+			error_usage(_("the kernel cannot join a call's entry with its return")),
+			_("Use --trace for %%call, or add the entry and %%return as two probes."));
+	if (spec->condition)
+		return error_advise(
+			error_usage(_("a probe's definition cannot hold a condition")),
+			_("Use --trace, or write the condition to the event's filter in tracefs."));
+	return NULL;
+}
+
+static char *format_spec(const struct probe_spec *spec, const char *point)
+{
+	struct text text = {0};
+	text_printf(&text, "%s%s%s", spec->event ?: "", spec->event ? "=" : "", point);
+	vector_for_each (argument, &spec->arguments)
+		text_printf(&text, " %s", argument->text);
+	if (spec->condition)
+		text_printf(&text, " if %s", spec->condition);
+	return text_take(&text);
+}
+
+static void name_plan(struct probe_plan *plan, const struct probe_spec *spec,
+		      enum plan_purpose purpose)
+{
+	struct probe_point shown = spec->point;
+	if (shown.kind == POINT_CALL)
+		shown.kind = POINT_ENTRY;
+	plan->label = probe_point_format(&shown);
+	AUTO_FREE char *point = probe_point_format(purpose == PLAN_PATH ? &shown : &spec->point);
+	plan->text = format_spec(spec, point);
+	plan->event = name_event(spec, purpose);
+	vector_for_each (argument, &spec->arguments)
+		vector_push(&plan->arguments, xstrdup(argument->text));
+}
+
 static struct error *create_plan(struct probe_scope *scope, const struct probe_spec *spec,
 				 const probe_site_list *sites, enum plan_purpose purpose,
 				 struct probe_plan **result)
 {
 	TRY(check_given_name(spec->group));
 	TRY(check_given_name(spec->event));
-	if (purpose != PLAN_LASTING && sites->count > PLAN_MAX_SITES)
+	if (purpose == PLAN_LASTING)
+		TRY(check_lasting(spec));
+	else if (sites->count > PLAN_MAX_SITES)
 		return error_create(_("%s has %zu sites, and a probe can have at most %d"),
 				    spec->point.name, sites->count, PLAN_MAX_SITES);
 	struct probe_plan *plan = xcalloc(1, sizeof(*plan));
 	CLEANUP(planner_deinit)
-	struct planner planner = {.scope = scope, .spec = spec, .purpose = purpose, .plan = plan};
-	vector_resize(&planner.outcomes, spec->arguments.count);
+	struct planner planner = {
+		.scope = scope, .spec = spec, .is_lasting = purpose == PLAN_LASTING, .plan = plan};
 	plan->key = probe_key_of_sites(sites);
-	plan->key.is_timed = purpose == PLAN_TIMED;
+	plan->key.is_timed = spec->point.kind == POINT_CALL;
+	plan->key.is_path = purpose == PLAN_PATH;
 	plan->kind = probe_kind_of_object(plan->key.object);
-	plan->label = purpose == PLAN_TIMED ? xstrdup(spec->point.name)
-					    : probe_point_format(&spec->point);
-	plan->event = name_event(spec, purpose);
+	name_plan(plan, spec, purpose);
 	TRY(describe_event(plan, sites->items, purpose));
 	probe_sites_list_doubts(sites, &plan->warnings);
-	vector_for_each (argument, &spec->arguments)
-		vector_push(&plan->arguments, xstrdup(argument->text));
+	if (spec->condition)
+		TRY(condition_parse(spec->condition, &plan->condition));
 
 	vector_for_each (site, sites) {
 		if (!object_identity(site->object)->arch)
 			return error_create(
 				_("%s is for an architecture that tui-top does not know"),
 				object_identity(site->object)->name);
-		TRY(spec->point.kind == POINT_RETURN ? plan_returns(&planner, site)
-						     : plan_plain_site(&planner, site));
+		if (spec->point.kind == POINT_RETURN || spec->point.kind == POINT_CALL)
+			TRY(plan_returns(&planner, site));
+		else
+			plan_plain_site(&planner, site);
 	}
 	TRY(judge_sites(&planner));
-	TRY(judge_arguments(&planner));
+	TRY(planner_read_arguments(&planner));
+	if (plan->condition)
+		TRY(planner_bind_condition(&planner));
 	omissions_warn(&planner.omissions, &plan->value_names, &plan->warnings);
 	*result = TAKE(planner.plan);
 	return NULL;
@@ -389,16 +326,8 @@ struct error *probe_plan_create_lasting(struct probe_scope *scope, const struct 
 	return create_plan(scope, spec, sites, PLAN_LASTING, plan);
 }
 
-struct error *probe_plan_create_timed(struct probe_scope *scope,
-				      const struct probe_function *function,
-				      struct probe_plan **plan)
+struct error *probe_plan_begin_path(struct probe_scope *scope, const struct probe_spec *spec,
+				    const probe_site_list *entries, struct probe_plan **plan)
 {
-	struct probe_argument result = {.kind = ARGUMENT_RETVAL, .text = "$retval"};
-	struct probe_spec spec = {
-		.point = {.name = (char *)function->name, .kind = POINT_RETURN},
-		.arguments = {.items = &result, .count = 1},
-	};
-	AUTO_VECTOR probe_site_list entries = {0};
-	TRY(probe_function_resolve(scope, function, &spec.point, &entries));
-	return create_plan(scope, &spec, &entries, PLAN_TIMED, plan);
+	return create_plan(scope, spec, entries, PLAN_PATH, plan);
 }

@@ -1,10 +1,13 @@
 /*
  * All that is needed to set a temporary probe and to read its hits. Make a plan on the thread that
- * owns the scope; it then depends only on the object store, and may go to any thread.
+ * owns the scope; it then depends only on its objects, which it holds, and may go to any thread.
  */
 #pragma once
 
-#include "probe/timing.h"
+#include "condition/condition.h"
+#include "findings/report.h"
+#include "probe/path_map.h"
+#include "probe/site_role.h"
 #include "tracefs/probe_events.h"
 #include "values/fetch.h"
 
@@ -12,6 +15,7 @@ enum {
 	PLAN_MAX_SITES = 4096,
 	PLAN_MAX_VALUES = 32,
 };
+_Static_assert(PLAN_MAX_VALUES <= 64, "a word has a bit for each");
 
 struct planned_site {
 	struct object *object;
@@ -23,18 +27,11 @@ struct planned_site {
 	fetch_list fetches; /* those of the plan's values that can be read here */
 };
 
-/* Tells whether a line or a row already has its probe. */
-struct probe_key {
-	struct object *object;
-	uint64_t address;
-	uint32_t line;
-	bool is_timed;
-};
-
 struct probe_plan {
 	struct probe_key key;
 	enum probe_kind kind;
-	char *label; /* the point, as `probe` takes it: "vfs_read:20" */
+	char *text;  /* the whole probe, as `probe` takes it */
+	char *label; /* its point, without %call: "vfs_read:20" */
 	char *event; /* a name that the kernel accepts: "vfs_read_L20" */
 	char *group; /* for a lasting probe, if not the usual one */
 	/* If these are set, the kernel has the event already, and the one site stands for it. */
@@ -44,19 +41,23 @@ struct probe_plan {
 	VECTOR(struct planned_site) sites;
 	string_list arguments; /* as typed */
 	string_list value_names;
-	string_list warnings; /* translated: what some of the sites cannot do */
+	uint64_t duration_values;    /* a bit for each that no site records, as it is $duration */
+	struct condition *condition; /* or NULL */
+	struct path_map *path;	     /* NULL unless the key says so */
+	string_list warnings;	     /* translated: what some of the sites cannot do */
 };
 
 static inline struct probe_key probe_key_of_sites(const probe_site_list *sites)
 {
 	const struct probe_site *first = &sites->items[0];
-	return (struct probe_key){first->object, first->address, first->line, false};
+	return (struct probe_key){
+		.object = first->object, .address = first->address, .line = first->line};
 }
 
-static inline bool probe_key_equal(struct probe_key a, struct probe_key b)
+/* What only a condition or a path needs has a # in its name, as no variable does. */
+static inline bool plan_value_is_shown(const struct probe_plan *plan, size_t value)
 {
-	return a.object == b.object && a.address == b.address && a.line == b.line &&
-	       a.is_timed == b.is_timed;
+	return !strchr(plan->value_names.items[value], '#');
 }
 
 /*
@@ -70,12 +71,18 @@ MUST_USE struct error *probe_plan_create_lasting(struct probe_scope *scope,
 						 const struct probe_spec *spec,
 						 const probe_site_list *sites,
 						 struct probe_plan **plan);
-/* Times each out-of-line copy of the function, and records what it returns where it can. */
-MUST_USE struct error *probe_plan_create_timed(struct probe_scope *scope,
-					       const struct probe_function *function,
-					       struct probe_plan **plan);
+/* The same for a POINT_CALL, as the frame that paths/path_plan.h fills with steps. */
+MUST_USE struct error *probe_plan_begin_path(struct probe_scope *scope,
+					     const struct probe_spec *spec,
+					     const probe_site_list *entries,
+					     struct probe_plan **plan);
 void probe_plan_destroy(struct probe_plan *plan);
 
+/* The index among the value names; their count if it is not there. */
+size_t probe_plan_find_value(const struct probe_plan *plan, const char *name);
+/* Moves the fetch to the site, unless the site has it already. */
+MUST_USE struct error *probe_plan_keep_fetch(struct probe_plan *plan, struct planned_site *site,
+					     struct fetch *fetch);
 /* NULL if the site cannot read the value of that name. */
 const struct fetch *planned_site_fetch(const struct planned_site *site, const char *name);
 

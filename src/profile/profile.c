@@ -38,6 +38,7 @@ void profile_destroy(struct profile *profile)
 	if (!profile)
 		return;
 	slices_clear(profile);
+	probe_report_list_deinit(&profile->probe_reports);
 	vector_deinit(&profile->events);
 	vector_deinit(&profile->objects);
 	vector_deinit(&profile->functions);
@@ -338,4 +339,16 @@ void profile_zero(struct profile *profile)
 	stacks_compact(profile);
 	profile->summary = (struct profile_summary){0};
 	profile->first_ns = profile->now_ns;
+}
+
+void profile_keep_probe_reports(struct profile *profile, probe_report_list *reports)
+{
+	probe_report_list_deinit(&profile->probe_reports);
+	profile->probe_reports = *reports;
+	*reports = (probe_report_list){0};
+}
+
+const probe_report_list *profile_probe_reports(const struct profile *profile)
+{
+	return &profile->probe_reports;
 }

@@ -10,6 +10,8 @@
 
 #include "records/waiting.h"
 
+#include "findings/report.h"
+
 typedef uint32_t object_id, function_id, frame_id, stack_id, thread_id, event_id;
 
 /* Past it, rare old stacks fold into their callers. */
@@ -169,6 +171,10 @@ uint64_t profile_event_samples(const struct profile *profile, event_id event);
 bool profile_has_folded(const struct profile *profile);
 /* Of stacks, samples and names together, as the ceiling counts them. */
 size_t profile_bytes(const struct profile *profile);
+/* What its probes found. Takes the reports in place of earlier ones, and leaves the list empty. */
+void profile_keep_probe_reports(struct profile *profile, probe_report_list *reports);
+const probe_report_list *profile_probe_reports(const struct profile *profile);
+
 void profile_set_ceiling(struct profile *profile, size_t bytes);
 void profile_lower_ceiling(struct profile *profile, uint64_t bytes);
 /* From now on samples share one slice of time, so that memory follows stacks and threads alone. */

@@ -98,6 +98,7 @@ struct profile {
 	uint64_t start_unix_ns; /* the date of time 0, or 0 if unknown */
 	char host[HOST_NAME_MAX + 1];
 	struct profile_summary summary;
+	probe_report_list probe_reports;
 
 	size_t ceiling_bytes;
 	size_t swept_name_bytes; /* what the last sweep left */

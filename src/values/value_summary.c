@@ -111,12 +111,3 @@ void value_summary_report(const struct value_summary *summary, const char *name,
 		report->common[i] =
 			(struct value_count){xstrdup(sorted.items[i].text), sorted.items[i].count};
 }
-
-void value_report_deinit(struct value_report *report)
-{
-	free(report->name);
-	free(report->least);
-	free(report->greatest);
-	for (size_t i = 0; i < report->common_count; i++)
-		free(report->common[i].text);
-}

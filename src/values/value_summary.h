@@ -2,17 +2,10 @@
 #pragma once
 
 #include "base/hash.h"
+#include "findings/report.h"
 #include "values/value_text.h"
 
-enum {
-	VALUE_SUMMARY_MAX_DISTINCT = 1024,
-	VALUE_REPORT_MAX_COMMON = 8,
-};
-
-struct value_count {
-	char *text;
-	uint64_t count;
-};
+enum { VALUE_SUMMARY_MAX_DISTINCT = 1024 };
 
 /* A zeroed one is empty. */
 struct value_summary {
@@ -28,14 +21,5 @@ struct value_summary {
 void value_summary_add(struct value_summary *summary, const struct probe_value *value);
 void value_summary_deinit(struct value_summary *summary);
 
-struct value_report {
-	char *name;
-	char *least, *greatest;				    /* NULL unless there were numbers */
-	struct value_count common[VALUE_REPORT_MAX_COMMON]; /* most frequent first */
-	size_t common_count, distinct_count;
-	bool counts_are_lower_bounds; /* there were too many values to remember them all */
-};
-
 void value_summary_report(const struct value_summary *summary, const char *name,
 			  struct value_report *report);
-void value_report_deinit(struct value_report *report);

@@ -11,10 +11,10 @@ from support.workloads import need
 
 # A folder may include only itself and those after it.
 FLOORS = (
-    "ui ui/cli ui/views ui/browser_view ui/app ui/widgets ui/screen "
-    "src/browser src/engine src/pipeline src/probe src/values "
+    "ui ui/cli ui/trace_text ui/views ui/browser_view ui/app ui/widgets ui/screen "
+    "src/browser src/engine src/pipeline src/tracing src/paths src/probe src/condition src/values "
     "src/sites src/lines src/syntax src/disasm "
-    "src/waits src/formats src/snapshot src/profile src/unwind src/machine "
+    "src/waits src/formats src/snapshot src/profile src/findings src/unwind src/machine "
     "src/perf_data src/sampling src/events src/records "
     "src/dwarf src/kernel src/programs src/objects src/elf "
     "src/tracefs src/ebpf src/files src/base arch"

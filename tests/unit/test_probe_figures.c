@@ -1,99 +1,116 @@
 /* Pairing of calls, percentiles, value counts, and the kernel's lists of probes. */
 #include "probe/kernel_syntax.h"
-#include "probe/timing.h"
+#include "tracing/open_calls.h"
+#include "tracing/timing.h"
 #include "unit.h"
 #include "values/value_summary.h"
 
-static uint64_t reach(struct timing *timing, enum site_role role, uint64_t owner, uint64_t position,
-		      uint64_t time_ns)
+struct pairing {
+	struct open_calls calls;
+	uint64_t ended, by_jump, latest_ns, longest_ns;
+};
+
+static void note_end(void *context, const struct open_call *call)
 {
-	uint64_t duration_ns = 0;
-	timing_add(timing, role, (struct call_key){owner, position}, time_ns, &duration_ns);
-	return duration_ns;
+	struct pairing *pairing = context;
+	pairing->ended++;
+	pairing->by_jump += call->latest_role != SITE_RETURN;
+	pairing->latest_ns = call->latest_ns - call->entry_ns;
+	pairing->longest_ns = MAX(pairing->longest_ns, pairing->latest_ns);
 }
 
-static struct timing_report finish(struct timing *timing)
+/* The duration of the call that it ends, or 0. */
+static uint64_t reach(struct pairing *pairing, enum site_role role, uint64_t owner,
+		      uint64_t position, uint64_t time_ns)
 {
-	struct timing_report report;
-	timing_finish(timing);
-	timing_report(timing, &report);
-	timing_destroy(timing);
+	pairing->calls.ended = note_end;
+	pairing->calls.context = pairing;
+	pairing->latest_ns = 0;
+	open_calls_reach(&pairing->calls, role, (struct call_key){owner, position}, time_ns);
+	return pairing->latest_ns;
+}
+
+static struct pairing_report finish(struct pairing *pairing)
+{
+	open_calls_finish(&pairing->calls);
+	struct pairing_report report = open_calls_report(&pairing->calls);
+	open_calls_forget(&pairing->calls);
 	return report;
 }
 
 TEST(recursive_calls_of_two_threads_pair_by_position)
 {
-	struct timing *timing = timing_create();
+	struct pairing pairing = {0};
 	for (uint64_t depth = 1; depth <= 100; depth++) {
-		reach(timing, SITE_ENTRY, 1, depth, depth);
-		reach(timing, SITE_ENTRY, 2, depth, 200 + depth);
+		reach(&pairing, SITE_ENTRY, 1, depth, depth);
+		reach(&pairing, SITE_ENTRY, 2, depth, 200 + depth);
 	}
 	for (uint64_t depth = 100; depth >= 1; depth--) {
-		assert_int_equal(reach(timing, SITE_RETURN, 1, depth, 1000), 1000 - depth);
-		assert_int_equal(reach(timing, SITE_RETURN, 2, depth, 1000), 800 - depth);
+		assert_int_equal(reach(&pairing, SITE_RETURN, 1, depth, 1000), 1000 - depth);
+		assert_int_equal(reach(&pairing, SITE_RETURN, 2, depth, 1000), 800 - depth);
 	}
-	struct timing_report report = finish(timing);
-	assert_int_equal(report.calls, 200);
-	assert_int_equal(report.open_calls, 0);
+	assert_int_equal(finish(&pairing).open_calls, 0);
+	assert_int_equal(pairing.ended, 200);
 }
 
 TEST(a_thrown_call_does_not_lengthen_the_next)
 {
-	struct timing *timing = timing_create();
-	reach(timing, SITE_RETURN, 1, 8, 5);
-	reach(timing, SITE_ENTRY, 1, 8, 10);
-	reach(timing, SITE_ENTRY, 1, 8, 500);
-	assert_int_equal(reach(timing, SITE_RETURN, 1, 8, 507), 7);
-	struct timing_report report = finish(timing);
+	struct pairing pairing = {0};
+	reach(&pairing, SITE_RETURN, 1, 8, 5);
+	reach(&pairing, SITE_LATER_RETURN, 1, 8, 6);
+	reach(&pairing, SITE_ENTRY, 1, 8, 10);
+	reach(&pairing, SITE_ENTRY, 1, 8, 500);
+	assert_int_equal(reach(&pairing, SITE_RETURN, 1, 8, 507), 7);
+	struct pairing_report report = finish(&pairing);
 	assert_int_equal(report.abandoned, 1);
 	assert_int_equal(report.unpaired_exits, 1);
 }
 
 TEST(an_uncertain_jump_counts_only_if_no_exit_follows)
 {
-	struct timing *timing = timing_create();
-	reach(timing, SITE_ENTRY, 1, 8, 0);
-	reach(timing, SITE_POSSIBLE_TAIL_JUMP, 1, 8, 3);
-	assert_int_equal(reach(timing, SITE_RETURN, 1, 8, 9), 9);
-	reach(timing, SITE_ENTRY, 1, 8, 100);
-	reach(timing, SITE_POSSIBLE_TAIL_JUMP, 1, 8, 120);
-	struct timing_report report = finish(timing);
-	assert_int_equal(report.calls, 2);
-	assert_int_equal(report.tail_calls, 1);
-	assert_int_equal(report.max_ns, 20);
+	struct pairing pairing = {0};
+	reach(&pairing, SITE_ENTRY, 1, 8, 0);
+	reach(&pairing, SITE_POSSIBLE_TAIL_JUMP, 1, 8, 3);
+	assert_int_equal(reach(&pairing, SITE_RETURN, 1, 8, 9), 9);
+	reach(&pairing, SITE_ENTRY, 1, 8, 100);
+	reach(&pairing, SITE_POSSIBLE_TAIL_JUMP, 1, 8, 120);
+	finish(&pairing);
+	assert_int_equal(pairing.ended, 2);
+	assert_int_equal(pairing.by_jump, 1);
+	assert_int_equal(pairing.longest_ns, 20);
 }
 
 TEST(a_jump_back_to_the_entry_is_the_same_call)
 {
-	struct timing *timing = timing_create();
-	reach(timing, SITE_ENTRY, 1, 8, 0);
-	reach(timing, SITE_RESTART, 1, 8, 3);
-	reach(timing, SITE_ENTRY, 1, 8, 4);
-	assert_int_equal(reach(timing, SITE_RETURN, 1, 8, 9), 9);
-	assert_int_equal(finish(timing).abandoned, 0);
+	struct pairing pairing = {0};
+	reach(&pairing, SITE_ENTRY, 1, 8, 0);
+	reach(&pairing, SITE_RESTART, 1, 8, 3);
+	reach(&pairing, SITE_ENTRY, 1, 8, 4);
+	assert_int_equal(reach(&pairing, SITE_RETURN, 1, 8, 9), 9);
+	assert_int_equal(finish(&pairing).abandoned, 0);
 }
 
 TEST(open_calls_are_bounded)
 {
-	struct timing *timing = timing_create();
-	for (uint64_t i = 0; i < 3 * TIMING_MAX_OPEN_CALLS; i++)
-		reach(timing, SITE_ENTRY, 1, i, i);
-	struct timing_report report = finish(timing);
-	assert_true(report.open_calls <= TIMING_MAX_OPEN_CALLS);
-	assert_int_equal(report.open_calls + report.abandoned, 3 * TIMING_MAX_OPEN_CALLS);
+	struct pairing pairing = {0};
+	for (uint64_t i = 0; i < 3 * MAX_OPEN_CALLS; i++)
+		reach(&pairing, SITE_ENTRY, 1, i, i);
+	struct pairing_report report = finish(&pairing);
+	assert_true(report.open_calls <= MAX_OPEN_CALLS);
+	assert_int_equal(report.open_calls + report.abandoned, 3 * MAX_OPEN_CALLS);
 }
 
 TEST(percentiles_are_within_a_step)
 {
-	struct timing *timing = timing_create();
-	for (uint64_t us = 1; us <= 1000; us++) {
-		reach(timing, SITE_ENTRY, 1, 8, 0);
-		reach(timing, SITE_RETURN, 1, 8, 1000 * us);
-	}
-	struct timing_report report = finish(timing);
+	struct timing timing = {0};
+	for (uint64_t us = 1; us <= 1000; us++)
+		timing_add(&timing, 1000 * us);
+	struct timing_report report;
+	timing_report(&timing, &report);
 	assert_in_range(report.p50_ns, 500000 - 8000, 500000 + 8000);
 	assert_in_range(report.p99_ns, 990000 - 15840, 990000 + 15840);
 	assert_int_equal(report.max_ns, 1000000);
+	assert_int_equal(report.total_ns, 500500000);
 	assert_int_equal(report.octaves[10], 1);
 }
 

@@ -33,8 +33,8 @@ static void act_on_profile(struct app *app, enum action action, const struct sel
 	switch (action) {
 	case ACTION_PROBE:
 	case ACTION_TIME:
-		probe_panel_toggle_row(probe_panel_of(app), selection->function,
-				       action == ACTION_TIME);
+		probe_panel_request_row(probe_panel_of(app), selection->function,
+					action == ACTION_TIME ? REQUEST_CALL : REQUEST_ENTRY, NULL);
 		break;
 	case ACTION_SAVE:
 		save_ask(app);

@@ -1,8 +1,10 @@
 /* Stands between the views and the probe session: asks, plans in the background, and tells. */
 #include "app/probe_panel.h"
 
+#include "app/app_state.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "paths/path_plan.h"
 #include "probe/kernel_syntax.h"
 #include "widgets/figures.h"
 
@@ -11,10 +13,11 @@ struct probe_panel {
 	struct probe_session *session; /* from the first probe on */
 	probe_report_list reports;
 
-	/* For probes on a function's row. The scope belongs to the worker. */
+	bool has_saved_reports;
+
+	/* For requests. */
 	int bell;
 	struct worker *worker;
-	struct probe_scope *scope;
 };
 
 static void refresh(void *context)
@@ -55,15 +58,29 @@ static void destroy_panel(void *state)
 		object_store_abandon(app_store(panel->app));
 		return;
 	}
-	probe_scope_destroy_at_exit(&panel->scope);
 	close(panel->bell);
 	free(panel);
+}
+
+static void copy_saved_reports(struct profile *profile, void *context)
+{
+	struct probe_panel *panel = context;
+	vector_for_each (report, profile_probe_reports(profile))
+		vector_push(&panel->reports, probe_report_copy(report));
 }
 
 struct probe_panel *probe_panel_of(struct app *app)
 {
 	static const struct app_service service = {create_panel, destroy_panel};
-	return app_service(app, &service);
+	struct probe_panel *panel = app_service(app, &service);
+	struct engine *engine = app_engine(app);
+	/* Once a file is read and its first snapshot is made, the engine is idle. */
+	if (!panel->has_saved_reports && engine && engine_options(engine)->input_path &&
+	    app->feed.status.phase == ENGINE_ENDED && app_snapshot(app)) {
+		panel->has_saved_reports = true;
+		engine_with_profile(engine, copy_saved_reports, panel);
+	}
+	return panel;
 }
 
 static struct error *check_target(struct engine *engine)
@@ -89,15 +106,23 @@ bool probe_panel_check(struct probe_panel *panel, struct object *object)
 	return !err;
 }
 
+static void follow_terminal(void *session, bool is_lent)
+{
+	probe_session_suspend(session, is_lent);
+}
+
 static void start_probe(struct probe_panel *panel, struct probe_plan *plan)
 {
 	if (!panel->session) {
 		panel->session = probe_session_create(app_engine(panel->app));
 		app_watch_fd(panel->app, probe_session_fd(panel->session), refresh, panel);
+		terminal_on_suspension(app_terminal(panel->app), follow_terminal, panel->session);
 	}
 	struct key_name key = action_key_name(ACTION_VIEW_PROBES);
-	if (plan->warnings.count && !plan->key.is_timed)
+	if (plan->warnings.count && (!plan->key.is_timed || plan->key.is_path))
 		app_say(panel->app, "%s: %s", plan->label, plan->warnings.items[0]);
+	else if (plan->key.is_path)
+		app_say(panel->app, _("Following the calls of %s."), plan->label);
 	else if (plan->key.is_timed)
 		app_say(panel->app, _("Timing %s. Press %s for the histogram."), plan->label,
 			key.text);
@@ -125,7 +150,7 @@ void probe_panel_set(struct probe_panel *panel, struct probe_plan *plan)
 {
 	if (!probe_panel_check(panel, plan->key.object)) {
 		probe_plan_destroy(plan);
-	} else if (plan->sites.count <= PROBE_SITES_WITHOUT_ASKING) {
+	} else if (plan->sites.count <= PROBE_SITES_WITHOUT_ASKING || plan->key.is_path) {
 		start_probe(panel, plan);
 	} else {
 		AUTO_FREE char *question = xasprintf(
@@ -140,89 +165,124 @@ void probe_panel_set(struct probe_panel *panel, struct probe_plan *plan)
 void probe_panel_remove(struct probe_panel *panel, struct probe_key key)
 {
 	const struct probe_report *report = probe_panel_find(panel, key);
-	if (!report)
+	if (!report || !panel->session)
 		return;
 	app_say(panel->app, _("Removed the probe on %s."), report->label);
 	probe_session_remove(panel->session, key);
 	refresh(panel);
 }
 
-struct function_job {
+struct request_job {
 	struct job job;
 	struct probe_panel *panel;
-	struct object *object;
-	uint64_t address;
-	char *inlined_name;
-	bool is_timed;
+	struct probe_request request; /* it holds the object, and owns the strings */
+	probe_follower *follower;
+	struct probe_key replaced; /* only to be compared */
 	struct probe_plan *plan;
 	struct error *failure;
 };
 
-static struct error *plan_function(struct function_job *request, struct probe_scope *scope)
+static void run_request(struct job *job)
 {
-	const struct probe_function *function;
-	TRY(probe_scope_function_at(scope, request->object, request->address, request->inlined_name,
-				    &function));
-	if (request->is_timed)
-		return probe_plan_create_timed(scope, function, &request->plan);
-	struct probe_spec spec = {.point = {.name = (char *)function->name, .kind = POINT_ENTRY}};
-	AUTO_VECTOR probe_site_list sites = {0};
-	TRY(probe_function_resolve(scope, function, &spec.point, &sites));
-	return probe_plan_create(scope, &spec, &sites, &request->plan);
+	struct request_job *planning = (struct request_job *)job;
+	planning->failure = probe_request_plan(&planning->request, &planning->plan);
 }
 
-static void run_function_job(struct job *job)
+static void take_plan(struct request_job *planning)
 {
-	struct function_job *request = (struct function_job *)job;
-	struct probe_panel *panel = request->panel;
-	if (!panel->scope)
-		panel->scope = probe_scope_of_objects(NULL, 0, NULL);
-	request->failure = plan_function(request, panel->scope);
+	struct probe_panel *panel = planning->panel;
+	struct probe_key key = planning->plan->key;
+	bool is_set = probe_panel_find(panel, key) && !planning->request.tail;
+	if (planning->replaced.object)
+		probe_panel_remove(panel, planning->replaced);
+	if (!is_set)
+		probe_panel_set(panel, TAKE(planning->plan));
+	else if (!planning->follower)
+		probe_panel_remove(panel, key);
+	if (planning->follower && probe_panel_find(panel, key))
+		planning->follower(panel->app, key);
 }
 
-static void finish_function_job(struct job *job, bool abandoned)
+static void finish_request(struct job *job, bool abandoned)
 {
-	AUTO_FREE struct function_job *request = (struct function_job *)job;
-	AUTO_ERROR struct error *failure = request->failure;
-	CLEANUP(probe_plan_destroy_at_exit) struct probe_plan *plan = request->plan;
-	free(request->inlined_name);
-	if (abandoned)
+	AUTO_FREE struct request_job *planning = (struct request_job *)job;
+	if (!abandoned && planning->failure)
+		app_show_error(planning->panel->app, TAKE(planning->failure));
+	else if (!abandoned)
+		take_plan(planning);
+	error_destroy(planning->failure);
+	probe_plan_destroy(planning->plan);
+	object_release(planning->request.object, HOLD_TABLES);
+	free((char *)planning->request.name);
+	free((char *)planning->request.tail);
+}
+
+static void submit_request(struct request_job planning)
+{
+	struct probe_panel *panel = planning.panel;
+	if (!probe_panel_check(panel, planning.request.object))
 		return;
-	if (failure)
-		app_show_error(request->panel->app, TAKE(failure));
-	else if (probe_panel_find(request->panel, plan->key))
-		probe_panel_remove(request->panel, plan->key);
-	else
-		probe_panel_set(request->panel, TAKE(plan));
-}
-
-void probe_panel_toggle_function(struct probe_panel *panel, struct object *object, uint64_t address,
-				 const char *inlined_name, bool is_timed)
-{
-	if (!probe_panel_check(panel, object))
-		return;
-	struct function_job request = {
-		.job = {.run = run_function_job, .finish = finish_function_job},
-		.panel = panel,
-		.object = object,
-		.address = address,
-		.inlined_name = xstrdup_or_null(inlined_name),
-		.is_timed = is_timed,
-	};
+	planning.job = (struct job){.run = run_request, .finish = finish_request};
+	object_hold(planning.request.object, HOLD_TABLES);
+	planning.request.name = xstrdup_or_null(planning.request.name);
+	planning.request.tail = xstrdup_or_null(planning.request.tail);
 	app_say(panel->app, _("Looking for the function's sites."));
-	worker_submit(panel->worker, xmemdup(&request, sizeof(request)));
+	worker_submit(panel->worker, xmemdup(&planning, sizeof(planning)));
 }
 
-void probe_panel_toggle_row(struct probe_panel *panel, const struct snapshot_function *function,
-			    bool is_timed)
+void probe_panel_request(struct probe_panel *panel, struct probe_request request,
+			 probe_follower *follower)
 {
-	if (!function || function->is_marker)
+	submit_request(
+		(struct request_job){.panel = panel, .request = request, .follower = follower});
+}
+
+void probe_panel_request_row(struct probe_panel *panel, const struct snapshot_function *function,
+			     enum probe_request_kind kind, probe_follower *follower)
+{
+	if (!function || function->is_marker) {
 		app_say(panel->app, _("Select a function first."));
-	else
-		probe_panel_toggle_function(
-			panel, function->object->handle, function->address ?: function->start,
-			function->is_inlined ? function->linkage_name ?: function->name : NULL,
-			is_timed);
+		return;
+	}
+	struct probe_request request = {
+		.kind = kind,
+		.object = function->object->handle,
+		.address = function->address ?: function->start,
+		.name = function->is_inlined ? function->linkage_name ?: function->name : NULL,
+		.depth = PATH_DEFAULT_DEPTH,
+	};
+	probe_panel_request(panel, request, follower);
+}
+
+struct edited_probe {
+	struct probe_panel *panel;
+	struct probe_key key;
+};
+
+static void take_tail(void *context, const char *text)
+{
+	AUTO_FREE struct edited_probe *edited = context;
+	const struct probe_report *report =
+		text ? probe_panel_find(edited->panel, edited->key) : NULL;
+	if (!report)
+		return;
+	struct request_job planning = {.panel = edited->panel,
+				       .request = probe_request_like(report),
+				       .replaced = report->key};
+	planning.request.tail = text;
+	submit_request(planning);
+}
+
+void probe_panel_edit(struct probe_panel *panel, const struct probe_report *report)
+{
+	if (!probe_panel_check(panel, report->key.object))
+		return;
+	AUTO_FREE char *tail = probe_report_tail(report);
+	struct edited_probe edited = {panel, report->key};
+	app_ask(panel->app, &(struct question){.label = _("Values, and if CONDITION: "),
+					       .initial = tail,
+					       .answered = take_tail,
+					       .context = xmemdup(&edited, sizeof(edited))});
 }
 
 const probe_report_list *probe_panel_reports(const struct probe_panel *panel)
@@ -241,14 +301,17 @@ const struct probe_report *probe_panel_find(const struct probe_panel *panel, str
 void pen_probe_rate(struct pen *pen, const struct probe_report *report)
 {
 	uint64_t rate = report->tally.hits_per_second;
-	if (report->state == PROBE_ON)
+	if (report->state == PROBE_ON && report->coverage.rested_ns)
+		pen_printf(pen, STYLE_WARNING, _("%s/s sampled"), figure_count(rate).text);
+	else if (report->state == PROBE_ON)
 		pen_printf(pen, STYLE_GOOD, PLURAL("%s hit/s", "%s hits/s", rate),
 			   figure_count(rate).text);
-	else if (report->state == PROBE_SETTING)
-		pen_write(pen, STYLE_FAINT, _("setting"));
+	else if (report->state == PROBE_SETTING || report->state == PROBE_SAVED)
+		pen_write(pen, STYLE_FAINT,
+			  report->state == PROBE_SAVED ? _("saved") : _("setting"));
 	else
 		pen_write(pen, STYLE_ERROR,
-			  report->state == PROBE_TOO_FAST ? _("off: too fast") : _("failed"));
+			  report->state == PROBE_GONE ? _("code is gone") : _("failed"));
 }
 
 void append_common_values(struct text *text, const struct value_report *value)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/view.h"
+#include "browser/probe_request.h"
 #include "engine/probe_session.h"
 
 enum { PROBE_SITES_WITHOUT_ASKING = 20 };
@@ -16,15 +17,23 @@ bool probe_panel_check(struct probe_panel *panel, struct object *object);
 /* Takes the plan, in place of any with the same key. It asks first if there are many sites. */
 void probe_panel_set(struct probe_panel *panel, struct probe_plan *plan);
 void probe_panel_remove(struct probe_panel *panel, struct probe_key key);
-/* Sets or removes the probe on a function's entry, or the one that times it. */
-void probe_panel_toggle_function(struct probe_panel *panel, struct object *object, uint64_t address,
-				 const char *inlined_name, bool is_timed);
+/* Is told of the probe once it has been asked for. */
+typedef void probe_follower(struct app *app, struct probe_key key);
 
+/*
+ * Plans the probe in the background, and sets it. If it is set already and the request has no tail,
+ * it is removed instead, unless there is a follower.
+ */
+void probe_panel_request(struct probe_panel *panel, struct probe_request request,
+			 probe_follower *follower);
 /* The same for a row of the profile, whose function may be NULL. */
-void probe_panel_toggle_row(struct probe_panel *panel, const struct snapshot_function *function,
-			    bool is_timed);
+void probe_panel_request_row(struct probe_panel *panel, const struct snapshot_function *function,
+			     enum probe_request_kind kind, probe_follower *follower);
+/* Asks for new arguments and a new condition, and sets the probe afresh with them. */
+void probe_panel_edit(struct probe_panel *panel, const struct probe_report *report);
 
-/* Both are valid until the present callback returns, or a probe is set or removed. */
+/* Those of a saved profile too. Both are valid until the present callback returns, or a probe is
+ * set or removed. */
 const probe_report_list *probe_panel_reports(const struct probe_panel *panel);
 /* NULL if there is no such probe. */
 const struct probe_report *probe_panel_find(const struct probe_panel *panel, struct probe_key key);

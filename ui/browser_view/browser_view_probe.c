@@ -1,6 +1,7 @@
 /* Sets and removes probes from the line browser, and says how they are doing. */
 #include "base/memory.h"
 #include "browser_view/browser_view_state.h"
+#include "paths/path_plan.h"
 #include "widgets/figures.h"
 
 const struct probe_report *browser_view_line_probe(struct app *app, const struct source_line *line)
@@ -134,15 +135,21 @@ static void request_command(struct browser_view *view)
 		pids && pids->count == 1 ? pids->items[0] : 0);
 }
 
-static void toggle_function(struct browser_view *view, bool is_timed)
+static void request_function(struct browser_view *view, enum probe_request_kind kind,
+			     probe_follower *follower)
 {
 	struct app *app = view->view.app;
 	const struct browser_page *page = view->page;
 	if (page->function && page->symbols.count)
-		probe_panel_toggle_function(probe_panel_of(app), page->object,
-					    page->symbols.items[0].start, NULL, is_timed);
-	else if (is_timed)
-		app_say(app, _("Only a function with out-of-line code at hand can be timed."));
+		probe_panel_request(probe_panel_of(app),
+				    (struct probe_request){.kind = kind,
+							   .object = page->object,
+							   .address = page->symbols.items[0].start,
+							   .depth = PATH_DEFAULT_DEPTH},
+				    follower);
+	else if (kind != REQUEST_ENTRY)
+		app_say(app,
+			_("Only a function with out-of-line code at hand has calls to follow."));
 	else
 		browser_view_require_mark(view);
 }
@@ -152,7 +159,7 @@ static void toggle_line(struct browser_view *view)
 	struct app *app = view->view.app;
 	const struct source_line *line = browser_view_marked_line(view);
 	if (view->page->lines_problem)
-		toggle_function(view, false);
+		request_function(view, REQUEST_ENTRY, NULL);
 	else if (line && browser_view_line_probe(app, line))
 		probe_panel_remove(probe_panel_of(app), probe_key_of_sites(&line->listed->sites));
 	else if (browser_view_require_mark(view))
@@ -164,7 +171,7 @@ bool browser_view_probe_act(struct browser_view *view, enum action action)
 	if (action == ACTION_PROBE_LINE) {
 		toggle_line(view);
 	} else if (action == ACTION_TIME_SHOWN) {
-		toggle_function(view, true);
+		request_function(view, REQUEST_CALL, NULL);
 	} else if (action == ACTION_PROBE_TYPED) {
 		if (browser_view_require_mark(view))
 			ask_arguments(view);

@@ -14,27 +14,32 @@ enum { PROGRESS_LOG_SECONDS = 5 };
 /* There is one stderr and one set of signal handlers, so their state is the process's too. */
 static bool progress_on_terminal;
 static uint64_t progress_logged_ns;
-static int interrupt_bell = -1;
+static int interrupt_bell = -1, suspension_bell = -1;
 static volatile sig_atomic_t terminated;
 
-static void console_print_lines(const char *prefix, const char *lines)
+static void append_lines(struct text *text, const char *prefix, const char *lines)
 {
-	AUTO_TEXT struct text shown = {0};
-	text_append(&shown, prefix);
+	text_append(text, prefix);
 	AUTO_FREE char *copy = xstrdup(lines);
 	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
-		text_append_printable(&shown, line);
-		text_append(&shown, "\n");
+		text_append_printable(text, line);
+		text_append(text, "\n");
 	}
-	fputs(text_string(&shown), stderr);
+}
+
+void console_format_error(const struct error *err, struct text *text)
+{
+	append_lines(text, "tui-top: ", err->message);
+	if (err->remedy)
+		append_lines(text, "", err->remedy);
 }
 
 void console_print_error(const struct error *err)
 {
+	AUTO_TEXT struct text text = {0};
+	console_format_error(err, &text);
 	console_clear_progress();
-	console_print_lines("tui-top: ", err->message);
-	if (err->remedy)
-		console_print_lines("", err->remedy);
+	fputs(text_string(&text), stderr);
 }
 
 void console_print_result(const char *format, ...)
@@ -68,7 +73,7 @@ void console_show_progress(const char *format, ...)
 		progress_on_terminal = true;
 	} else if (!progress_logged_ns ||
 		   now_ns - progress_logged_ns >= PROGRESS_LOG_SECONDS * NS_PER_SECOND) {
-		console_print_lines("tui-top: ", line);
+		console_print_error(&(struct error){.message = line});
 		progress_logged_ns = now_ns;
 	}
 }
@@ -129,4 +134,41 @@ void console_end_on_every_signal(void)
 bool console_was_terminated(void)
 {
 	return terminated;
+}
+
+static const int stop_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU};
+
+static void console_on_stop(UNUSED int signal_number)
+{
+	bell_ring(suspension_bell);
+}
+
+/* One that the parent chose to ignore stays so. */
+static void handle_stop_signals(sighandler_t handler)
+{
+	struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART}, earlier;
+	for (size_t i = 0; i < ARRAY_COUNT(stop_signals); i++)
+		if (sigaction(stop_signals[i], NULL, &earlier) == 0 &&
+		    earlier.sa_handler != SIG_IGN)
+			sigaction(stop_signals[i], &action, NULL);
+}
+
+int console_suspension_bell(void)
+{
+	if (suspension_bell < 0)
+		suspension_bell = bell_create();
+	handle_stop_signals(console_on_stop);
+	return suspension_bell;
+}
+
+void console_suspend(void)
+{
+	console_allow_suspension();
+	raise(SIGTSTP);
+	console_suspension_bell();
+}
+
+void console_allow_suspension(void)
+{
+	handle_stop_signals(SIG_DFL);
 }

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "base/notes.h"
+#include "base/text.h"
 #include "objects/object_store.h"
 
 /* Prints "tui-top: message", then the remedy, with control bytes shown as text. */
 void console_print_error(const struct error *err);
+/* Appends the same. */
+void console_format_error(const struct error *err, struct text *text);
 /* Prints a line on stdout. Its names may come from files, so control bytes are shown as text. */
 PRINTF_LIKE(1) void console_print_result(const char *format, ...);
 /* Prints the notes from *printed on, and advances it. */
@@ -24,3 +27,10 @@ int console_interrupt_bell(void);
 void console_end_on_every_signal(void);
 /* Was the bell rung by SIGTERM or SIGHUP, after which nobody is there to wait? */
 bool console_was_terminated(void);
+
+/* From now on Ctrl-Z and its kin only ring this bell. The caller then calls console_suspend. */
+int console_suspension_bell(void);
+/* Stops the process until it is continued. */
+void console_suspend(void);
+/* They stop the process at once again. */
+void console_allow_suspension(void);

@@ -1,6 +1,7 @@
 /* Every command and flag. */
 #include "cli/file_options.h"
 #include "cli/option_values.h"
+#include "paths/path_plan.h"
 
 #define FIELD(member) offsetof(struct options, member)
 
@@ -36,6 +37,16 @@ const char *const option_group_names[GROUP_COUNT] = {
 	[GROUP_FILES] = N_("Finding files"), [GROUP_OUTPUT] = N_("Input and output"),
 	[GROUP_GENERAL] = N_("General"),
 };
+
+static struct error *parse_depth(struct options *options, UNUSED void *field, const char *value)
+{
+	uint64_t depth;
+	if (!string_to_u64(value, 10, &depth) || depth > PATH_MAX_DEPTH)
+		return error_usage(_("it must be a whole number from 0 to %d"), PATH_MAX_DEPTH);
+	options->probe.depth = (uint32_t)depth;
+	options->probe.is_depth_given = true;
+	return NULL;
+}
 
 const struct option_spec option_specs[] = {
 	{'a', "all-cpus", NULL, GROUP_TARGET, LIVE, parse_flag, FIELD(engine.target.whole_box),
@@ -132,6 +143,16 @@ const struct option_spec option_specs[] = {
 	 N_("print a probe in the kernel's syntax")},
 	{0, "trace", "PROBE", GROUP_PROBE, PROBE, parse_repeated, FIELD(probe.traces),
 	 N_("set a probe, print each hit, and remove it")},
+	{0, "path", "FUNC", GROUP_PROBE, PROBE, parse_repeated, FIELD(probe.paths),
+	 N_("print the lines that each call ran; takes 'FUNC if CONDITION' too")},
+	{0, "depth", "N", GROUP_PROBE, PROBE, parse_depth, 0,
+	 N_("levels of callees that --path follows (default 2)")},
+	{0, "summary", NULL, GROUP_PROBE, PROBE, parse_flag, FIELD(probe.summary),
+	 N_("print totals, values and the slowest calls at the end, not each hit")},
+	{'g', "graph", NULL, GROUP_PROBE, PROBE, parse_flag, FIELD(display.show_call_graph),
+	 N_("print the stack under each hit")},
+	{0, "max-rate", "HITS", GROUP_PROBE, PROBE, parse_wide_count, FIELD(probe.max_rate),
+	 N_("past so many hits a second, arm a probe for only a part of each second")},
 	{'a', "add", "PROBE", GROUP_PROBE, PROBE, parse_repeated, FIELD(probe.additions),
 	 N_("add a probe, and leave it there")},
 	{'d', "del", "GLOB", GROUP_PROBE, PROBE, parse_repeated, FIELD(probe.deletions),

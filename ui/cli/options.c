@@ -188,6 +188,7 @@ void options_deinit(struct options *options)
 		&options->probe.additions,
 		&options->probe.deletions,
 		&options->probe.traces,
+		&options->probe.paths,
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(lists); i++)
 		string_list_deinit(lists[i]);

@@ -25,8 +25,12 @@ struct probe_options {
 	string_list additions;	 /* -a */
 	string_list deletions;	 /* -d */
 	string_list traces;	 /* --trace */
-	bool list;		 /* -l */
-	bool dry_run;		 /* -n */
+	string_list paths;	 /* --path */
+	uint32_t depth;
+	uint64_t max_rate;
+	bool is_depth_given, summary;
+	bool list;    /* -l */
+	bool dry_run; /* -n */
 };
 
 struct options {

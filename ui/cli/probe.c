@@ -11,6 +11,7 @@
 #include "cli/probe_manage.h"
 #include "cli/probe_show.h"
 #include "cli/probe_trace.h"
+#include "condition/condition.h"
 #include "views/routes.h"
 
 struct probe_run {
@@ -38,26 +39,44 @@ static void probe_run_deinit(struct probe_run *run)
 	free(run->command_program);
 }
 
+static bool is_tracing(const struct probe_options *probe)
+{
+	return probe->traces.count || probe->paths.count;
+}
+
+static struct error *check_trace_flags(const struct options *options)
+{
+	const struct probe_options *probe = &options->probe;
+	const char *flag = options->engine.duration_ns	      ? "--duration"
+			   : probe->summary		      ? "--summary"
+			   : probe->max_rate		      ? "--max-rate"
+			   : options->display.show_call_graph ? "-g"
+							      : NULL;
+	if (flag && !is_tracing(probe))
+		return error_usage(_("%s goes only with --trace or --path"), flag);
+	if (probe->is_depth_given && !probe->paths.count)
+		return error_usage(_("--depth goes only with --path"));
+	return NULL;
+}
+
 static struct error *check_choices(const struct options *options)
 {
 	const struct probe_options *probe = &options->probe;
 	int actions = !!probe->line_range + !!probe->var_points.count + probe->list_functions +
-		      !!probe->definitions.count + !!probe->traces.count + probe->list +
+		      !!probe->definitions.count + is_tracing(probe) + probe->list +
 		      (probe->additions.count || probe->deletions.count);
 	if (actions == 0)
-		return error_usage(
-			_("probe needs one of -L, -V, -F, -D, --trace, --add, --del and --list"));
+		return error_usage(_(
+			"probe needs one of -L, -V, -F, -D, --trace, --path, --add, --del and --list"));
 	if (actions > 1)
 		return error_usage(_(
 			"of -L, -V, -F, -D, --trace, --add, --del and --list, only --add and --del go together"));
 	if (probe->program && (probe->module || options->engine.search.vmlinux))
 		return error_usage(_("-x names a program, so it cannot go with -m or -k"));
-	if (options->engine.command && !probe->traces.count)
+	if (options->engine.command && !is_tracing(probe))
 		return error_usage(_("only --trace runs a command, so \"%s\" is not understood"),
 				   options->engine.command[0]);
-	if (options->engine.duration_ns && !probe->traces.count)
-		return error_usage(_("--duration goes only with --trace"));
-	return NULL;
+	return check_trace_flags(options);
 }
 
 /* Mistakes of syntax are told before any file is read. */
@@ -70,11 +89,15 @@ static struct error *check_syntax(struct probe_run *run)
 		CLEANUP(probe_point_deinit) struct probe_point point = {0};
 		TRY(probe_point_parse(*text, &point));
 	}
-	const string_list *lists[] = {&probe->definitions, &probe->additions, &probe->traces};
+	const string_list *lists[] = {&probe->definitions, &probe->additions, &probe->traces,
+				      &probe->paths};
 	for (size_t i = 0; i < ARRAY_COUNT(lists); i++) {
 		vector_for_each (text, lists[i]) {
 			CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
+			CLEANUP(condition_destroy_at_exit) struct condition *condition = NULL;
 			TRY(probe_spec_parse(*text, &spec));
+			if (spec.condition)
+				TRY(condition_parse(spec.condition, &condition));
 		}
 	}
 	return NULL;
@@ -156,7 +179,7 @@ static struct error *run_in_scope(struct probe_run *run, int *exit_status)
 		return probe_show_definitions(run->scope, &probe->definitions, run->notes);
 	if (probe->additions.count)
 		return probe_add(run->options, run->scope, run->notes);
-	if (probe->traces.count)
+	if (is_tracing(probe))
 		return probe_trace(run->options, run->scope, run->command, run->notes,
 				   &run->notes_printed, exit_status);
 	vector_for_each (text, &probe->var_points)

@@ -1,8 +1,7 @@
-/* Sets temporary probes, prints a line for each hit, and removes them. */
+/* Sets temporary probes, prints their hits or a summary of them, and removes them. */
 #include "cli/probe_trace.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 
@@ -10,178 +9,355 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "cli/console.h"
-#include "probe/kernel_syntax.h"
-#include "probe/tracer.h"
+#include "paths/path_plan.h"
+#include "probe/plan_text.h"
+#include "trace_text/hit_printer.h"
+#include "trace_text/hit_text.h"
+#include "trace_text/stack_names.h"
+#include "tracing/tally.h"
 
-enum { FLUSH_MS = 50, HITS_BETWEEN_CHECKS = 4096 };
+/* Once the run is told to end, how long its reader may pause, and how long it has in all. */
+#define READER_PAUSE_NS NS_PER_SECOND
+#define READER_GRACE_NS (3 * NS_PER_SECOND)
+
+struct running_probe {
+	struct probe_plan *plan;
+	struct traced_probe *traced; /* NULL once another build's has taken its place */
+	struct tally *tally;	     /* NULL unless it is summed up */
+	struct coverage_report coverage;
+	bool is_stopped;
+};
 
 struct trace {
-	VECTOR(struct probe_plan *) plans;
-	struct object_store *store;
-	bool may_try_kernel;
-	struct probe_scope *kernel;
-	struct tracer *tracer;
+	const struct options *options;
 	struct command *command;
 	struct notes *notes;
 	size_t *notes_printed;
-	uint64_t start_ns, hits;
-	struct text line;
-	int output_errnum;
+	VECTOR(struct running_probe *) probes;
+	struct tracer *tracer;
+	struct stack_names *stack_names;
+	/* Nothing is written from this thread while a probe is set: a write may never return. */
+	struct line_writer *output, *messages;
+	struct hit_printer printer;
+	uint64_t hits, deadline_ns;
 };
 
 static void trace_deinit(struct trace *trace)
 {
 	tracer_destroy(trace->tracer);
-	vector_for_each (plan, &trace->plans)
-		probe_plan_destroy(*plan);
-	vector_deinit(&trace->plans);
-	probe_scope_destroy_at_exit(&trace->kernel);
-	text_deinit(&trace->line);
+	stack_names_destroy(trace->stack_names);
+	hit_printer_deinit(&trace->printer);
+	line_writer_destroy(trace->output);
+	line_writer_destroy(trace->messages);
+	vector_for_each (probe, &trace->probes) {
+		tally_destroy((*probe)->tally);
+		probe_plan_destroy((*probe)->plan);
+		free(*probe);
+	}
+	vector_deinit(&trace->probes);
 }
 
-/* -p and a command say whose hits count. What their code lacks may still be the kernel's. */
-static bool resolve_in_kernel(struct trace *trace, struct probe_scope *scope,
-			      const struct probe_point *point, probe_site_list *sites)
+static void say(struct trace *trace, const struct error *message)
 {
-	if (!trace->may_try_kernel)
-		return false;
-	AUTO_VECTOR probe_function_list namesakes = {0};
-	AUTO_ERROR struct error *absent =
-		probe_scope_find_functions(scope, point->name, point->file, &namesakes);
-	AUTO_ERROR struct error *err = probe_events_check(PROBE_KERNEL);
-	if (!absent || err)
-		return false;
-	if (!trace->kernel)
-		err = probe_scope_open(trace->store, &(struct probe_scope_options){0}, trace->notes,
-				       &trace->kernel);
-	err = err ?: probe_scope_resolve(trace->kernel, point, sites);
-	return !err;
+	AUTO_TEXT struct text lines = {0};
+	console_format_error(message, &lines);
+	line_writer_add(trace->messages, &lines, 0);
+	line_writer_flush(trace->messages);
 }
 
-static struct error *plan_probe(struct trace *trace, struct probe_scope *scope, const char *text)
+static void say_once(struct trace *trace, struct error *message)
 {
-	CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
-	AUTO_VECTOR probe_site_list sites = {0};
-	struct probe_plan *plan;
-	TRY(probe_spec_parse(text, &spec));
-	AUTO_FREE char *point = probe_point_format(&spec.point);
-	AUTO_ERROR struct error *err = probe_scope_resolve(scope, &spec.point, &sites);
-	if (err && !resolve_in_kernel(trace, scope, &spec.point, &sites))
-		return error_wrap(TAKE(err), _("cannot trace %s"), point);
-	if (err)
-		scope = trace->kernel;
-	struct error *failure = probe_plan_create(scope, &spec, &sites, &plan);
-	if (failure)
-		return error_wrap(failure, _("cannot trace %s"), point);
-	vector_push(&trace->plans, plan);
+	say(trace, message);
+	error_destroy(message);
+}
+
+static void say_notes(struct trace *trace)
+{
+	for (const struct error *note; (note = notes_get(trace->notes, *trace->notes_printed));
+	     ++*trace->notes_printed)
+		say(trace, note);
+}
+
+static struct running_probe *add_plan(struct trace *trace, struct probe_plan *plan)
+{
+	vector_push(&trace->probes, xcalloc(1, sizeof(struct running_probe)));
+	vector_last(&trace->probes)->plan = plan;
+	return vector_last(&trace->probes);
+}
+
+static void note_warnings(struct trace *trace, const struct probe_plan *plan)
+{
 	vector_for_each (warning, &plan->warnings)
 		notes_add(trace->notes, error_create("%s: %s", plan->label, *warning));
+}
+
+static struct error *plan_probe(struct trace *trace, struct probe_scope *scope, const char *text,
+				bool is_path)
+{
+	CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
+	AUTO_VECTOR probe_plan_list plans = {0};
+	TRY(probe_spec_parse(text, &spec));
+	AUTO_FREE char *point = probe_point_format(&spec.point);
+	struct probe_plan *path = NULL;
+	const struct probe_options *given = &trace->options->probe;
+	uint32_t depth = given->is_depth_given ? given->depth : PATH_DEFAULT_DEPTH;
+	struct error *err = is_path ? path_plan_of_text(scope, text, depth, &path)
+				    : probe_plans_create(scope, &spec, trace->notes, &plans);
+	if (err)
+		return error_wrap(err, _("cannot trace %s"), point);
+	if (path)
+		note_warnings(trace, add_plan(trace, path)->plan);
+	vector_for_each (plan, &plans)
+		add_plan(trace, *plan);
 	return NULL;
 }
 
-static struct error *print_plan(const struct probe_plan *plan)
+static void take_hit(void *context, const struct traced_hit *hit)
 {
-	vector_for_each (site, &plan->sites) {
-		AUTO_FREE char *place = NULL;
-		const char *path =
-			plan->kind == PROBE_USER ? object_identity(site->object)->path : NULL;
-		TRY(kernel_syntax_place(site->object, path, site->address, &place));
-		AUTO_TEXT struct text line = {0};
-		text_printf(&line, "%s %s", plan->event, place);
-		vector_for_each (fetch, &site->fetches)
-			text_printf(&line, " %s=%s:%s", fetch->name, fetch->expression,
-				    fetch->type);
-		AUTO_FREE char *shown = string_printable(text_string(&line));
-		puts(shown);
-	}
-	return NULL;
-}
-
-static struct error *set_probes(struct trace *trace)
-{
-	size_t site_count = 0;
-	vector_for_each (plan, &trace->plans) {
-		struct traced_probe *probe;
-		TRY(tracer_add(trace->tracer, *plan, *plan, &probe));
-		if (traced_probe_shortfall(probe))
-			console_print_error(traced_probe_shortfall(probe));
-		site_count += traced_probe_site_count(probe);
-	}
-	console_print_notes(trace->notes, trace->notes_printed);
-	AUTO_ERROR struct error *ready =
-		error_create(PLURAL("probe set at %zu site; Ctrl-C ends the trace",
-				    "probes set at %zu sites; Ctrl-C ends the trace", site_count),
-			     site_count);
-	console_print_error(ready);
-	return NULL;
-}
-
-static void print_hit(struct trace *trace, const struct traced_hit *hit)
-{
-	const struct probe_plan *plan = hit->owner;
-	uint64_t us = (MAX(hit->time_ns, trace->start_ns) - trace->start_ns) / NS_PER_US;
-	struct text *line = &trace->line;
-	text_clear(line);
-	text_printf(line, "%" PRIu64 ".%06" PRIu64 " ", us / 1000000, us % 1000000);
-	text_append_printable(line, hit->thread_name);
-	text_printf(line, " %d %s:", hit->tid, plan->event);
-	probe_hit_append_values(&hit->hit, plan, line);
-	if (puts(text_string(line)) == EOF)
-		trace->output_errnum = errno;
+	struct trace *trace = context;
+	const struct running_probe *probe = hit->owner;
 	trace->hits++;
+	if (probe->tally)
+		tally_add(probe->tally, hit);
+	else
+		hit_printer_add(&trace->printer, probe->plan, hit);
 }
 
-/* Returns whether more may be waiting. */
-static bool print_some_hits(struct trace *trace)
+static void take_stack(void *context, UNUSED void *owner, struct hit_stack *stack)
 {
-	struct traced_hit hit;
-	size_t count = 0;
-	for (; count < HITS_BETWEEN_CHECKS && !trace->output_errnum &&
-	       tracer_next(trace->tracer, &hit);
-	     count++)
-		print_hit(trace, &hit);
-	if (fflush(stdout) == EOF)
-		trace->output_errnum = errno;
-	return count == HITS_BETWEEN_CHECKS;
+	stack_names_take_stack(((struct trace *)context)->stack_names, stack);
 }
 
-static void follow(struct trace *trace, uint64_t duration_ns, int *exit_status)
+static void take_record(void *context, const struct record *record)
 {
-	struct sampler *sampler = tracer_sampler(trace->tracer);
-	uint64_t deadline_ns = duration_ns ? clock_now_ns() + duration_ns : UINT64_MAX;
-	struct pollfd watched[] = {
-		{.fd = console_interrupt_bell(), .events = POLLIN},
-		{.fd = sampler_fd(sampler), .events = POLLIN},
-		{.fd = trace->command ? command_fd(trace->command) : -1, .events = POLLIN},
-	};
-	for (bool is_behind = false; !trace->output_errnum; is_behind = print_some_hits(trace)) {
-		poll(watched, ARRAY_COUNT(watched),
-		     is_behind ? 0 : MIN(FLUSH_MS, clock_ms_until(deadline_ns)));
-		if (bell_silence(watched[0].fd) || clock_now_ns() >= deadline_ns)
-			break;
-		if (trace->command ? command_poll(trace->command, exit_status)
-				   : sampler_target_exited(sampler))
-			break;
-		sampler_flush(sampler);
+	stack_names_take_record(((struct trace *)context)->stack_names, record);
+}
+
+static bool needs_stacks(const struct options *options, const struct probe_plan *plan)
+{
+	return options->probe.summary ? plan->key.is_timed && !plan->key.is_path
+				      : options->display.show_call_graph;
+}
+
+static struct error *set_probe(struct trace *trace, struct running_probe *probe)
+{
+	const struct probe_options *given = &trace->options->probe;
+	if (given->summary)
+		probe->tally = tally_create(probe->plan, trace->printer.start_ns);
+	struct trace_options options = {.owner = probe,
+					.max_rate = given->max_rate,
+					.only_warns = !given->max_rate,
+					.offers_stacks = needs_stacks(trace->options, probe->plan)};
+	TRY(tracer_add(trace->tracer, probe->plan, options, &probe->traced));
+	if (traced_probe_shortfall(probe->traced))
+		say(trace, traced_probe_shortfall(probe->traced));
+	return NULL;
+}
+
+static struct error *set_probes(struct trace *trace, struct object_store *store)
+{
+	const struct options *options = trace->options;
+	struct tracer_listener listener = {.hit = take_hit, .context = trace};
+	vector_for_each (probe, &trace->probes) {
+		if (trace->stack_names || !needs_stacks(options, (*probe)->plan))
+			continue;
+		trace->stack_names =
+			stack_names_create(store, trace->notes, !options->engine.no_demangle);
+		listener.stack = take_stack;
+		listener.record = take_record;
 	}
-	sampler_stop(sampler);
-	while (print_some_hits(trace))
-		continue;
+	struct target target = options->engine.target;
+	if (trace->command)
+		target.launched_pid = command_pid(trace->command);
+	TRY(tracer_create(&target, store, trace->notes, listener, &trace->tracer));
+	trace->printer = (struct hit_printer){.writer = trace->output,
+					      .start_ns = clock_now_ns(),
+					      .with_stacks = options->display.show_call_graph};
+	size_t site_count = 0;
+	vector_for_each (probe, &trace->probes) {
+		TRY(set_probe(trace, *probe));
+		site_count += traced_probe_site_count((*probe)->traced);
+	}
+	say_notes(trace);
+	say_once(trace,
+		 error_create(PLURAL("probe set at %zu site; Ctrl-C ends the trace",
+				     "probes set at %zu sites; Ctrl-C ends the trace", site_count),
+			      site_count));
+	return NULL;
 }
 
-static struct error *conclude(struct trace *trace)
+static void take_news(struct trace *trace)
 {
-	console_print_notes(trace->notes, trace->notes_printed);
+	for (struct tracer_news news; tracer_take_news(trace->tracer, &news);) {
+		struct running_probe *probe = news.owner;
+		if (news.kind == NEWS_STOPPED || news.kind == NEWS_RESTARTED)
+			probe->is_stopped = news.kind == NEWS_STOPPED;
+		if (news.plan && probe->is_stopped) {
+			probe->coverage = traced_probe_coverage(probe->traced);
+			tracer_remove(trace->tracer, TAKE(probe->traced));
+		}
+		struct error *err = news.plan ? set_probe(trace, add_plan(trace, news.plan)) : NULL;
+		say_once(trace, news.message);
+		if (err)
+			say_once(trace, err);
+		else if (news.plan)
+			note_warnings(trace, news.plan);
+	}
+	say_notes(trace);
+}
+
+/* Returns whether there is more to do at once. */
+static bool serve(struct trace *trace)
+{
+	bool is_behind = tracer_serve(trace->tracer);
+	if (trace->stack_names)
+		stack_names_advance(trace->stack_names);
+	hit_printer_flush(&trace->printer);
+	take_news(trace);
+	return is_behind;
+}
+
+/* Returns false if it ended because it was told to. */
+static bool follow(struct trace *trace, int *exit_status)
+{
+	enum { INTERRUPT, SUSPENSION, HITS, COMMAND };
+	struct pollfd watched[] = {
+		[INTERRUPT] = {.fd = console_interrupt_bell(), .events = POLLIN},
+		[SUSPENSION] = {.fd = console_suspension_bell(), .events = POLLIN},
+		[HITS] = {.fd = tracer_fd(trace->tracer), .events = POLLIN},
+		[COMMAND] = {.fd = trace->command ? command_fd(trace->command) : -1,
+			     .events = POLLIN},
+	};
+	for (bool is_behind = false; !line_writer_status(trace->output).errnum;
+	     is_behind = serve(trace)) {
+		uint64_t wake_ns = MIN(tracer_deadline_ns(trace->tracer), trace->deadline_ns);
+		poll(watched, ARRAY_COUNT(watched), is_behind ? 0 : clock_ms_until(wake_ns));
+		if (bell_silence(watched[SUSPENSION].fd)) {
+			tracer_suspend(trace->tracer);
+			console_suspend();
+			tracer_resume(trace->tracer);
+			say_once(
+				trace,
+				error_create(_("the probes were off while tui-top was suspended")));
+		}
+		if (bell_silence(watched[INTERRUPT].fd) || clock_now_ns() >= trace->deadline_ns)
+			return false;
+		if (trace->command ? command_poll(trace->command, exit_status)
+				   : tracer_target_exited(trace->tracer))
+			break;
+	}
+	return true;
+}
+
+static void take_last_hits(struct trace *trace)
+{
+	enum { NAMING_MS = 5 };
+	tracer_stop(trace->tracer);
+	console_allow_suspension();
+	while (serve(trace))
+		continue;
+	while (trace->stack_names && stack_names_advance(trace->stack_names))
+		poll(NULL, 0, NAMING_MS);
+	hit_printer_flush(&trace->printer);
+	vector_for_each (probe, &trace->probes)
+		if ((*probe)->traced)
+			(*probe)->coverage = traced_probe_coverage((*probe)->traced);
+}
+
+static void print_summaries(struct trace *trace)
+{
+	vector_for_each (each, &trace->probes) {
+		const struct running_probe *probe = *each;
+		if (!probe->tally)
+			continue;
+		CLEANUP(probe_report_deinit)
+		struct probe_report report = probe_report_of_plan(probe->plan);
+		report.coverage = probe->coverage;
+		tally_report(probe->tally, 0, &report.tally);
+		AUTO_TEXT struct text lines = {0};
+		append_summary(&lines, probe->plan->event, &report);
+		line_writer_add(trace->output, &lines, 0);
+	}
+	line_writer_flush(trace->output);
+}
+
+/* A reader may take its time, until a signal or the deadline says that the run is over. */
+static struct writer_status wait_for_reader(struct trace *trace, struct line_writer *writer,
+					    bool *is_patient)
+{
+	struct pollfd watched[] = {{.fd = console_interrupt_bell(), .events = POLLIN},
+				   {.fd = line_writer_fd(writer), .events = POLLIN}};
+	uint64_t last_ns = clock_now_ns() + READER_GRACE_NS;
+	for (struct writer_status status = line_writer_status(writer);;) {
+		if (status.is_idle)
+			return status;
+		uint64_t written_bytes = status.written_bytes;
+		uint64_t until_ns = *is_patient ? trace->deadline_ns
+						: MIN(clock_now_ns() + READER_PAUSE_NS, last_ns);
+		while (poll(watched, ARRAY_COUNT(watched), clock_ms_until(until_ns)) < 0)
+			continue;
+		status = line_writer_status(writer);
+		bool is_interrupted = bell_silence(watched[0].fd),
+		     is_late = clock_now_ns() >= until_ns;
+		if (*is_patient && (is_interrupted || is_late)) {
+			*is_patient = false;
+			last_ns = clock_now_ns() + READER_GRACE_NS;
+		} else if (is_interrupted || (is_late && (status.written_bytes == written_bytes ||
+							  until_ns == last_ns))) {
+			return status;
+		}
+	}
+}
+
+static void say_totals(struct trace *trace, uint64_t lost, struct writer_status output)
+{
+	unsigned long long dropped = output.unwritten_hits, printed = trace->hits - dropped;
+	if (dropped || !output.is_idle)
+		say_once(
+			trace,
+			error_advise(
+				error_create(
+					PLURAL("%llu hit was dropped, as the output was not read in time",
+					       "%llu hits were dropped, as the output was not read in time",
+					       dropped),
+					dropped),
+				_("Write to a file, add a condition, or use --summary.")));
+	vector_for_each (probe, &trace->probes)
+		if ((*probe)->coverage.rested_ns)
+			say_once(trace,
+				 error_create(
+					 _("%s was sampled: it was armed for %.1f%% of the time"),
+					 (*probe)->plan->label,
+					 coverage_armed_percent(&(*probe)->coverage)));
+	say_once(trace, error_create(PLURAL("%llu hit, %llu lost", "%llu hits, %llu lost", printed),
+				     printed, lost + dropped));
+}
+
+static struct error *run(struct trace *trace, struct object_store *store, bool *is_patient,
+			 int *exit_status)
+{
+	TRY(set_probes(trace, store));
+	if (trace->command) {
+		/* What the command prints comes after the message that the probes are set. */
+		poll(&(struct pollfd){.fd = line_writer_fd(trace->messages), .events = POLLIN}, 1,
+		     100);
+		TRY(command_release(trace->command));
+	}
+	uint64_t duration_ns = trace->options->engine.duration_ns;
+	trace->deadline_ns = duration_ns ? clock_now_ns() + duration_ns : UINT64_MAX;
+	*is_patient = follow(trace, exit_status);
+	take_last_hits(trace);
+	uint64_t lost = tracer_lost_hits(trace->tracer);
+	tracer_destroy(TAKE(trace->tracer));
+	print_summaries(trace);
+
+	struct writer_status output = wait_for_reader(trace, trace->output, is_patient);
 	/* A reader such as head has seen enough. */
-	if (trace->output_errnum == EPIPE)
+	if (output.errnum == EPIPE)
 		return NULL;
-	if (trace->output_errnum)
-		return error_from_errno(trace->output_errnum, _("cannot write the hits"));
-	AUTO_ERROR struct error *summary =
-		error_create(PLURAL("%llu hit, %llu lost", "%llu hits, %llu lost", trace->hits),
-			     (unsigned long long)trace->hits,
-			     (unsigned long long)tracer_lost_hits(trace->tracer));
-	console_print_error(summary);
+	if (output.errnum)
+		return error_from_errno(output.errnum, _("cannot write the hits"));
+	say_totals(trace, lost, output);
 	return NULL;
 }
 
@@ -189,33 +365,35 @@ struct error *probe_trace(const struct options *options, struct probe_scope *sco
 			  struct command *command, struct notes *notes, size_t *notes_printed,
 			  int *exit_status)
 {
-	struct target target = options->engine.target;
-	if (command)
-		target.launched_pid = command_pid(command);
 	CLEANUP(trace_deinit)
-	struct trace trace = {
-		.store = object_store_of(probe_scope_object(scope, 0)),
-		.may_try_kernel = !options->probe.program &&
-				  probe_kind_of_object(probe_scope_object(scope, 0)) == PROBE_USER,
-		.command = command,
-		.notes = notes,
-		.notes_printed = notes_printed};
+	struct trace trace = {.options = options,
+			      .command = command,
+			      .notes = notes,
+			      .notes_printed = notes_printed,
+			      .deadline_ns = UINT64_MAX};
 	vector_for_each (text, &options->probe.traces)
-		TRY(plan_probe(&trace, scope, *text));
+		TRY(plan_probe(&trace, scope, *text, false));
+	vector_for_each (text, &options->probe.paths)
+		TRY(plan_probe(&trace, scope, *text, true));
 	if (options->probe.dry_run) {
-		vector_for_each (plan, &trace.plans)
-			TRY(print_plan(*plan));
+		AUTO_TEXT struct text lines = {0};
+		vector_for_each (probe, &trace.probes)
+			TRY(append_plan(&lines, (*probe)->plan));
+		fputs(text_string(&lines), stdout);
 		return NULL;
 	}
 
 	/* From here on, whatever ends the run must come through trace_deinit. */
 	console_interrupt_bell();
+	console_suspension_bell();
 	signal(SIGPIPE, SIG_IGN);
-	TRY(tracer_create(&target, trace.store, notes, &trace.tracer));
-	trace.start_ns = clock_now_ns();
-	TRY(set_probes(&trace));
-	if (command)
-		TRY(command_release(command));
-	follow(&trace, options->engine.duration_ns, exit_status);
-	return conclude(&trace);
+	trace.output = line_writer_create(STDOUT_FILENO);
+	trace.messages = line_writer_create(STDERR_FILENO);
+	bool is_patient = false;
+	struct error *err = run(&trace, object_store_of(probe_scope_object(scope, 0)), &is_patient,
+				exit_status);
+	tracer_destroy(TAKE(trace.tracer));
+	console_allow_suspension();
+	wait_for_reader(&trace, trace.messages, &is_patient);
+	return err;
 }

@@ -1,4 +1,4 @@
-/* `probe --trace`: sets temporary probes, prints each hit, and removes them. */
+/* `probe --trace` and `--path`: sets temporary probes, prints their hits, and removes them. */
 #pragma once
 
 #include "cli/options.h"

@@ -37,6 +37,8 @@ struct terminal {
 	int colour_count;
 	struct input mouse_events[MAX_MOUSE_EVENTS];
 	int mouse_event_count;
+	void (*tell_suspension)(void *context, bool is_lent);
+	void *suspension_context;
 };
 
 /* For the signal handler. */
@@ -224,8 +226,17 @@ void terminal_invalidate(struct terminal *terminal)
 	clearok(curscr, true);
 }
 
+void terminal_on_suspension(struct terminal *terminal, void (*tell)(void *context, bool is_lent),
+			    void *context)
+{
+	terminal->tell_suspension = tell;
+	terminal->suspension_context = context;
+}
+
 void terminal_suspend(struct terminal *terminal)
 {
+	if (terminal->tell_suspension)
+		terminal->tell_suspension(terminal->suspension_context, true);
 	endwin();
 	release_signals(terminal);
 }
@@ -235,6 +246,9 @@ void terminal_resume(struct terminal *terminal)
 	catch_signals(terminal);
 	doupdate();
 	terminal_invalidate(terminal);
+	/* Not before: in the background, drawing stops the process again. */
+	if (terminal->tell_suspension)
+		terminal->tell_suspension(terminal->suspension_context, false);
 }
 
 void terminal_handle_signals(struct terminal *terminal)

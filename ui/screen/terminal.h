@@ -31,5 +31,8 @@ void terminal_invalidate(struct terminal *terminal);
 /* Lends the terminal to another program, and takes it back. */
 void terminal_suspend(struct terminal *terminal);
 void terminal_resume(struct terminal *terminal);
+/* Has one listener told before the terminal is lent, as at Ctrl-Z, and after it is back. */
+void terminal_on_suspension(struct terminal *terminal, void (*tell)(void *context, bool is_lent),
+			    void *context);
 /* Offers text to the user's clipboard (OSC 52). Whether the terminal takes it cannot be known. */
 void terminal_copy(struct terminal *terminal, const char *text);

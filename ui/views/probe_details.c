@@ -24,16 +24,8 @@ static struct figure figure_latency(uint64_t ns)
 static void write_histogram(struct document *document, const struct timing_report *timing,
 			    int width)
 {
-	unsigned first = TIMING_OCTAVES, last = 0,
-		 bar_width = CLAMP(width - BAR_MARGIN, 1, BAR_MAX_WIDTH);
-	uint64_t tallest = 0;
-	for (unsigned octave = 0; octave < TIMING_OCTAVES; octave++) {
-		if (timing->octaves[octave]) {
-			first = MIN(first, octave);
-			last = octave;
-			tallest = MAX(tallest, timing->octaves[octave]);
-		}
-	}
+	unsigned first, last, bar_width = CLAMP(width - BAR_MARGIN, 1, BAR_MAX_WIDTH);
+	uint64_t tallest = timing_report_range(timing, &first, &last);
 	for (unsigned octave = first; octave <= last; octave++) {
 		uint64_t count = timing->octaves[octave];
 		uint64_t eighths = (count * bar_width * 8 + tallest - 1) / tallest;
@@ -50,45 +42,54 @@ static void write_histogram(struct document *document, const struct timing_repor
 	}
 }
 
-static void write_unpaired(struct document *document, const struct timing_report *timing)
+static void write_unpaired(struct document *document, const struct timing_report *timing,
+			   const struct pairing_report *pairing)
 {
+	if (timing->followed_calls)
+		document_add(
+			document, STYLE_FAINT,
+			PLURAL("%s call left by a tail call, and is timed until that returned.",
+			       "%s calls left by a tail call, and are timed until that returned.",
+			       timing->followed_calls),
+			figure_count(timing->followed_calls).text);
 	if (timing->tail_calls)
 		document_add(document, STYLE_FAINT,
 			     PLURAL("%s call left by a tail call, and is timed up to its jump.",
 				    "%s calls left by a tail call, and are timed up to their jump.",
 				    timing->tail_calls),
 			     figure_count(timing->tail_calls).text);
-	if (timing->abandoned)
+	if (pairing->abandoned)
 		document_add(document, STYLE_FAINT,
 			     PLURAL("%s call never returned, as after a throw or longjmp.",
 				    "%s calls never returned, as after a throw or longjmp.",
-				    timing->abandoned),
-			     figure_count(timing->abandoned).text);
-	if (timing->open_calls)
+				    pairing->abandoned),
+			     figure_count(pairing->abandoned).text);
+	if (pairing->open_calls)
 		document_add(document, STYLE_FAINT,
 			     PLURAL("%s call has not returned yet.",
-				    "%s calls have not returned yet.", timing->open_calls),
-			     figure_count(timing->open_calls).text);
-	if (timing->unpaired_exits)
+				    "%s calls have not returned yet.", pairing->open_calls),
+			     figure_count(pairing->open_calls).text);
+	if (pairing->unpaired_exits)
 		document_add(document, STYLE_FAINT,
 			     PLURAL("%s return had no entry to pair with.",
 				    "%s returns had no entry to pair with.",
-				    timing->unpaired_exits),
-			     figure_count(timing->unpaired_exits).text);
+				    pairing->unpaired_exits),
+			     figure_count(pairing->unpaired_exits).text);
 }
 
 static void write_timing(struct document *document, const struct timing_report *timing, int width)
 {
-	if (timing->calls) {
-		document_add(document, STYLE_BOLD,
-			     PLURAL("%s call timed: p50 %s, p99 %s, max %s",
-				    "%s calls timed: p50 %s, p99 %s, max %s", timing->calls),
-			     figure_count(timing->calls).text, figure_latency(timing->p50_ns).text,
-			     figure_latency(timing->p99_ns).text,
-			     figure_latency(timing->max_ns).text);
-		write_histogram(document, timing, width);
-	}
-	write_unpaired(document, timing);
+	if (!timing->calls)
+		return;
+	document_add(document, STYLE_BOLD,
+		     PLURAL("%s call timed: p50 %s, p99 %s, max %s",
+			    "%s calls timed: p50 %s, p99 %s, max %s", timing->calls),
+		     figure_count(timing->calls).text, figure_latency(timing->p50_ns).text,
+		     figure_latency(timing->p99_ns).text, figure_latency(timing->max_ns).text);
+	document_add(document, STYLE_PLAIN, _("total %s, mean %s"),
+		     figure_latency(timing->total_ns).text,
+		     figure_latency(timing->total_ns / timing->calls).text);
+	write_histogram(document, timing, width);
 }
 
 static void write_value(struct document *document, const struct value_report *value)
@@ -113,35 +114,79 @@ static void write_latest(struct document *document, const struct probe_report *r
 {
 	document_add(document, STYLE_BOLD, "%s", _("Latest hits"));
 	vector_for_each (hit, &report->tally.latest) {
-		uint64_t since_ns = MAX(hit->time_ns, report->start_ns) - report->start_ns;
 		AUTO_FREE char *thread = string_printable(hit->thread_name);
 		document_add(document, STYLE_PLAIN, "%11.6f %s %d%s%s%s",
-			     (double)since_ns / NS_PER_SECOND, thread, hit->tid,
+			     (double)hit->time_ns / NS_PER_SECOND, thread, hit->tid,
 			     report->key.is_timed ? " " : "",
 			     report->key.is_timed ? figure_latency(hit->duration_ns).text : "",
 			     hit->values);
 	}
 }
 
-void probe_details_write(struct document *document, const struct probe_report *report, int width)
+static void write_slowest(struct document *document, const hit_report_list *calls)
 {
+	document_add(document, STYLE_BOLD, "%s", _("Slowest calls"));
+	const string_list *above = NULL;
+	vector_for_each (call, calls) {
+		AUTO_FREE char *thread = string_printable(call->thread_name);
+		document_add(document, STYLE_PLAIN, "%9s %s %d%s",
+			     figure_latency(call->duration_ns).text, thread, call->tid,
+			     call->values);
+		AUTO_TEXT struct text stack = {0};
+		bool is_repeat = above && above->count == call->stack.count;
+		for (size_t i = 0; i < call->stack.count; i++) {
+			text_printf(&stack, "%s%s", i ? " < " : "", call->stack.items[i]);
+			is_repeat =
+				is_repeat && string_equal(above->items[i], call->stack.items[i]);
+		}
+		if (stack.count)
+			document_add(document, STYLE_FAINT, "%10s%s", "",
+				     is_repeat ? _("the same stack") : text_string(&stack));
+		above = &call->stack;
+	}
+}
+
+static void write_coverage(struct document *document, const struct probe_report *report)
+{
+	const struct coverage_report *coverage = &report->coverage;
 	vector_for_each (problem, &report->problems)
 		document_add(document, STYLE_WARNING, "%s", *problem);
-	if (report->lost_hits)
+	if (coverage->rested_ns)
+		document_add(
+			document, STYLE_WARNING,
+			_("Sampled: it fires so often that it was armed for only %s of the time. The figures are of that part."),
+			figure_percent(coverage_armed_percent(coverage)).text);
+	if (coverage->suspended_ns)
+		document_add(document, STYLE_WARNING,
+			     _("It was off for %s, while tui-top was suspended."),
+			     figure_latency(coverage->suspended_ns).text);
+	if (coverage->lost_hits)
 		document_add(document, STYLE_WARNING,
 			     PLURAL("%s hit was lost while this probe was on.",
 				    "%s hits were lost while this probe was on.",
-				    report->lost_hits),
-			     figure_count(report->lost_hits).text);
-	if (report->key.is_timed)
-		write_timing(document, &report->tally.timing, width);
-	if (report->state == PROBE_ON && !report->tally.hits)
-		document_add(document, STYLE_FAINT, "%s", _("The target has not reached it yet."));
-	if (!report->tally.latest.count)
+				    coverage->lost_hits),
+			     figure_count(coverage->lost_hits).text);
+}
+
+void probe_details_write(struct document *document, const struct probe_report *report, int width)
+{
+	const struct tally_report *tally = &report->tally;
+	write_coverage(document, report);
+	write_timing(document, &tally->timing, width);
+	write_unpaired(document, &tally->timing, &report->coverage.pairing);
+	if (report->state == PROBE_ON && !tally->hits && !report->coverage.pairing.open_calls)
+		document_add(document, STYLE_FAINT, "%s",
+			     report->condition ? _("No hit has met the condition yet.")
+					       : _("The target has not reached it yet."));
+	if (!tally->latest.count)
 		return;
-	vector_for_each (value, &report->tally.values)
+	vector_for_each (value, &tally->values)
 		write_value(document, value);
-	if (report->key.is_timed || report->tally.values.count)
+	if (tally->slowest.count) {
+		document_add_gap(document);
+		write_slowest(document, &tally->slowest);
+	}
+	if (report->key.is_timed || tally->values.count)
 		document_add_gap(document);
 	write_latest(document, report);
 }

@@ -53,11 +53,13 @@ static void draw_row(struct pen pen, const struct probe_report *report)
 		is_short ? xasprintf("%zu/%zu", report->site_count, report->wanted_site_count)
 			 : xasprintf("%zu", report->wanted_site_count);
 	pen_column(&pen, SITES_WIDTH, ALIGN_LEFT, is_short ? STYLE_WARNING : STYLE_PLAIN, sites);
-	pen_column(&pen, object_width(&pen), ALIGN_LEFT, STYLE_FAINT,
-		   object_identity(report->key.object)->name);
+	pen_column(&pen, object_width(&pen), ALIGN_LEFT, STYLE_FAINT, report->object_name);
 	pen_printf(&pen, STYLE_PLAIN, " %s", report->label);
 	if (report->key.is_timed)
-		pen_printf(&pen, STYLE_FAINT, " %s", _("(timed)"));
+		pen_printf(&pen, STYLE_FAINT, " %s",
+			   report->key.is_path ? _("(path)") : _("(timed)"));
+	if (report->condition)
+		pen_printf(&pen, STYLE_ACCENT, " if %s", report->condition);
 }
 
 static void draw_empty(struct canvas canvas)
@@ -73,7 +75,7 @@ static void draw_empty(struct canvas canvas)
 static void draw_probes(struct view *view, struct canvas canvas)
 {
 	struct probes_view *probes = (struct probes_view *)view;
-	const probe_report_list *reports = probe_panel_reports(probes->panel);
+	const probe_report_list *reports = probe_panel_reports(probe_panel_of(view->app));
 	if (reports->count > probes->seen_count)
 		probes->list.cursor = reports->count - 1;
 	probes->seen_count = reports->count;

@@ -1,0 +1,163 @@
+/* Queues text in pieces that a pipe takes whole or not at all. */
+#include "trace_text/line_writer.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+
+#include "base/memory.h"
+#include "base/thread.h"
+
+struct piece {
+	struct piece *next;
+	struct text text;
+	uint64_t hits;
+};
+
+struct line_writer {
+	int fd, work_bell, idle_bell;
+	pthread_t thread;
+	struct piece *filling; /* the caller's own */
+
+	pthread_mutex_t lock; /* guards the rest */
+	struct piece *first, **end;
+	size_t queued_bytes;
+	struct writer_status status;
+};
+
+static void piece_destroy(struct piece *piece)
+{
+	text_deinit(&piece->text);
+	free(piece);
+}
+
+static struct piece *first_piece(struct line_writer *writer)
+{
+	LOCK_SCOPE(&writer->lock);
+	return writer->status.errnum ? NULL : writer->first;
+}
+
+static void finish_piece(struct line_writer *writer, int errnum)
+{
+	LOCK_SCOPE(&writer->lock);
+	struct piece *piece = writer->first;
+	writer->status.errnum = errnum;
+	if (errnum)
+		return;
+	writer->first = piece->next;
+	if (!writer->first)
+		writer->end = &writer->first;
+	writer->queued_bytes -= piece->text.count;
+	writer->status.written_bytes += piece->text.count;
+	writer->status.unwritten_hits -= piece->hits;
+	piece_destroy(piece);
+}
+
+/* The thread can be cancelled only in these two, where it holds nothing. */
+static void wait_for(int fd, short events)
+{
+	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+	poll(&(struct pollfd){.fd = fd, .events = events}, 1, -1);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+}
+
+static int write_piece(int fd, const struct piece *piece)
+{
+	for (size_t done = 0; done < piece->text.count;) {
+		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+		ssize_t count = write(fd, piece->text.items + done, piece->text.count - done);
+		int errnum = errno;
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+		if (count >= 0)
+			done += (size_t)count;
+		else if (errnum == EAGAIN)
+			wait_for(fd, POLLOUT);
+		else if (errnum != EINTR)
+			return errnum;
+	}
+	return 0;
+}
+
+static void *write_until_cancelled(void *argument)
+{
+	struct line_writer *writer = argument;
+	for (;;) {
+		wait_for(writer->work_bell, POLLIN);
+		bell_silence(writer->work_bell);
+		for (const struct piece *piece; (piece = first_piece(writer));)
+			finish_piece(writer, write_piece(writer->fd, piece));
+		bell_ring(writer->idle_bell);
+	}
+	return NULL;
+}
+
+struct line_writer *line_writer_create(int fd)
+{
+	struct line_writer *writer = xcalloc(1, sizeof(*writer));
+	writer->fd = fd;
+	writer->work_bell = bell_create();
+	writer->idle_bell = bell_create();
+	writer->end = &writer->first;
+	pthread_mutex_init(&writer->lock, NULL);
+	writer->thread = thread_start("writer", write_until_cancelled, writer);
+	return writer;
+}
+
+void line_writer_destroy(struct line_writer *writer)
+{
+	if (!writer)
+		return;
+	pthread_cancel(writer->thread);
+	pthread_join(writer->thread, NULL);
+	*writer->end = writer->filling;
+	for (struct piece *piece = writer->first, *next; piece; piece = next) {
+		next = piece->next;
+		piece_destroy(piece);
+	}
+	close(writer->work_bell);
+	close(writer->idle_bell);
+	pthread_mutex_destroy(&writer->lock);
+	free(writer);
+}
+
+void line_writer_flush(struct line_writer *writer)
+{
+	struct piece *piece = TAKE(writer->filling);
+	if (!piece)
+		return;
+	LOCK_SCOPE(&writer->lock);
+	writer->status.unwritten_hits += piece->hits;
+	if (writer->queued_bytes >= LINE_WRITER_QUEUE_BYTES) {
+		piece_destroy(piece);
+		return;
+	}
+	if (!writer->first)
+		bell_ring(writer->work_bell);
+	writer->queued_bytes += piece->text.count;
+	*writer->end = piece;
+	writer->end = &piece->next;
+}
+
+void line_writer_add(struct line_writer *writer, const struct text *lines, unsigned hits)
+{
+	if (writer->filling && writer->filling->text.count + lines->count >= PIPE_BUF)
+		line_writer_flush(writer);
+	if (!writer->filling)
+		writer->filling = xcalloc(1, sizeof(struct piece));
+	text_append_bytes(&writer->filling->text, lines->items, lines->count);
+	writer->filling->hits += hits;
+}
+
+struct writer_status line_writer_status(struct line_writer *writer)
+{
+	bell_silence(writer->idle_bell);
+	LOCK_SCOPE(&writer->lock);
+	struct writer_status status = writer->status;
+	status.is_idle = !writer->first || status.errnum;
+	return status;
+}
+
+int line_writer_fd(const struct line_writer *writer)
+{
+	return writer->idle_bell;
+}
