@@ -431,6 +431,38 @@ product_sources = \
 	src/records/sched_fields.c \
 	src/records/sched_fields.h \
 	src/records/waiting.h \
+	src/runtimes/checked_cache.c \
+	src/runtimes/checked_cache.h \
+	src/runtimes/discovery.c \
+	src/runtimes/discovery.h \
+	src/runtimes/exports.c \
+	src/runtimes/hotspot.c \
+	src/runtimes/hotspot.h \
+	src/runtimes/hotspot_code.c \
+	src/runtimes/hotspot_method.c \
+	src/runtimes/hotspot_versions.c \
+	src/runtimes/process_memory.c \
+	src/runtimes/process_memory.h \
+	src/runtimes/python.c \
+	src/runtimes/python.h \
+	src/runtimes/python_capture.c \
+	src/runtimes/python_capture.h \
+	src/runtimes/python_code.c \
+	src/runtimes/python_late.c \
+	src/runtimes/python_layout.h \
+	src/runtimes/python_qualify.c \
+	src/runtimes/python_versions.c \
+	src/runtimes/python_walk.h \
+	src/runtimes/runtime.h \
+	src/runtimes/runtime_object.c \
+	src/runtimes/runtime_object.h \
+	src/runtimes/runtimes.c \
+	src/runtimes/runtimes.h \
+	src/runtimes/v8.c \
+	src/runtimes/v8.h \
+	src/runtimes/v8_code.c \
+	src/runtimes/v8_function.c \
+	src/runtimes/v8_heap.c \
 	src/sampling/collector.c \
 	src/sampling/collector.h \
 	src/sampling/command.c \
@@ -450,6 +482,8 @@ product_sources = \
 	src/sampling/resolved_target.h \
 	src/sampling/rings.c \
 	src/sampling/rings.h \
+	src/sampling/sample_programs.c \
+	src/sampling/sample_programs.h \
 	src/sampling/sampler.c \
 	src/sampling/sampler.h \
 	src/sampling/sleepers.c \
@@ -952,6 +986,10 @@ test_files = \
 	tests/workloads/probe_shapes.c \
 	tests/workloads/probe_values.c \
 	tests/workloads/probe_values.go \
+	tests/workloads/runtimes/Shares.java \
+	tests/workloads/runtimes/shares.js \
+	tests/workloads/runtimes/shares.py \
+	tests/workloads/runtimes/shares_jni.c \
 	tests/workloads/short_tasks.c \
 	tests/workloads/small_jit.c \
 	tests/workloads/split.c \

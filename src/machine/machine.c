@@ -360,6 +360,11 @@ const struct thread *machine_thread(struct machine *machine, const struct record
 	return &machine->in_exec;
 }
 
+struct process *machine_process(struct machine *machine, pid_t pid)
+{
+	return u64_map_pointer(&machine->processes, (uint64_t)pid);
+}
+
 const char *machine_cgroup(struct machine *machine, const struct record *sample)
 {
 	const char *path = cgroups_find(&machine->cgroups, sample, false);

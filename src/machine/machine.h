@@ -37,6 +37,8 @@ void machine_apply(struct machine *machine, const struct record *record);
 void machine_advance(struct machine *machine, uint64_t time_ns);
 /* The thread of a sample. Never NULL. */
 const struct thread *machine_thread(struct machine *machine, const struct record *sample);
+/* NULL if no record has told of it. */
+struct process *machine_process(struct machine *machine, pid_t pid);
 /* The sample's cgroup, or NULL if unknown. It lives as long as the machine. */
 const char *machine_cgroup(struct machine *machine, const struct record *sample);
 /* NULL if nothing executable is mapped there. The object is opened on first use. */

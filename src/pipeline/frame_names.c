@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/vector.h"
 #include "elf/demangle.h"
+#include "runtimes/runtime_object.h"
 
 static const enum code_kind code_kinds[] = {
 	[OBJECT_FILE] = CODE_USER,
@@ -37,6 +38,8 @@ void frame_names_init(struct frame_names *names, struct profile *profile, struct
 		.build_id = identity->build_id.size ? build_id.hex : NULL,
 		.handle = object,
 	};
+	if (identity->kind == OBJECT_RUNTIME && runtime_object_role(object) == ROLE_STUBS)
+		described.kind = CODE_USER;
 	*names = (struct frame_names){.profile = profile,
 				      .object = object,
 				      .id = profile_add_object(profile, &described),
@@ -52,7 +55,7 @@ void frame_names_reset(struct frame_names *names)
 static char *name_for_unnamed(const struct object *object, uint64_t address)
 {
 	const char *name = object_identity(object)->name;
-	if (object_is_placeholder(object))
+	if (object_is_placeholder(object) || object_identity(object)->kind == OBJECT_JIT)
 		return xstrdup(name);
 	int length = (int)strlen(name),
 	    bracketed = length > 2 && name[0] == '[' && name[length - 1] == ']';
@@ -64,7 +67,7 @@ static function_id frame_names_intern(struct frame_names *names, struct profile_
 	AUTO_FREE char *shown = NULL;
 	if (!function.linkage_name)
 		shown = name_for_unnamed(names->object, function.start);
-	else if (names->demangles)
+	else if (names->demangles && object_identity(names->object)->kind != OBJECT_RUNTIME)
 		shown = demangle(function.linkage_name, DEMANGLE_SHORT);
 	function.name = shown ? shown : function.linkage_name;
 	function.object = names->id;
@@ -76,8 +79,10 @@ static function_id frame_names_owner(struct frame_names *names, uint64_t address
 				     const struct source_frame *source)
 {
 	struct symbol symbol;
+	/* Nothing says where generated code's functions begin, so all that has no name is one. */
 	if (!object_find_symbol(names->object, address, &symbol))
-		symbol = (struct symbol){.start = address};
+		symbol = (struct symbol){
+			.start = object_identity(names->object)->kind == OBJECT_JIT ? 0 : address};
 	if (!symbol.name && source && source->name)
 		return frame_names_intern(names,
 					  (struct profile_function){.linkage_name = source->name,
@@ -111,6 +116,11 @@ static function_id frame_names_inlined(struct frame_names *names, const struct s
 void frame_names_apply(struct frame_names *names, frame_id frame, uint64_t address,
 		       const struct source_frame *sources, size_t count)
 {
+	struct source_frame own[RUNTIME_MAX_INLINE_DEPTH];
+	if (object_identity(names->object)->kind == OBJECT_RUNTIME) {
+		count = runtime_object_frames(names->object, address, own);
+		sources = own;
+	}
 	const struct source_frame *outermost = count ? &sources[count - 1] : NULL;
 	struct frame_line owner = {.function = frame_names_owner(names, address, outermost)};
 	if (outermost) {

@@ -46,6 +46,14 @@ struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 							 .machine = pipeline->machine,
 							 .kernel_map = pipeline->kernel_map,
 							 .arch = setup->arch};
+	pipeline->runtimes = runtimes_create(&(struct runtimes_setup){
+		.machine = pipeline->machine,
+		.unwinder = pipeline->unwinder,
+		.store = setup->store,
+		.notes = setup->notes,
+		.label_frame = pipeline_label_frame,
+		.context = pipeline,
+	});
 	struct namer_options naming = {
 		.demangles = !setup->no_demangle,
 		.reads_dwarf = !setup->no_dwarf,
@@ -64,6 +72,7 @@ void pipeline_destroy(struct pipeline *pipeline)
 	if (!pipeline)
 		return;
 	switches_destroy(pipeline->switches);
+	runtimes_destroy(pipeline->runtimes);
 	namer_destroy(pipeline->namer);
 	probed_stacks_deinit(&pipeline->probed_stacks);
 	unwinder_destroy(pipeline->unwinder);
@@ -145,6 +154,7 @@ static void pipeline_count_sample(struct pipeline *pipeline, const struct record
 void pipeline_take(struct pipeline *pipeline, const struct record *record)
 {
 	machine_apply(pipeline->machine, record);
+	runtimes_apply(pipeline->runtimes, record);
 	if (record->type == RECORD_EXIT)
 		namer_catch_up(pipeline->namer);
 	kernel_map_apply(pipeline->kernel_map, record);
@@ -168,6 +178,7 @@ void pipeline_advance(struct pipeline *pipeline, uint64_t record_time_ns)
 	if (pipeline->switches)
 		switches_advance(pipeline->switches, record_time_ns != 0);
 	machine_advance(pipeline->machine, record_time_ns);
+	runtimes_advance(pipeline->runtimes, record_time_ns);
 	pipeline_fit_to_memory(pipeline);
 	profile_advance(pipeline->profile, pipeline->latest_ns);
 	if (profile_wants_sweep(pipeline->profile)) {

@@ -5,6 +5,7 @@
 #include "pipeline/namer.h"
 #include "pipeline/probed_stacks.h"
 #include "records/sampled_event.h"
+#include "runtimes/runtimes.h"
 #include "unwind/unwinder.h"
 
 struct pipeline_event {
@@ -21,6 +22,7 @@ struct pipeline {
 	struct kernel_map *kernel_map;
 	struct unwinder *unwinder;
 	struct probed_stacks probed_stacks;
+	struct runtimes *runtimes;
 	struct namer *namer;
 	struct switches *switches; /* NULL unless an event has a span */
 	struct object_store *store;

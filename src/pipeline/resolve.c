@@ -56,8 +56,10 @@ static enum stack_end pipeline_push_frames(struct pipeline *pipeline, const stru
 		if (thread->is_kernel_thread || record->pid == 0)
 			return STACK_COMPLETE;
 	}
+	runtimes_begin_sample(pipeline->runtimes, thread->process, record);
 	struct user_stack stack =
 		probed_stacks_unwind(&pipeline->probed_stacks, thread->process, record);
+	stack = runtimes_finish_sample(pipeline->runtimes, record, stack, with_callers);
 	if (stack.count)
 		pipeline_push(pipeline, stack.frames[0]);
 	for (size_t i = 1; with_callers && i < stack.count; i++)

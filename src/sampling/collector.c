@@ -92,6 +92,7 @@ static void take_record(void *context, const void *bytes)
 			return;
 		followed_apply(&collector->followed, &record);
 		collector->counters.awaits_exec = false;
+		collector->has_seen_fork |= record.type == RECORD_FORK;
 	}
 	if (((const struct perf_event_header *)bytes)->type == PERF_RECORD_LOST)
 		collector->lost_reported += record.lost_count;
@@ -513,4 +514,36 @@ struct error *collector_restore_event(struct collector *collector, uint32_t even
 	event_plan_restore(&collector->plan, event, period);
 	followed_forget_event(&collector->followed, event);
 	return collector_open_event(collector, event);
+}
+
+/* Replaces the threads' counters, and with them the copies that their descendants inherited. */
+static struct error *renew_thread_counters(struct collector *collector)
+{
+	struct counters *counters = &collector->counters;
+	size_t old_count = counters->open.count;
+	TRY(extend(collector, (struct counter_choice){.cpu = ANY_CPU, .event = ANY_EVENT}));
+	for (size_t i = 0; i < old_count; i++)
+		if (counters->open.items[i].is_on_thread)
+			counter_retire(&counters->open.items[i]);
+	collector_drain(collector);
+	counters_close_retired(counters);
+	for (uint32_t event = 0; event < collector->plan.events.count; event++)
+		followed_forget_event(&collector->followed, event);
+	return NULL;
+}
+
+struct error *collector_run_at_samples(struct collector *collector, struct sample_programs programs)
+{
+	struct counters *counters = &collector->counters;
+	int errnum =
+		counters->filter ? task_filter_chain(counters->filter, programs.perf_event) : 0;
+	if (errnum)
+		return error_from_errno(errnum, _("cannot attach the BPF program %s"), "at_sample");
+	counters->programs = programs;
+	counters->has_programs = true;
+	counters_give_programs(counters);
+	collector_drain(collector);
+	return collector->has_seen_fork && counters_programs_need_inheriting(counters)
+		       ? renew_thread_counters(collector)
+		       : NULL;
 }

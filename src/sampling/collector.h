@@ -18,7 +18,7 @@ struct collector {
 	struct wait_watch *waits; /* NULL while waits are not watched */
 	struct record_queue *queue;
 	bool has_news; /* records were queued; the owner clears it */
-	bool target_exited;
+	bool target_exited, has_seen_fork;
 
 	int64_t clock_offset_ns;
 	uint64_t drained_until_ns;
@@ -53,3 +53,5 @@ MUST_USE struct error *collector_open_event(struct collector *collector, uint32_
 void collector_remove_event(struct collector *collector, uint32_t event);
 MUST_USE struct error *collector_restore_event(struct collector *collector, uint32_t event,
 					       uint64_t period);
+MUST_USE struct error *collector_run_at_samples(struct collector *collector,
+						struct sample_programs programs);

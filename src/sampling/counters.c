@@ -266,6 +266,7 @@ void counters_close_retired(struct counters *counters)
 		close(counter->fd);
 	}
 	counters->open.count = kept;
+	counters_give_programs(counters);
 }
 
 int counters_exit_fd(const struct counters *counters)

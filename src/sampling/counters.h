@@ -8,6 +8,7 @@
 #include "events/task_filter.h"
 #include "sampling/event_plan.h"
 #include "sampling/rings.h"
+#include "sampling/sample_programs.h"
 
 enum { ANY_CPU = MAX_CPUS, ANY_EVENT = INT32_MAX, SIDE_EVENT = INT32_MAX - 1 };
 
@@ -15,7 +16,8 @@ struct counter {
 	int fd;
 	uint64_t id;
 	uint32_t cpu, event;
-	bool follows_task;   /* the one on its CPU that reports a thread's forks and exit */
+	bool follows_task; /* the one on its CPU that reports a thread's forks and exit */
+	bool is_on_thread, has_program;
 	bool is_retired;     /* to be closed once the rings are drained */
 	bool is_second;	     /* its thread may have inherited one like it, which then counts too */
 	uint64_t enabled_ns; /* of one on a whole CPU, when last asked */
@@ -38,6 +40,9 @@ struct counters {
 	struct notes *notes;
 	struct task_filter *filter; /* for the events that are filtered, or NULL */
 	int highest_fd; /* that a counter may take, leaving the rest of the program some */
+
+	struct sample_programs programs;
+	bool has_programs;
 
 	ring_list rings;
 	VECTOR(struct counter) open;

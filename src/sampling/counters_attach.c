@@ -83,6 +83,7 @@ static int open_counter(struct counters *counters, struct place *place, uint32_t
 				      .cpu = place->ring->cpu,
 				      .event = event,
 				      .follows_task = follows_task,
+				      .is_on_thread = place->tid >= 0,
 				      .is_second = place->is_second});
 	return 0;
 }
@@ -177,5 +178,6 @@ struct error *counters_attach(struct counters *counters, pid_t tid, struct count
 			counter_retire(&counters->open.items[i]);
 		return err;
 	}
+	counters_give_programs(counters);
 	return NULL;
 }

@@ -10,7 +10,7 @@
 #include "base/thread.h"
 #include "sampling/wait_watch.h"
 
-enum { DRAIN_PRIORITY_STEPS = 10 };
+enum { DRAIN_PRIORITY_STEPS = 10, HASTY_DRAIN_MS = 15 };
 
 struct sampler {
 	pthread_mutex_t lock; /* for the collector and is_stopping */
@@ -19,6 +19,7 @@ struct sampler {
 	_Atomic uint32_t cpu_count;
 	_Atomic bool target_exited;
 
+	uint64_t hasten_until_ns;
 	int news_bell, wake_bell;
 	pthread_t thread;
 	bool has_thread;
@@ -48,6 +49,9 @@ static bool serve(struct sampler *sampler, poll_list *polled, uint64_t *deadline
 		collector_reap(collector);
 	collector_drain(collector);
 	*deadline_ns = collector_maintain(collector);
+	if (collector->drained_until_ns < sampler->hasten_until_ns)
+		*deadline_ns =
+			MIN(*deadline_ns, collector->drained_until_ns + HASTY_DRAIN_MS * NS_PER_MS);
 	sampler->cpu_count = collector_cpu_count(collector);
 	publish(sampler);
 
@@ -225,4 +229,23 @@ const struct error *sampler_why_short_tasks_are_missed(const struct sampler *sam
 bool sampler_target_exited(struct sampler *sampler)
 {
 	return sampler->target_exited;
+}
+
+void sampler_hasten(struct sampler *sampler, uint64_t duration_ns)
+{
+	LOCK_SCOPE(&sampler->lock);
+	uint64_t now_ns = clock_now_ns();
+	if (now_ns >= sampler->hasten_until_ns)
+		bell_ring(sampler->wake_bell);
+	sampler->hasten_until_ns = now_ns + duration_ns;
+}
+
+struct error *sampler_run_at_samples(struct sampler *sampler, struct sample_programs programs)
+{
+	LOCK_SCOPE(&sampler->lock);
+	if (sampler->is_stopping || sampler->collector.target_exited)
+		return NULL;
+	struct error *err = collector_run_at_samples(&sampler->collector, programs);
+	publish(sampler);
+	return err;
 }

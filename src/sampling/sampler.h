@@ -9,6 +9,7 @@
 #include "base/vector.h"
 #include "records/record.h"
 #include "records/sampled_event.h"
+#include "sampling/sample_programs.h"
 
 typedef VECTOR(pid_t) pid_list;
 
@@ -95,6 +96,13 @@ bool sampler_next(struct sampler *sampler, struct record *record);
 void sampler_flush(struct sampler *sampler);
 /* NULL if they are not. It lives as long as the sampler. */
 const struct error *sampler_why_short_tasks_are_missed(const struct sampler *sampler);
+/* For so long, records come within milliseconds, and not only once a ring has filled up a little.
+ */
+void sampler_hasten(struct sampler *sampler, uint64_t duration_ns);
+/* From now on, for all events. Call it once; the descriptors must stay open while events are added.
+ */
+MUST_USE struct error *sampler_run_at_samples(struct sampler *sampler,
+					      struct sample_programs programs);
 /* Has every followed process exited? Never true for the whole box. */
 bool sampler_target_exited(struct sampler *sampler);
 /* Ends sampling. sampler_next then gives all that is left. */

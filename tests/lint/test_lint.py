@@ -14,7 +14,7 @@ FLOORS = (
     "ui ui/cli ui/trace_text ui/views ui/browser_view ui/app ui/widgets ui/screen "
     "src/browser src/engine src/pipeline src/tracing src/paths src/probe src/condition src/values "
     "src/sites src/lines src/syntax src/disasm "
-    "src/waits src/formats src/snapshot src/profile src/findings src/unwind src/machine "
+    "src/waits src/formats src/snapshot src/profile src/findings src/runtimes src/unwind src/machine "
     "src/perf_data src/sampling src/events src/records "
     "src/dwarf src/kernel src/programs src/objects src/elf "
     "src/tracefs src/ebpf src/files src/base arch"

@@ -1,0 +1,25 @@
+/* The Python stacks that BPF copies at each sample. Nothing is loaded until a process is followed.
+ */
+#pragma once
+
+#include "runtimes/python_layout.h"
+#include "sampling/sampler.h"
+
+struct python_captures;
+
+/* The sampler is used only inside python_captures_follow. */
+struct python_captures *python_captures_create(struct sampler *sampler);
+void python_captures_destroy(struct python_captures *captures);
+
+/* `tid` is any live thread of the process. */
+MUST_USE struct error *python_captures_follow(struct python_captures *captures, pid_t pid,
+					      pid_t tid, const struct python_layout *layout,
+					      struct python_process_key *key);
+void python_captures_unfollow(struct python_captures *captures, struct python_process_key key,
+			      pid_t pid);
+/* What was copied with the sample, or NULL. Ask in time order. Valid until the next call. */
+const struct python_stack *python_captures_find(struct python_captures *captures,
+						const struct record *sample);
+
+/* The thread's number in its own PID namespace, or 0 if it is gone. */
+pid_t python_inner_tid(pid_t pid, pid_t tid);
