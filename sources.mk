@@ -179,6 +179,7 @@ product_sources = \
 	src/formats/folded_read.c \
 	src/formats/folded_shape.c \
 	src/formats/folded_shape.h \
+	src/formats/folded_waits.c \
 	src/formats/folded_write.c \
 	src/formats/foreign_code.c \
 	src/formats/foreign_code.h \

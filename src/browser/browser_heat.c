@@ -34,7 +34,7 @@ struct browser_place browser_place_of_sample(const struct snapshot *snapshot,
 		.address = function->address,
 		.is_inlined = function->is_inlined,
 		/* A caller's address is the last byte of its call. */
-		.starts_instruction = row && row->self.count == row->total.count,
+		.starts_instruction = row && !row->waits && row->self.count == row->total.count,
 		.file = xstrdup_or_null(main_file(function, lines, count)),
 		.sampled_function = function->id,
 		.sampled_start = function->linkage_name ? function->start : 0,

@@ -20,6 +20,8 @@ struct error *other_format_refuse(struct span start);
 
 /* A reader's error gives only the cause; the caller names the file. */
 MUST_USE struct error *folded_read(struct profile *profile, struct input_stream *input);
+/* Makes what was read off-cpu or wall time, in microseconds, if its stacks show that it is. */
+void folded_recognize_waits(struct profile *profile);
 void folded_write(struct profile *profile, const struct snapshot_query *query,
 		  struct output *output);
 

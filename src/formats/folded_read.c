@@ -238,8 +238,10 @@ struct error *folded_read(struct profile *profile, struct input_stream *input)
 	if (reader.shape.has_two_counts)
 		profile_add_event_before(profile, event);
 	struct error *err = read_lines(&reader) ?: check_kind(&reader);
-	if (!err)
+	if (!err) {
 		add_notes(&reader);
+		folded_recognize_waits(profile);
+	}
 	string_pool_deinit(&reader.words);
 	vector_deinit(&reader.uses);
 	vector_deinit(&reader.frames);

@@ -141,13 +141,33 @@ static FRAME void *echo(void *unused)
 	return unused;
 }
 
-static FRAME void rally(double length)
+/* Returns how many switches it took. */
+static FRAME double rally(double length)
 {
 	char byte = 0;
-	for (double end = now() + length; now() < end;)
+	double switches = 0;
+	for (double end = now() + length; now() < end; switches += 200)
 		for (int i = 0; i < 100; i++)
 			if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
 				exit(1);
+	return switches;
+}
+
+/* Prints the nanoseconds that a switch takes. */
+static void ping_pong(void)
+{
+	keep_to_one_cpu();
+	start("echo", echo);
+	rally(seconds / 4);
+	double spent = -now(), switches = rally(seconds);
+	report("switch", 1000 * (spent + now()) / switches);
+}
+
+static void steady(void)
+{
+	say_ready();
+	for (double end = now() + seconds; now() < end;)
+		usleep(930);
 }
 
 /* The thread that switches without rest is also the one that waits long. */
@@ -272,11 +292,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = {{"mixed", mixed},
-		      {"crowded", crowded},
-		      {"storm", storm},
-		      {"contended", contended},
-		      {"asleep", asleep}};
+	} scenes[] = {{"mixed", mixed},		{"crowded", crowded}, {"storm", storm},
+		      {"contended", contended}, {"asleep", asleep},   {"ping-pong", ping_pong},
+		      {"steady", steady}};
 	seconds = argc > 2 ? strtod(argv[2], NULL) : 1;
 	if (pipe(there) || pipe(back))
 		return 1;

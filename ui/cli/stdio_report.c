@@ -254,7 +254,7 @@ static void print_header(struct report *report)
 			" samples were folded to save memory: the shares of their callers and threads are too low\n",
 			totals->folded.count);
 	const struct profile_event *event = &totals->events[totals->event];
-	if (event_is_an_amount(event) && !event->has_no_counts)
+	if ((event_is_an_amount(event) || event->span) && !event->has_no_counts)
 		text_printf(line, "# Total: %s\n", weight_format(event, totals->all.weight).text);
 	if (totals->whole.count != totals->all.count)
 		text_printf(line,
