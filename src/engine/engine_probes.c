@@ -63,10 +63,10 @@ void engine_finish_stacks(struct engine *engine)
 	engine_call_and_wait(engine, run_finish_stacks, NULL);
 }
 
-static void run_keep_reports(UNUSED struct engine *engine, void *context)
+static void run_keep_reports(struct engine *engine, void *context)
 {
 	AUTO_FREE probe_report_list *reports = context;
-	probe_report_list_deinit(reports);
+	profile_keep_probe_reports(engine->profile, reports);
 }
 
 void engine_post_probe_reports(struct engine *engine, probe_report_list *reports)

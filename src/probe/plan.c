@@ -74,17 +74,17 @@ static struct planned_site *add_site(struct planner *planner, struct site_origin
 	struct probe_plan *plan = planner->plan;
 	bool after_return = origin.moment == FETCH_AFTER_RETURN;
 	vector_for_each (site, &plan->sites)
-		if (site->address == address && site->object == origin.site->object &&
+		if (site->address == address && site->object == origin.site.object &&
 		    site->after_return == after_return)
 			return NULL;
 	vector_push(&planner->origins, origin);
 	vector_push(&plan->sites,
 		    (struct planned_site){
-			    .object = object_hold(origin.site->object, HOLD_TABLES),
+			    .object = object_hold(origin.site.object, HOLD_TABLES),
 			    .address = address,
 			    .role = role,
 			    .after_return = after_return,
-			    .in_goroutine = plan->key.is_timed && probe_site_is_go(origin.site),
+			    .in_goroutine = plan->key.is_timed && probe_site_is_go(&origin.site),
 		    });
 	return &vector_last(&plan->sites);
 }
@@ -107,7 +107,7 @@ static void plan_plain_site(struct planner *planner, const struct probe_site *si
 {
 	uint64_t address = reads_variables(planner) ? site->reading_address : site->address;
 	struct planned_site *planned = add_site(
-		planner, (struct site_origin){site, FETCH_AT_SITE, true}, address, SITE_PLAIN);
+		planner, (struct site_origin){*site, FETCH_AT_SITE, true}, address, SITE_PLAIN);
 	if (address != site->address && site->reading_doubt)
 		probe_plan_warn(planner->plan, site->reading_doubt);
 	if (planned && site->marker)
@@ -130,20 +130,40 @@ static struct error *plan_user_exits(struct planner *planner, const struct probe
 		if (!is_timed && !is_sure)
 			planner->unsure_exits += exit->role == SITE_POSSIBLE_TAIL_JUMP;
 		else
-			add_site(planner, (struct site_origin){entry, FETCH_AT_RETURN, is_sure},
+			add_site(planner, (struct site_origin){*entry, FETCH_AT_RETURN, is_sure},
 				 exit->address, exit->role);
 	}
 	return NULL;
 }
 
-static void plan_start(struct planner *planner, const struct probe_site *entry)
+/* The first instruction as a probe on the entry has it, which knows where the parameters are. */
+static struct probe_site find_start(struct planner *planner, const struct probe_site *first)
 {
-	bool reads_later = reads_variables(planner) && entry->reading_address != entry->address;
-	add_site(planner, (struct site_origin){entry, FETCH_AT_SITE, !reads_later}, entry->address,
+	struct probe_site start = *first;
+	AUTO_VECTOR probe_site_list entries = {0};
+	struct probe_point point = {.name = (char *)first->function->name, .kind = POINT_ENTRY};
+	AUTO_ERROR struct error *err =
+		probe_function_resolve(planner->scope, first->function, &point, &entries);
+	vector_for_each (entry, &entries) {
+		if (entry->caller || entry->symbol.start != first->symbol.start)
+			continue;
+		start = *entry;
+		if (entry->reading_address == entry->address)
+			start.reading_address = first->address;
+		start.address = first->address;
+	}
+	return start;
+}
+
+static void plan_start(struct planner *planner, const struct probe_site *first)
+{
+	struct probe_site start = reads_variables(planner) ? find_start(planner, first) : *first;
+	bool reads_later = start.reading_address != start.address;
+	add_site(planner, (struct site_origin){start, FETCH_AT_SITE, !reads_later}, start.address,
 		 SITE_ENTRY);
 	if (reads_later)
-		add_site(planner, (struct site_origin){entry, FETCH_AT_SITE, true},
-			 entry->reading_address, SITE_ARGUMENTS);
+		add_site(planner, (struct site_origin){start, FETCH_AT_SITE, true},
+			 start.reading_address, SITE_ARGUMENTS);
 }
 
 static struct error *plan_returns(struct planner *planner, const struct probe_site *entry)
@@ -158,7 +178,7 @@ static struct error *plan_returns(struct planner *planner, const struct probe_si
 		return error_advise(
 			error_create(_("a uretprobe would crash this Go program")),
 			_("Use --trace, which puts ordinary probes on the return instructions."));
-	add_site(planner, (struct site_origin){entry, FETCH_AFTER_RETURN, true}, entry->address,
+	add_site(planner, (struct site_origin){*entry, FETCH_AFTER_RETURN, true}, entry->address,
 		 SITE_RETURN);
 	return NULL;
 }

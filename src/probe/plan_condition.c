@@ -104,7 +104,7 @@ static bool bind_known_constant(const struct probe_plan *plan, struct term *term
 static bool bind_enumerator(const struct planner *planner, struct term *term)
 {
 	uint64_t bits;
-	return site_find_enumerator(planner->origins.items[0].site, term->text, &bits) &&
+	return site_find_enumerator(&planner->origins.items[0].site, term->text, &bits) &&
 	       make_constant(term, bits);
 }
 

@@ -84,7 +84,7 @@ static struct error *read_at_site(struct planner *planner, size_t site,
 	struct planned_site *planned = &planner->plan->sites.items[site];
 	const struct site_origin *origin = &planner->origins.items[site];
 	bool is_jump = planned->role == SITE_TAIL_JUMP || planned->role == SITE_LATER_TAIL_JUMP;
-	struct probe_site placed = *origin->site;
+	struct probe_site placed = origin->site;
 	if (origin->moment == FETCH_AT_SITE)
 		placed.reading_address = planned->address;
 	CLEANUP(fetch_list_deinit) fetch_list fetches = {0};
@@ -159,7 +159,7 @@ static void read_event_fields(struct planner *planner)
 	CLEANUP(event_field_list_deinit) event_field_list fields = {0};
 	vector_for_each (origin, &planner->origins) {
 		CLEANUP(event_field_list_deinit) event_field_list own = {0};
-		probe_site_event_fields(origin->site, &own);
+		probe_site_event_fields(&origin->site, &own);
 		if (own.count > fields.count) {
 			event_field_list fewer = fields;
 			fields = own;

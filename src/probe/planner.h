@@ -6,7 +6,7 @@
 
 /* Where a planned site came from. */
 struct site_origin {
-	const struct probe_site *site;
+	struct probe_site site;
 	enum fetch_moment moment;
 	bool reads_values;
 };

@@ -36,6 +36,9 @@ struct profile *profile_copy(const struct profile *profile)
 	DETACH(&copy->holds);
 	DETACH(&copy->free_holds);
 	DETACH(&copy->slices);
+	copy->probe_reports = (probe_report_list){0};
+	vector_for_each (report, &profile->probe_reports)
+		vector_push(&copy->probe_reports, probe_report_copy(report));
 	copy->function_index = copy->frame_index = copy->thread_index = copy->stack_index =
 		(struct hash_index){0};
 	vector_for_each (slice, &copy->slices) {

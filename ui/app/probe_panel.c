@@ -302,7 +302,8 @@ void pen_probe_rate(struct pen *pen, const struct probe_report *report)
 {
 	uint64_t rate = report->tally.hits_per_second;
 	if (report->state == PROBE_ON && report->coverage.rested_ns)
-		pen_printf(pen, STYLE_WARNING, _("%s/s sampled"), figure_count(rate).text);
+		pen_printf(pen, STYLE_WARNING, _("sampled %s"),
+			   figure_percent(coverage_armed_percent(&report->coverage)).text);
 	else if (report->state == PROBE_ON)
 		pen_printf(pen, STYLE_GOOD, PLURAL("%s hit/s", "%s hits/s", rate),
 			   figure_count(rate).text);
