@@ -24,7 +24,8 @@ def farm() -> None:
     for count in (60, 600):
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder, "farm.folded")
-            peaks.append(cost_of([TUI_TOP, "record", "-o", output, "--", *programs.command(Path(folder), count)]).peak_mib)
+            command = programs.command(Path(folder), count)
+            peaks.append(cost_of([TUI_TOP, "record", "-o", output, "--", *command]).peak_mib)
             named.append(len({stack[0] for stack in Stacks.parse(output.read_text()).through(HOT)}))
     show("peak memory for 60 and 600 programs", "{:.0f}, {:.0f} MiB".format(*peaks), "",
          f"{peaks[1] / peaks[0]:.2f} times; named: {named[0]}, {named[1]}",

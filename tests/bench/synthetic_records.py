@@ -13,8 +13,8 @@ from typing import BinaryIO
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from support import perf_stream
-from support.workloads import build
+from support import perf_stream  # noqa: E402
+from support.workloads import build  # noqa: E402
 
 # As in workloads/synthetic.S, linked at the usual address.
 FUNCTIONS, FUNCTION_BYTES, FRAME_BYTES, CALL_OFFSET, RETURN_OFFSET = 4096, 32, 128, 16, 18

@@ -55,6 +55,10 @@ def test_clang_tidy(batch):
     check(need("clang-tidy"), "--quiet", *sources, "--", *flags)
 
 
+def test_flake8():
+    check(need("flake8"), "--max-line-length=120", "tests")
+
+
 def test_shellcheck():
     def is_shell(name):
         return re.match(rb"#!\S*(/| +)(ba)?sh\b|#!/bin/busybox", (SOURCE / name).read_bytes())

@@ -67,6 +67,7 @@ def test_a_line_shows_its_hits_values_and_callers(workload):
         terminal.wait_for("kind: 2 different values, from -512 to 4096",
                           f"probe_calls {workload.pid} kind=4096")
 
+        terminal.wait_for("(1/2)")
         terminal.press("2", "Tab")
         terminal.wait_for("probe:answer:2", "100.0% complete")
         terminal.press("E")

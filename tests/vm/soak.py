@@ -14,9 +14,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from support.guest import Guest
-from support.product import PLAIN_TUI_TOP
-from support.workloads import build
+from support.guest import Guest  # noqa: E402
+from support.product import PLAIN_TUI_TOP  # noqa: E402
+from support.workloads import build  # noqa: E402
 
 ALGORITHMS = {"sha3_generic": "sha3-256", "md4": "md4", "rmd160": "rmd160", "wp512": "wp512"}
 # What only that module's functions have in their names.
