@@ -890,6 +890,7 @@ test_files = \
 	tests/live/test_probe_rule.py \
 	tests/live/test_probe_safety.py \
 	tests/live/test_probe_screen.py \
+	tests/live/test_probe_shapes.py \
 	tests/live/test_probe_values.py \
 	tests/live/test_sampling.py \
 	tests/live/test_stacks.py \

@@ -82,7 +82,7 @@ static struct error *start_tracing(struct probe_session *session, struct session
 {
 	const struct probe_plan *plan = probe->plan;
 	struct tracer_listener listener = {
-		.hit = take_hit, .stack = take_stack, .context = session};
+		.hit = take_hit, .stack = take_stack, .context = session, .names_addresses = true};
 	if (!session->tracer)
 		TRY(tracer_create(&session->target, engine_object_store(session->engine), NULL,
 				  listener, &session->tracer));
@@ -91,6 +91,7 @@ static struct error *start_tracing(struct probe_session *session, struct session
 		announce_instructions(session);
 	}
 	struct trace_options options = {.owner = probe,
+					.decodes = true,
 					.offers_stacks = plan->key.is_timed && !plan->key.is_path,
 					.samples_callers = !plan->key.is_path};
 	AUTO_FREE char *event = xasprintf(

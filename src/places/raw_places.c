@@ -162,6 +162,15 @@ static struct error *select_after_prologue(struct variable_part *part, uint64_t 
 		_("Read it in a probe that names no variable."));
 }
 
+/* Go's entry is past its stack check, which leaves the arguments alone. */
+static bool is_before_prologue(const struct probe_site *site)
+{
+	if (site->reading_address != site->address)
+		return false;
+	return !site->body || !site->symbol.size || probe_site_is_go(site) ||
+	       site->address - site->symbol.start <= site->symbol.local_entry_offset;
+}
+
 struct error *variable_part_select_numbered(struct variable_part *part, uint64_t number)
 {
 	const struct probe_site *site = part->site;
@@ -175,7 +184,7 @@ struct error *variable_part_select_numbered(struct variable_part *part, uint64_t
 			error_create(_("only a function's entry has numbered arguments")),
 			_("Elsewhere, name a register, as in %%%s."),
 			part->arch->registers[part->arch->result_register].probe_name);
-	if (site->reading_address != site->address)
+	if (!is_before_prologue(site))
 		return select_after_prologue(part, number);
 	struct operand operand;
 	const char *refusal = convention_argument(site, number, &operand);

@@ -223,7 +223,7 @@ struct filtered_sites {
 /* Does the kernel compare the field as tui-top does the value? */
 static bool is_taken_as_recorded(const struct fetch *fetch, const struct field *field)
 {
-	if (fetch->composite || fetch->length)
+	if (!fetch->expression || fetch->length)
 		return false;
 	if (fetch->format == VALUE_STRING)
 		return true;
@@ -329,7 +329,7 @@ static struct call_key read_call(struct reading *reading, const struct planned_s
 }
 
 bool hit_layout_read(struct hit_layout *layout, const uint8_t *raw, size_t size, uint64_t thread,
-		     struct probe_hit *hit)
+		     const char *thread_name, struct probe_hit *hit)
 {
 	struct reading reading = {.layout = layout, .raw = cursor_over(raw, size)};
 	uint64_t number = read_field(&reading, layout->site_number);
@@ -338,7 +338,7 @@ bool hit_layout_read(struct hit_layout *layout, const uint8_t *raw, size_t size,
 	hit->site = &layout->plan->sites.items[number];
 	hit->call = read_call(&reading, hit->site, thread);
 	struct recorded_hit recorded = {object_identity(hit->site->object)->arch->word_bytes,
-					&layout->style};
+					&layout->style, thread_name};
 	const struct site_fields *site = &layout->sites.items[number];
 	for (size_t i = 0; i < site->values.count; i++)
 		hit->values[i] =

@@ -42,4 +42,4 @@ char *hit_layout_filter(const struct hit_layout *layout, const site_number_list 
 			const site_number_list *wanted);
 /* False if the bytes are not such a hit. Its strings last until the next call. */
 bool hit_layout_read(struct hit_layout *layout, const uint8_t *raw, size_t size, uint64_t thread,
-		     struct probe_hit *hit);
+		     const char *thread_name, struct probe_hit *hit);

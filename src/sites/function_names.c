@@ -183,12 +183,12 @@ static struct error *suggest_functions(struct probe_scope *scope, const char *ty
 static struct error *add_missing_dwarf(const struct probe_scope *scope, struct error *err)
 {
 	const struct scope_member *first = scope->members.items[0];
-	const struct error *failure = first->dwarf_failure;
-	if (!failure)
+	if (!first->dwarf_failure)
 		return err;
+	AUTO_ERROR struct error *failure = member_dwarf_failure(first);
 	error_advise(err, _("Static and inlined functions and source files need debug data: %s"),
 		     failure->message);
-	return failure->remedy ? error_advise(err, "%s", failure->remedy) : err;
+	return error_advise(err, "%s", failure->remedy);
 }
 
 struct error *scope_explain_missing(struct probe_scope *scope, const char *name, const char *file,

@@ -217,6 +217,8 @@ static struct error *define_event(struct traced_event *event, const char *suffix
 	if (!event->sites.count)
 		return NULL;
 	event->layout = hit_layout_create(plan);
+	hit_layout_set_style(event->layout, address_names_style(event->probe->tracer->address_names,
+								event->probe->options.decodes));
 	if (plan->tracepoint.system)
 		return bind_event(event, plan->tracepoint.system, plan->tracepoint.name);
 	event->name = xasprintf("%s%s", plan->event, suffix);

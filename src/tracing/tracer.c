@@ -17,12 +17,15 @@ struct error *tracer_create(const struct target *target, struct object_store *st
 	build_alarms_init(&tracer->alarms, tracer->epoll);
 	probe_groups_sweep();
 	TRY(probe_group_create(&tracer->group));
-	struct sampling_options options = {
-		.is_empty = true, .wants_mappings = listener.record, .call_graph = CALL_GRAPH_NONE};
+	struct sampling_options options = {.is_empty = true,
+					   .wants_mappings =
+						   listener.record || listener.names_addresses,
+					   .call_graph = CALL_GRAPH_NONE};
 	TRY(sampler_create(target, &options, notes, &tracer->hits.sampler));
 	epoll_ctl(tracer->epoll, EPOLL_CTL_ADD, sampler_fd(tracer->hits.sampler),
 		  &(struct epoll_event){.events = EPOLLIN});
 	tracer->machine = machine_create(store, arch_of_running_kernel(), true);
+	tracer->address_names = address_names_create(store, tracer->machine);
 	tracer->served_until_ns = clock_now_ns();
 	*result = TAKE(tracer);
 	return NULL;
@@ -47,6 +50,7 @@ void tracer_destroy(struct tracer *tracer)
 	record_source_deinit(&tracer->hits);
 	build_alarms_deinit(&tracer->alarms);
 	cleanup_close(&tracer->epoll);
+	address_names_destroy(tracer->address_names);
 	if (tracer->machine)
 		machine_destroy(tracer->machine);
 	probe_group_destroy(tracer->group);

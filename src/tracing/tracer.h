@@ -50,6 +50,7 @@ struct tracer_listener {
 	/* Every other record, with the target's mappings, for unwinding. */
 	void (*record)(void *context, const struct record *record);
 	void *context;
+	bool names_addresses; /* a value may need to, so the target's mappings are followed */
 };
 
 /* Sweeps away the probes of killed runs. The target, the store and the notes must outlive it. */
@@ -65,6 +66,7 @@ struct trace_options {
 	bool only_warns;    /* past that rate, it goes on and a remark says so */
 	bool offers_stacks; /* for traced_hit_keep_stack, at the cost of a copy at each hit */
 	bool samples_callers;
+	bool decodes; /* values are written as people read them */
 };
 
 /* Borrows the plan until the probe is removed. It is enough that the kernel takes some sites. */

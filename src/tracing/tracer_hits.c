@@ -146,6 +146,7 @@ static bool read_hit(struct traced_event *event, const struct record *record)
 	struct traced_probe *probe = event->probe;
 	struct traced_hit *hit = &probe->tracer->hit;
 	probe->tracer->record = record;
+	address_names_set_hit(probe->tracer->address_names, record);
 	hit->probe = probe;
 	hit->owner = probe->options.owner;
 	hit->time_ns = record->time_ns;
@@ -156,7 +157,7 @@ static bool read_hit(struct traced_event *event, const struct record *record)
 	/* Every CPU has an idle task numbered 0. */
 	uint64_t thread = record->tid ? (uint32_t)record->tid : ~(uint64_t)(uint32_t)record->cpu;
 	return hit_layout_read(event->layout, record->sample.raw, record->sample.raw_bytes, thread,
-			       &hit->hit);
+			       hit->thread_name, &hit->hit);
 }
 
 static void take_hit(struct tracer *tracer, struct channel *channel, const struct record *record)
@@ -197,7 +198,7 @@ static void take_record(struct tracer *tracer, struct record_source *source)
 	}
 	if (source != &tracer->hits)
 		return;
-	if (record->type != RECORD_MMAP)
+	if (record->type != RECORD_MMAP || tracer->listener.names_addresses)
 		machine_apply(tracer->machine, record);
 	if (tracer->listener.record)
 		tracer->listener.record(tracer->listener.context, record);

@@ -8,6 +8,7 @@
 #include "tracing/open_calls.h"
 #include "tracing/rate_guard.h"
 #include "tracing/tracer.h"
+#include "values/address_names.h"
 
 /* One perf event on a traced event. */
 struct channel {
@@ -82,6 +83,7 @@ struct tracer {
 	struct tracer_listener listener;
 	struct probe_group *group;
 	struct machine *machine;
+	struct address_names *address_names;
 	int epoll;
 	struct build_alarms alarms;
 	/* Stacks have rings of their own, where their bulk cannot crowd out a hit. */

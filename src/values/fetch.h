@@ -23,9 +23,10 @@ struct fetch {
 	struct value_meaning meaning;
 	struct composite *composite; /* if the kernel records only its inputs; else NULL */
 
-	bool is_optional; /* one of $params or $vars */
-	char *refusal;	  /* why an optional one cannot be read; then only its name holds */
-	char *caveat;	  /* translated: how it may not be what was meant; or NULL */
+	bool is_thread_name; /* $comm at a tracepoint, which records no field for it */
+	bool is_optional;    /* one of $params or $vars */
+	char *refusal;	     /* why an optional one cannot be read; then only its name holds */
+	char *caveat;	     /* translated: how it may not be what was meant; or NULL */
 };
 
 typedef VECTOR(struct fetch) fetch_list;
@@ -44,6 +45,8 @@ void fetch_list_deinit(fetch_list *fetches);
 
 /* Do they record the same fields? */
 bool fetch_equal(const struct fetch *a, const struct fetch *b);
+/* Could it be written with the name of an address? */
+bool fetch_names_addresses(const struct fetch *fetch, bool decodes);
 /* Rather than a string, an array or a structure. */
 bool fetch_is_number(const struct fetch *fetch);
 /* Fails, with only the reason, if the kernel could not print the value by itself. */

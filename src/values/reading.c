@@ -7,7 +7,7 @@ size_t fetch_list_fields(const struct fetch *fetch, struct fetch_field fields[FE
 	if (fetch->composite)
 		vector_for_each (input, &fetch->composite->inputs)
 			fields[count++] = (struct fetch_field){input->expression, input->type};
-	else
+	else if (!fetch->is_thread_name)
 		fields[count++] = (struct fetch_field){fetch->expression, fetch->type};
 	if (fetch->length)
 		fields[count++] = (struct fetch_field){fetch->length, "x64"};
@@ -27,6 +27,13 @@ bool fetch_equal(const struct fetch *a, const struct fetch *b)
 		    !string_equal(of_a[i].type, of_b[i].type))
 			return false;
 	return !a->composite || composite_computes_alike(a->composite, b->composite);
+}
+
+bool fetch_names_addresses(const struct fetch *fetch, bool decodes)
+{
+	bool may_hold_code_pointer = fetch->meaning.sense == SENSE_CODE_POINTER ||
+				     (fetch->composite && !fetch_is_number(fetch));
+	return fetch->meaning.sense == SENSE_SYMBOL || (decodes && may_hold_code_pointer);
 }
 
 static uint64_t word_mask(const struct recorded_hit *hit)
@@ -96,6 +103,10 @@ struct probe_value fetch_read(const struct fetch *fetch, const struct cursor *fi
 	text_clear(text);
 	if (!fetch)
 		return (struct probe_value){.text = "<unavailable>"};
+	if (fetch->is_thread_name) {
+		struct cursor name = cursor_over(hit->thread_name, strlen(hit->thread_name) + 1);
+		return read_string(fetch, &name, hit, text);
+	}
 	if (followed_null(fetch, fields, hit))
 		return (struct probe_value){.text = "<fault>"};
 	if (fetch->format == VALUE_STRING)

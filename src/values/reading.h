@@ -16,6 +16,7 @@ size_t fetch_list_fields(const struct fetch *fetch, struct fetch_field fields[FE
 struct recorded_hit {
 	uint8_t word_bytes;
 	const struct value_style *style;
+	const char *thread_name;
 };
 
 /*

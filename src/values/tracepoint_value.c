@@ -5,6 +5,7 @@
 #include "sites/suggestions.h"
 #include "tracefs/tracepoint_format.h"
 #include "values/event_fields.h"
+#include "values/meaning.h"
 
 enum { MAX_SHOWN_ELEMENTS = 64 };
 
@@ -24,6 +25,10 @@ static struct fetch fetch_field(const struct tracepoint_field *field)
 	else if (field->shape == FIELD_ARRAY)
 		fetch.array_count =
 			field->count ? MIN(field->count, MAX_SHOWN_ELEMENTS) : MAX_SHOWN_ELEMENTS;
+	if (field->shape == FIELD_POINTER)
+		fetch.meaning.sense = SENSE_KERNEL_POINTER;
+	else if (fetch.format == VALUE_SIGNED && name_suggests_errno(field->name))
+		fetch.meaning.sense = SENSE_KERNEL_ERRNO;
 	return fetch;
 }
 
@@ -72,13 +77,21 @@ static struct error *apply_type(const char *type, struct fetch *fetch)
 			       ? NULL
 			       : advise_function(error_create(
 					 _("a tracepoint records only the field itself")));
+	fetch->meaning.sense = SENSE_NUMBER;
+	if (string_equal(type, "symbol") && fetch->format != VALUE_STRING &&
+	    fetch->value_bits == 8 * arch_of_running_kernel()->word_bytes) {
+		fetch->format = VALUE_HEX;
+		fetch->meaning.sense = SENSE_SYMBOL;
+		return NULL;
+	}
 	const char *letter = memchr(letters, type[0], sizeof(letters));
 	uint64_t bits = fetch->value_bits;
 	if (!letter || fetch->format == VALUE_STRING ||
 	    (type[1] && !string_to_u64(type + 1, 10, &bits)) ||
 	    (bits != 8 && bits != 16 && bits != 32 && bits != 64))
-		return error_advise(error_usage(_("the field cannot be shown as %s"), type),
-				    _("A number takes u, s or x, with 8, 16, 32 or 64."));
+		return error_advise(
+			error_usage(_("the field cannot be shown as %s"), type),
+			_("A number takes u, s or x, with 8, 16, 32 or 64; an address also symbol."));
 	fetch->format = (enum value_format)(letter - letters);
 	fetch->value_bits = (uint8_t)MIN(bits, fetch->value_bits);
 	return NULL;
@@ -121,6 +134,12 @@ static struct error *append_field(const struct tracepoint_field *field,
 struct error *tracepoint_translate(const struct probe_site *site,
 				   const struct probe_argument *argument, fetch_list *fetches)
 {
+	if (argument->kind == ARGUMENT_COMM) {
+		vector_push(fetches, (struct fetch){.name = probe_argument_name(argument),
+						    .format = VALUE_STRING,
+						    .is_thread_name = true});
+		return NULL;
+	}
 	bool wants_all = argument->kind == ARGUMENT_PARAMS || argument->kind == ARGUMENT_VARS;
 	vector_for_each (field, &site->tracepoint->fields) {
 		if (wants_all)

@@ -56,14 +56,22 @@ def test_variables_members_and_the_command():
         terminal.wait_for("balance long int")
         terminal.select("owner")
         terminal.press("Space")
-        terminal.wait_for("is a structure")
-        terminal.press("Right")
+        terminal.wait_for_match(r"\[x\] +▸ owner")
+        terminal.press("Space", "Right")
         terminal.wait_for("const char *")
         terminal.select("number")
         terminal.press("Space", "y")
         command = shlex.split(terminal.wait_for_match("^tui-top probe .*")[0])
     assert command[2:] == ["-x", str(program), "--trace", "settle:5 account->owner.number"]
     assert "settle" in run("probe", *command[2:4], "-D", command[5]).stdout
+
+
+def test_a_pointer_is_not_called_unreadable_if_its_target_can_be_read():
+    source = WORKLOADS / "probe_shapes.c"
+    for mark, shown in (("computed", "span  global"), ("implicit", "*both")):
+        with browsing(build(source.name), f"{source.name}:{line_number(f'/* {mark} */', source)}",
+                      size=(100, 24)) as terminal:
+            assert "not readable" not in terminal.wait_for(f" {shown}")
 
 
 def test_keys_typed_before_the_members_are_read_wait_for_them():

@@ -147,6 +147,8 @@ const struct option_spec option_specs[] = {
 	 N_("print the lines that each call ran; takes 'FUNC if CONDITION' too")},
 	{0, "depth", "N", GROUP_PROBE, PROBE, parse_depth, 0,
 	 N_("levels of callees that --path follows (default 2)")},
+	{0, "decode", NULL, GROUP_PROBE, PROBE, parse_flag, FIELD(probe.decodes),
+	 N_("print enumerators, flags, errors and functions by name")},
 	{0, "summary", NULL, GROUP_PROBE, PROBE, parse_flag, FIELD(probe.summary),
 	 N_("print totals, values and the slowest calls at the end, not each hit")},
 	{'g', "graph", NULL, GROUP_PROBE, PROBE, parse_flag, FIELD(display.show_call_graph),

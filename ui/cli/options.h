@@ -28,7 +28,7 @@ struct probe_options {
 	string_list paths;	 /* --path */
 	uint32_t depth;
 	uint64_t max_rate;
-	bool is_depth_given, summary;
+	bool is_depth_given, summary, decodes;
 	bool list;    /* -l */
 	bool dry_run; /* -n */
 };

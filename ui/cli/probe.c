@@ -48,6 +48,7 @@ static struct error *check_trace_flags(const struct options *options)
 {
 	const struct probe_options *probe = &options->probe;
 	const char *flag = options->engine.duration_ns	      ? "--duration"
+			   : probe->decodes		      ? "--decode"
 			   : probe->summary		      ? "--summary"
 			   : probe->max_rate		      ? "--max-rate"
 			   : options->display.show_call_graph ? "-g"

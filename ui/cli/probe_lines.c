@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "objects/source_file.h"
 #include "sites/points.h"
+#include "sites/without_dwarf.h"
 
 /* A path inside a compilation directory that is itself relative means nothing more with it. */
 static const char *shown_path(const struct listing *listing)
@@ -197,8 +198,9 @@ static struct error *show_instruction(struct probe_scope *scope, const struct pr
 	TRY(probe_scope_locate(scope, &point, &site));
 	probe_site_frames(&site, site.address, &frames);
 	if (!frames.count)
-		return error_advise(probe_site_dwarf_failure(&site),
-				    _("On a terminal, -L shows the instruction in its assembly."));
+		return error_advise(
+			without_dwarf_advise(site.object, probe_site_dwarf_failure(&site)),
+			_("On a terminal, -L shows the instruction in its assembly."));
 	vector_for_each (frame, &frames) {
 		struct listing place = {.file = frame->file ? frame->file : "?",
 					.compilation_dir = site.function->compilation_dir};

@@ -146,6 +146,7 @@ static struct error *set_probe(struct trace *trace, struct running_probe *probe)
 		probe->tally = tally_create(probe->plan, trace->printer.start_ns);
 	struct trace_options options = {.owner = probe,
 					.max_rate = given->max_rate,
+					.decodes = given->decodes,
 					.only_warns = !given->max_rate,
 					.offers_stacks = needs_stacks(trace->options, probe->plan)};
 	TRY(tracer_add(trace->tracer, probe->plan, options, &probe->traced));
@@ -154,11 +155,21 @@ static struct error *set_probe(struct trace *trace, struct running_probe *probe)
 	return NULL;
 }
 
+static bool names_addresses(const struct probe_plan *plan, bool decodes)
+{
+	vector_for_each (site, &plan->sites)
+		vector_for_each (fetch, &site->fetches)
+			if (fetch_names_addresses(fetch, decodes))
+				return true;
+	return false;
+}
+
 static struct error *set_probes(struct trace *trace, struct object_store *store)
 {
 	const struct options *options = trace->options;
 	struct tracer_listener listener = {.hit = take_hit, .context = trace};
 	vector_for_each (probe, &trace->probes) {
+		listener.names_addresses |= names_addresses((*probe)->plan, options->probe.decodes);
 		if (trace->stack_names || !needs_stacks(options, (*probe)->plan))
 			continue;
 		trace->stack_names =
