@@ -318,6 +318,8 @@ product_sources = \
 	src/perf_data/perf_input.h \
 	src/perf_data/perf_origin.c \
 	src/perf_data/perf_origin.h \
+	src/perf_data/perf_parts.c \
+	src/perf_data/perf_parts.h \
 	src/pipeline/dwarf_lookup.c \
 	src/pipeline/dwarf_lookup.h \
 	src/pipeline/frame_names.c \
@@ -417,6 +419,8 @@ product_sources = \
 	src/programs/mapped_file.c \
 	src/programs/mapped_file.h \
 	src/programs/programs.h \
+	src/programs/user_copies.c \
+	src/programs/user_copies.h \
 	src/programs/vdso.c \
 	src/records/decode.c \
 	src/records/decode.h \
@@ -837,10 +841,14 @@ test_files = \
 	tests/conftest.py \
 	tests/formats/format-1.pb.gz \
 	tests/formats/test_folded.py \
+	tests/formats/test_foreign.py \
 	tests/formats/test_locale.py \
 	tests/formats/test_output.py \
+	tests/formats/test_page.py \
+	tests/formats/test_perf_script.py \
 	tests/formats/test_pprof.py \
 	tests/formats/test_stdio.py \
+	tests/formats/test_sums.py \
 	tests/fuzz/fuzz_demangle.c \
 	tests/fuzz/fuzz_dwarf_package.c \
 	tests/fuzz/fuzz_elf.c \
@@ -870,6 +878,7 @@ test_files = \
 	tests/fuzz/test_fuzz.py \
 	tests/lint/test_lint.py \
 	tests/lint/test_manual.py \
+	tests/lint/test_page_script.py \
 	tests/lint/test_translations.py \
 	tests/live/test_changing_files.py \
 	tests/live/test_commands.py \
@@ -884,8 +893,11 @@ test_files = \
 	tests/live/test_inlined_frames.py \
 	tests/live/test_install.py \
 	tests/live/test_jit.py \
+	tests/live/test_keeping_recordings.py \
 	tests/live/test_lifetimes.py \
+	tests/live/test_moved_recordings.py \
 	tests/live/test_perf_data.py \
+	tests/live/test_periods.py \
 	tests/live/test_probe_lines.py \
 	tests/live/test_probe_rule.py \
 	tests/live/test_probe_safety.py \
@@ -913,6 +925,7 @@ test_files = \
 	tests/support/farm.py \
 	tests/support/german.py \
 	tests/support/guest.py \
+	tests/support/ingest_server.py \
 	tests/support/kernel.py \
 	tests/support/kernel_stacks.py \
 	tests/support/objects.py \
@@ -961,6 +974,7 @@ test_files = \
 	tests/workloads/hot_script.js \
 	tests/workloads/inlined.c \
 	tests/workloads/kernel_hash.c \
+	tests/workloads/killed_in_fsync.c \
 	tests/workloads/ledger.c \
 	tests/workloads/ledger.go \
 	tests/workloads/lines.c \
@@ -975,6 +989,7 @@ test_files = \
 	tests/workloads/named.c \
 	tests/workloads/no_memory.c \
 	tests/workloads/on_demand.c \
+	tests/workloads/paced_faults.c \
 	tests/workloads/page_toucher.c \
 	tests/workloads/per_task_only.c \
 	tests/workloads/plt.c \

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "engine/engine_internal.h"
 #include "formats/load.h"
 #include "perf_data/perf_data.h"
@@ -12,20 +13,29 @@
 #define PROGRESS_NS (100 * NS_PER_MS)
 enum { RECORDS_PER_CHECK = 1024 };
 
+/* perf record --threads and --kcore write a directory, whose header is in the file `data`. */
+static char *file_of_input(const char *path)
+{
+	AUTO_FREE char *inside = xasprintf("%s/data", path);
+	return access(inside, F_OK) == 0 ? TAKE(inside) : xstrdup(path);
+}
+
 struct error *engine_open_input(struct engine *engine, const char *path)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
 	engine->status = (struct engine_status){.phase = ENGINE_LOADING,
 						.target_name = is_stdin ? "stdin" : path};
+	AUTO_FREE char *file_path = is_stdin ? NULL : file_of_input(path);
 	/* Opening a FIFO must not wait for its writer where Ctrl-C cannot end the wait. */
 	engine->input_fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
-				    : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+				    : open(file_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat file;
 	if (engine->input_fd < 0 || fstat(engine->input_fd, &file) != 0 ||
 	    (!is_stdin && fcntl(engine->input_fd, F_SETFL, 0) != 0))
 		return error_from_errno(errno, _("cannot open %s"), engine->status.target_name);
 	if (S_ISDIR(file.st_mode))
-		return error_from_errno(EISDIR, _("cannot open %s"), engine->status.target_name);
+		return error_advise(error_from_errno(EISDIR, _("cannot open %s"), path),
+				    _("To sum the profiles in it, name them: %s/*"), path);
 	engine->status.input_bytes = S_ISREG(file.st_mode) ? (uint64_t)file.st_size : 0;
 	return NULL;
 }
@@ -87,11 +97,15 @@ static struct error *engine_add_recorded_waits(struct engine *engine, const stru
 
 static struct error *engine_load_perf_data(struct engine *engine, const struct file_head *head)
 {
-	struct perf_data_source source = {engine->input_fd, engine->status.target_name, head->bytes,
-					  head->size, engine->stop_bell};
+	const char *name = engine->status.target_name;
+	AUTO_FREE char *path = file_of_input(name);
+	struct perf_data_source source = {engine->input_fd,  name, head->bytes, head->size,
+					  engine->stop_bell, path};
 	CLEANUP(perf_data_close_at_exit) struct perf_data *data = NULL;
 	TRY(perf_data_open(&source, engine->notes, &data));
 	engine->status.cpu_count = perf_data_cpu_count(data);
+	engine->status.input_bytes = perf_data_bytes(data);
+	profile_set_host(engine->profile, perf_data_host(data) ?: "");
 	engine_create_pipeline(engine, perf_data_arch(data));
 	struct pipeline *pipeline = engine->pipeline;
 	for (uint32_t event = 0; event < perf_data_event_count(data); event++)

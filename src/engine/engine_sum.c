@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "engine/engine_internal.h"
+#include "profile/profile_internal.h"
 
 enum { NAMES_POLL_MS = 100 };
 
@@ -38,7 +39,11 @@ static struct error *engine_add_file(struct engine *engine, struct profile_merge
 	if (engine_is_stopping(engine))
 		return error_with_kind(error_create(_("interrupted")), ERROR_CANCELLED);
 	const char *name = engine->status.target_name;
-	struct error *err = profile_merger_add(merger, engine->profile, name);
+	/* A saved sum that is read alone is still told apart by the files that went into it. */
+	const struct profile *part = engine->profile;
+	bool keeps_its_files = !engine->options->more_input_paths.count && part->threads.count &&
+			       part->threads.items[0].origin.file;
+	struct error *err = profile_merger_add(merger, part, keeps_its_files ? NULL : name);
 	return err ? error_wrap(err, _("cannot read %s"), name) : NULL;
 }
 

@@ -296,9 +296,16 @@ static enum script_line_kind parse(struct span text, bool follows_frame, struct 
 	return is_frame ? SCRIPT_FRAME : SCRIPT_UNKNOWN;
 }
 
+struct span script_line_unquote(struct span text)
+{
+	while (span_take(&text, "> ") || span_take(&text, ">"))
+		continue;
+	return text;
+}
+
 struct script_line script_line_parse(struct span text, bool follows_frame)
 {
 	struct script_line line = {0};
-	line.kind = parse(text, follows_frame, &line);
+	line.kind = parse(script_line_unquote(text), follows_frame, &line);
 	return line;
 }

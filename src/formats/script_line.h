@@ -45,4 +45,6 @@ struct script_line {
 	uint32_t line;
 };
 
+/* Without what a mail puts before a quoted line. */
+struct span script_line_unquote(struct span text);
 struct script_line script_line_parse(struct span text, bool follows_frame);

@@ -159,7 +159,7 @@ static struct error *take_frame(struct script_reader *reader, const struct scrip
 
 static void take_comment(struct script_reader *reader, struct span text)
 {
-	text = span_trim(text);
+	text = span_trim(script_line_unquote(text));
 	if (!span_take(&text, "# hostname : "))
 		return;
 	AUTO_FREE char *host = xstrndup(text.start, span_length(text));

@@ -12,7 +12,7 @@
 #include "perf_data/perf_deferred.h"
 #include "perf_data/perf_events.h"
 #include "perf_data/perf_group.h"
-#include "perf_data/perf_inflate.h"
+#include "perf_data/perf_parts.h"
 #include "records/record_sorter.h"
 
 enum {
@@ -23,19 +23,20 @@ enum {
 	MAX_HELD_STACK_BYTES = 8 << 20,
 	FIRST_STACK_GUESS_BYTES = 8192,
 	GUESS_STEP_BYTES = 32,
+	STEPS_BETWEEN_PARTS = 16,
 	MAX_TRACING_DATA_BYTES = 16 << 20,
 };
 
 struct perf_data {
 	struct stack_rest rest; /* of the current record; first, so that it leads back here */
 	struct notes *notes;
-	struct perf_input input;
+	perf_part_list parts;
+	struct perf_part *part; /* that is being read */
+	unsigned steps_in_part;
 	struct perf_header header;
 	struct record_sorter sorter;
 	struct group_counts group_counts;
 	struct deferred_joiner joiner;
-	struct perf_inflater *inflater; /* NULL until it is needed */
-	uint64_t offset;		/* of the next record */
 	bool has_ended, has_samples;
 	uint64_t unreadable_count;
 	size_t usual_stack_bytes; /* enough for most of the recent walks */
@@ -57,23 +58,25 @@ enum ending { ENDING_CLEAN, ENDING_CUT_SHORT, ENDING_DAMAGED };
 
 static void end_input(struct perf_data *data, enum ending ending)
 {
-	const char *name = data->input.name;
-	data->has_ended = true;
-	record_sorter_end_input(&data->sorter);
-	if (data->input.errnum == ECANCELED)
+	const char *name = data->part->input.name;
+	data->part->has_ended = true;
+	data->has_ended = !perf_parts_laggard(&data->parts);
+	if (data->has_ended)
+		record_sorter_end_input(&data->sorter);
+	if (data->part->input.errnum == ECANCELED)
 		return;
-	if (data->input.errnum)
-		notes_add(data->notes,
-			  error_from_errno(data->input.errnum, _("cannot read all of %s"), name));
+	if (data->part->input.errnum)
+		notes_add(data->notes, error_from_errno(data->part->input.errnum,
+							_("cannot read all of %s"), name));
 	else if (ending == ENDING_DAMAGED)
 		notes_add(data->notes,
 			  error_create(_("%s is damaged near byte %llu: showing what comes before"),
-				       name, (unsigned long long)data->offset));
+				       name, (unsigned long long)data->part->offset));
 	else if (ending == ENDING_CUT_SHORT || data->header.is_unfinished ||
-		 (data->inflater && perf_inflater_has_leftover(data->inflater)))
+		 (data->part->inflater && perf_inflater_has_leftover(data->part->inflater)))
 		notes_add(data->notes,
 			  error_create(_("%s is cut short: showing what it holds"), name));
-	if (data->unreadable_count)
+	if (data->has_ended && data->unreadable_count)
 		notes_add(data->notes,
 			  error_create(PLURAL("%s has %llu record that cannot be read",
 					      "%s has %llu records that cannot be read",
@@ -109,6 +112,7 @@ static void take_kernel_record(struct perf_data *data, const struct perf_event_h
 	data->has_samples |= record.type == RECORD_SAMPLE;
 	if (record.time_ns == UINT64_MAX)
 		record.time_ns = 0;
+	data->part->latest_ns = MAX(data->part->latest_ns, record.time_ns);
 	struct arrival arrival = {data, skipped};
 	if (record.type == RECORD_SAMPLE &&
 	    perf_attr_reads_group(&data->header.events.items[layout->event].attr))
@@ -122,11 +126,11 @@ static void take_kernel_record(struct perf_data *data, const struct perf_event_h
 static void skip_attachment(struct perf_data *data, uint64_t size)
 {
 	uint8_t last;
-	if (size > INT64_MAX - data->offset ||
-	    (size && !perf_input_read(&data->input, data->offset + size - 1, &last, 1)))
+	if (size > INT64_MAX - data->part->offset ||
+	    (size && !perf_input_read(&data->part->input, data->part->offset + size - 1, &last, 1)))
 		end_input(data, ENDING_CUT_SHORT);
 	else
-		data->offset += size;
+		data->part->offset += size;
 }
 
 static void read_tracing_data(struct perf_data *data, uint32_t size)
@@ -136,11 +140,11 @@ static void read_tracing_data(struct perf_data *data, uint32_t size)
 		return;
 	}
 	AUTO_FREE void *bytes = xmalloc((size_t)size + 1);
-	if (!perf_input_read(&data->input, data->offset, bytes, size)) {
+	if (!perf_input_read(&data->part->input, data->part->offset, bytes, size)) {
 		end_input(data, ENDING_CUT_SHORT);
 		return;
 	}
-	data->offset += size;
+	data->part->offset += size;
 	perf_events_take_tracing_data(&data->header, cursor_over(bytes, size));
 }
 
@@ -149,7 +153,9 @@ static void take_perf_record(struct perf_data *data, const struct perf_event_hea
 	struct cursor body = cursor_at(cursor_over(record, record->size), sizeof(*record));
 	switch (record->type) {
 	case PERF_USER_FINISHED_ROUND:
-		record_sorter_end_round(&data->sorter);
+		/* Threads have no rounds in common. Their records wait until the sorter is full. */
+		if (data->parts.count == 1)
+			record_sorter_end_round(&data->sorter);
 		break;
 	case PERF_USER_TRACING_DATA:
 		read_tracing_data(data, cursor_u32(&body));
@@ -161,12 +167,12 @@ static void take_perf_record(struct perf_data *data, const struct perf_event_hea
 	case PERF_USER_COMPRESSED:
 		if (record->type == PERF_USER_COMPRESSED2)
 			body = cursor_split(&body, cursor_u64(&body));
-		if (!data->inflater)
-			data->inflater = perf_inflater_create();
+		if (!data->part->inflater)
+			data->part->inflater = perf_inflater_create();
 		if (body.failed)
 			end_input(data, ENDING_DAMAGED);
 		else
-			perf_inflater_feed(data->inflater, body.next, body.left);
+			perf_inflater_feed(data->part->inflater, body.next, body.left);
 		break;
 	default:
 		perf_header_take_record(&data->header, record);
@@ -175,7 +181,8 @@ static void take_perf_record(struct perf_data *data, const struct perf_event_hea
 
 static bool read_part(struct perf_data *data, size_t from, size_t to)
 {
-	return perf_input_read(&data->input, data->offset + from, data->record + from, to - from);
+	return perf_input_read(&data->part->input, data->part->offset + from, data->record + from,
+			       to - from);
 }
 
 /* Reads what follows the record's header, but for the end of a large stack copy. */
@@ -187,21 +194,23 @@ static bool read_body(struct perf_data *data, struct skipped_stack *skipped)
 		return false;
 	const struct record_layout *layout = NULL;
 	if (record->type == PERF_RECORD_SAMPLE && record->size > MIN_SKIPPED_STACK_BYTES &&
-	    data->input.can_seek)
+	    data->part->input.can_seek && data->parts.count == 1)
 		layout = perf_header_layout(&data->header, record);
 	size_t start, size;
 	if (!layout || !record_peek_stack(layout, record, head_bytes, &start, &size)) {
 		bool is_read = read_part(data, head_bytes, record->size);
 		/* Among small records, reading far ahead is cheaper than reading often. */
-		data->input.read_ahead = MIN(data->input.read_ahead + record->size * (size_t)2,
-					     PERF_INPUT_WINDOW_BYTES);
+		data->part->input.read_ahead =
+			MIN(data->part->input.read_ahead + record->size * (size_t)2,
+			    PERF_INPUT_WINDOW_BYTES);
 		return is_read;
 	}
-	size_t at_hand = perf_input_bytes_at_hand(&data->input, data->offset + start);
+	size_t at_hand = perf_input_bytes_at_hand(&data->part->input, data->part->offset + start);
 	bool has_room = data->sorter.held_bytes < MAX_HELD_STACK_BYTES;
-	*skipped = (struct skipped_stack){data->offset + start, has_room ? MIN(at_hand, size) : 0};
+	*skipped = (struct skipped_stack){data->part->offset + start,
+					  has_room ? MIN(at_hand, size) : 0};
 	/* The one read that gets this record's tail gets the next one's start too. */
-	data->input.read_ahead =
+	data->part->input.read_ahead =
 		MAX(SAMPLE_HEAD_BYTES, has_room ? start + data->usual_stack_bytes : 0);
 	return read_part(data, start, start + skipped->bytes_read) &&
 	       read_part(data, start + size, record->size);
@@ -210,15 +219,16 @@ static bool read_body(struct perf_data *data, struct skipped_stack *skipped)
 static void read_record(struct perf_data *data)
 {
 	const struct perf_event_header *record = (const void *)data->record;
-	uint64_t end = data->header.data_end;
+	uint64_t end = data->part->end;
 	struct skipped_stack skipped = {0};
-	if (data->offset >= end || !read_part(data, 0, 1)) {
-		end_input(data, data->offset >= end || end == UINT64_MAX ? ENDING_CLEAN
-									 : ENDING_CUT_SHORT);
+	if (data->part->offset >= end || !read_part(data, 0, 1)) {
+		end_input(data, data->part->offset >= end || end == UINT64_MAX ? ENDING_CLEAN
+									       : ENDING_CUT_SHORT);
 		return;
 	}
 	bool has_header = read_part(data, 1, sizeof(*record));
-	if (has_header && (record->size < sizeof(*record) || record->size > end - data->offset)) {
+	if (has_header &&
+	    (record->size < sizeof(*record) || record->size > end - data->part->offset)) {
 		end_input(data, ENDING_DAMAGED);
 		return;
 	}
@@ -226,7 +236,7 @@ static void read_record(struct perf_data *data)
 		end_input(data, ENDING_CUT_SHORT);
 		return;
 	}
-	data->offset += record->size;
+	data->part->offset += record->size;
 	if (record->type >= PERF_USER_FIRST)
 		take_perf_record(data, record);
 	else
@@ -235,23 +245,34 @@ static void read_record(struct perf_data *data)
 
 static void advance(struct perf_data *data)
 {
+	if (data->part->has_ended || ++data->steps_in_part % STEPS_BETWEEN_PARTS == 0)
+		data->part = perf_parts_laggard(&data->parts);
 	const struct perf_event_header *inflated =
-		data->inflater ? perf_inflater_next(data->inflater) : NULL;
+		data->part->inflater ? perf_inflater_next(data->part->inflater) : NULL;
 	if (inflated && inflated->type < PERF_USER_FIRST)
 		take_kernel_record(data, inflated, (struct skipped_stack){0});
-	else if (data->inflater && perf_inflater_is_damaged(data->inflater))
+	else if (data->part->inflater && perf_inflater_is_damaged(data->part->inflater))
 		end_input(data, ENDING_DAMAGED);
 	else if (!inflated)
 		read_record(data);
 }
 
-static struct error *read_header(struct perf_data *data)
+static struct error *read_header(struct perf_data *data, const char *path)
 {
-	TRY(perf_header_read(&data->header, &data->input));
-	data->offset = data->header.data_offset;
+	TRY(perf_header_read(&data->header, &data->part->input));
+	data->part->offset = data->header.data_offset;
+	data->part->end = data->header.data_end;
+	struct error *err =
+		data->header.is_directory ? perf_parts_open_rest(&data->parts, path) : NULL;
+	data->part = data->parts.items;
+	TRY(err);
 	/* A pipe's header is among its first records. */
 	while (!data->has_samples && !data->has_ended && !record_sorter_is_full(&data->sorter))
 		advance(data);
+	if (data->header.is_directory && data->parts.count == 1 && !data->has_samples)
+		return error_advise(
+			error_create(_("it is one part of a recording made with --threads")),
+			_("Name the whole directory."));
 	TRY(perf_header_settle(&data->header));
 	if (data->header.arch == &arch_unknown) {
 		AUTO_FREE char *name = string_printable(data->header.arch_name ?: "?");
@@ -271,7 +292,7 @@ static struct cursor read_whole_stack(struct stack_rest *rest)
 	const struct sample *sample = &data->current->record.sample;
 	if (sample->stack_bytes)
 		memcpy(data->stack, sample->stack, sample->stack_bytes);
-	bool is_read = perf_input_read_aside(&data->input,
+	bool is_read = perf_input_read_aside(&data->part->input,
 					     data->current->stack_offset + sample->stack_bytes,
 					     data->stack + sample->stack_bytes, rest->bytes);
 	data->whole_stack =
@@ -298,9 +319,11 @@ struct error *perf_data_open(const struct perf_data_source *source, struct notes
 	opened->notes = notes;
 	opened->usual_stack_bytes = FIRST_STACK_GUESS_BYTES;
 	opened->rest.read_whole = read_whole_stack;
-	perf_input_init(&opened->input, source);
-	AUTO_ERROR struct error *err = read_header(opened);
-	int errnum = opened->input.errnum;
+	vector_resize(&opened->parts, 1);
+	opened->part = opened->parts.items;
+	perf_input_init(&opened->part->input, source);
+	AUTO_ERROR struct error *err = read_header(opened, source->path);
+	int errnum = opened->part->input.errnum;
 	if (errnum == ECANCELED)
 		return error_with_kind(error_create(_("interrupted")), ERROR_CANCELLED);
 	if (err && errnum)
@@ -316,12 +339,11 @@ void perf_data_close(struct perf_data *data)
 	if (!data)
 		return;
 	free(data->current);
-	perf_inflater_destroy(data->inflater);
 	record_sorter_deinit(&data->sorter);
 	group_counts_deinit(&data->group_counts);
 	deferred_joiner_deinit(&data->joiner);
 	perf_header_deinit(&data->header);
-	perf_input_deinit(&data->input);
+	perf_parts_deinit(&data->parts);
 	free(data);
 }
 
@@ -333,7 +355,7 @@ static void note_missing_chains(struct perf_data *data)
 			  error_create(PLURAL("%s lacks the deferred user stack of %llu sample",
 					      "%s lacks the deferred user stacks of %llu samples",
 					      count),
-				       data->input.name, count));
+				       data->part->input.name, count));
 }
 
 /* NULL at the end. */
@@ -371,8 +393,8 @@ bool perf_data_next(struct perf_data *data, struct record *record)
 	const struct held_record *held = data->current;
 	*record = held->record;
 	if (record->type == RECORD_MMAP) {
-		perf_header_identify(&data->header, data->input.modified_ns, record);
-		record->mmap.recorded_at_ns = data->input.modified_ns;
+		perf_header_identify(&data->header, data->part->input.modified_ns, record);
+		record->mmap.recorded_at_ns = data->part->input.modified_ns;
 	}
 	if (record->type == RECORD_SAMPLE && data->header.arch == &arch_unknown)
 		record->sample.register_mask = 0;
@@ -425,7 +447,23 @@ uint32_t perf_data_cpu_count(const struct perf_data *data)
 	return data->header.cpu_count;
 }
 
+const char *perf_data_host(const struct perf_data *data)
+{
+	return data->header.host_name;
+}
+
 uint64_t perf_data_bytes_done(const struct perf_data *data)
 {
-	return data->offset;
+	uint64_t bytes = 0;
+	vector_for_each (part, &data->parts)
+		bytes += part->offset;
+	return bytes;
+}
+
+uint64_t perf_data_bytes(const struct perf_data *data)
+{
+	uint64_t bytes = 0;
+	vector_for_each (part, &data->parts)
+		bytes += part->input.size;
+	return bytes;
 }

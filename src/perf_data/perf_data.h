@@ -24,6 +24,8 @@ struct perf_data_source {
 	const void *sniffed;
 	size_t sniffed_bytes;
 	int cancel_fd; /* waiting for a pipe ends once this polls readable; -1 for none */
+	const char *
+		path; /* of fd, or NULL: a recording made with --threads has more files beside it */
 };
 
 struct perf_data;
@@ -48,6 +50,10 @@ uint32_t perf_data_cpu_count(const struct perf_data *data);
 
 /* False at the end, or when cancelled. A file that is cut short or damaged ends with a note. */
 bool perf_data_next(struct perf_data *data, struct record *record);
+/* NULL if the recording does not say. */
+const char *perf_data_host(const struct perf_data *data);
 uint64_t perf_data_bytes_done(const struct perf_data *data);
+/* Of all its files; 0 for a pipe. */
+uint64_t perf_data_bytes(const struct perf_data *data);
 
 DEFINE_CLEANUP(struct perf_data, perf_data_close)

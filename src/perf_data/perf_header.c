@@ -276,10 +276,6 @@ struct error *perf_header_read(struct perf_header *header, struct perf_input *in
 struct error *perf_header_settle(struct perf_header *header)
 {
 	header->is_settled = true;
-	if (header->is_directory)
-		return error_advise(
-			error_create(_("it is one part of a recording made with --threads")),
-			_("Record it again without --threads."));
 	perf_events_settle(header);
 	if (!header->sampled.count)
 		return error_create(_("it has no events that are sampled"));

@@ -16,6 +16,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "programs/file_object.h"
+#include "programs/user_copies.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
@@ -224,7 +225,9 @@ static struct error *search_for_file(struct object_store *store, struct file_sea
 			((!copy || wanted->build_id.size || wanted->inode) &&
 			 try_path(search, NULL, wanted->path, 0, false));
 	}
-	if (found || (search->found = mapped_file_find_copy(store, wanted, *access))) {
+	if (found || (search->found = mapped_file_find_copy(store, wanted, *access)) ||
+	    (!wanted->pid &&
+	     (search->found = user_copy_find(store->options, wanted, store->notes)))) {
 		error_destroy(TAKE(search->problem));
 		return NULL;
 	}

@@ -40,10 +40,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	AUTO_CLOSE int file = memfd_create("perf.data", MFD_CLOEXEC);
 	if (file < 0 || fd_write_all(file, bytes, size) != 0 || lseek(file, 0, SEEK_SET) != 0)
 		abort();
-	read_recording(&(struct perf_data_source){file, "file", NULL, 0, -1});
+	read_recording(&(struct perf_data_source){file, "file", NULL, 0, -1, NULL});
 
 	/* A stream that has all been read already. */
 	AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	read_recording(&(struct perf_data_source){nothing, "pipe", bytes, size, -1});
+	read_recording(&(struct perf_data_source){nothing, "pipe", bytes, size, -1, NULL});
 	return 0;
 }

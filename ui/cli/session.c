@@ -182,7 +182,8 @@ static void session_choose_sum_detail(struct session *session, bool can_show_thr
 	enum { MOST_FILES_KEPT_APART = 16 };
 	struct engine_options *engine = &session->engine_options;
 	bool keeps_all = can_show_threads && engine->more_input_paths.count < MOST_FILES_KEPT_APART;
-	engine->sums_inputs = engine->more_input_paths.count > 0;
+	engine->sums_inputs =
+		engine->more_input_paths.count > 0 || session_sorts_by(session, SORT_FILE);
 	engine->sum_detail = (struct merge_detail){
 		.ids = keeps_all || session_sorts_by(session, SORT_PID) ||
 		       session_sorts_by(session, SORT_TID),
@@ -192,6 +193,8 @@ static void session_choose_sum_detail(struct session *session, bool can_show_thr
 		.files = keeps_all || session_sorts_by(session, SORT_FILE),
 		.times = keeps_all,
 	};
+	/* A process's number means nothing on another host. */
+	engine->sum_detail.hosts |= engine->sum_detail.ids;
 }
 
 /* The screen and pprof can use everything. Text and folded stacks need less, and so cost less. */

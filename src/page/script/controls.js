@@ -47,7 +47,7 @@ class Page {
     draw() {
         const search = inputById("search").value.toLowerCase();
         const {names, objects} = this.profile;
-        this.matches = search ? names.map((name, label) => `${name}\n${objects[label]}`.toLowerCase().includes(search)) : [];
+        this.matches = search ? names.map((name, i) => `${name}\n${objects[i]}`.toLowerCase().includes(search)) : [];
         this.drawControls();
         byId("status").textContent = "";
         if (this.tab === "flame") {
