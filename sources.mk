@@ -737,7 +737,6 @@ product_sources = \
 	ui/cli/top.c \
 	ui/cli/usage.c \
 	ui/cli/usage.h \
-	ui/main.c \
 	ui/screen/action.c \
 	ui/screen/action.h \
 	ui/screen/action_list.h \

@@ -78,7 +78,9 @@ struct error *engine_start_sampling(struct engine *engine)
 	engine_read_kernel_names_ahead(engine);
 	probe_groups_sweep();
 	engine_create_pipeline(engine, arch);
+	engine->target.programs = runtimes_go_live(engine->pipeline->runtimes);
 	TRY(sampler_create(&engine->target, &options->sampling, engine->notes, &engine->sampler));
+	runtimes_set_sampler(engine->pipeline->runtimes, engine->sampler, engine->command);
 	engine->pipeline->start_ns = clock_now_ns();
 	profile_set_date(engine->profile, clock_date_ns());
 	struct utsname box;

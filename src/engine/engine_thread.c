@@ -199,8 +199,6 @@ void *engine_run(void *argument)
 	struct engine *engine = argument;
 	if (engine->options->input_path)
 		engine_load_input(engine);
-	else
-		runtimes_go_live(engine->pipeline->runtimes, engine->sampler, engine->command);
 
 	uint64_t tick_ns = 0, samples_at_tick = 0;
 	while (!engine_is_quitting(engine)) {

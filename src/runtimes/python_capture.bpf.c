@@ -133,8 +133,11 @@ __noinline int capture(__u32 hook)
 	copy_frames(hook);
 
 	walk->stack.pid = process->pid;
+	walk->stack.tid = (__u32)task;
+	walk->stack.inner_tid = inner.pid;
 	walk->stack.cpu = bpf_get_smp_processor_id();
 	walk->stack.is_whole = !walk->frame;
+	walk->stack.is_of_probe = hook != HOOK_PERF_EVENT;
 	walk->stack.ended_ns = bpf_ktime_get_ns();
 	__u64 count = walk->stack.count;
 	__asm__ volatile("" : "+r"(count)::"memory");

@@ -8,6 +8,7 @@
 #endif
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "ebpf/ebpf.h"
 #include "events/cpus.h"
@@ -18,20 +19,23 @@
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffcU
 /* The program runs microseconds from its sample's time, unless a virtual CPU is held up. */
 #define MAX_DISTANCE_NS (500 * NS_PER_US)
-enum { MAX_WAITING_BYTES = 64 << 20 };
+/* The stack of a hit may be asked for again, once DWARF has been read. */
+#define KEEP_FOR_PROBES_NS (2 * NS_PER_SECOND)
+enum { MAX_WAITING_BYTES = 64 << 20, MAX_INNER_TIDS = 1 << 14 };
 
 static const uint8_t image[] = {
 #include "runtimes/python_capture.bpf.inc"
 };
 
-/* One CPU's stacks, oldest first, one after another. */
+/* Stacks of one CPU and kind, oldest first. Those before `first` are gone. */
 struct stack_queue {
-	VECTOR(uint8_t) bytes;
-	size_t next;
+	VECTOR(struct python_stack *) stacks;
+	size_t first;
 };
 
 struct python_captures {
 	struct sampler *sampler;
+	struct program_post *post;
 	struct ebpf *ebpf;
 	struct error *problem; /* why it could not be loaded */
 	struct ring_buffer *ring;
@@ -39,8 +43,23 @@ struct python_captures {
 	struct python_namespaces namespaces;
 	int64_t clock_offset_ns;
 	uint64_t drained_ns;
-	VECTOR(struct stack_queue) by_cpu;
+	VECTOR(struct stack_queue) queues; /* two for each CPU: of samples, and of probes */
+	size_t queued_bytes;
+	struct u64_map inner_tids; /* plus one */
 };
+
+static void drop_oldest(struct python_captures *captures, struct stack_queue *queue)
+{
+	struct python_stack *oldest = queue->stacks.items[queue->first++];
+	captures->queued_bytes -= python_stack_bytes(oldest);
+	free(oldest);
+	if (queue->first < queue->stacks.count / 2)
+		return;
+	queue->stacks.count -= queue->first;
+	memmove(queue->stacks.items, queue->stacks.items + queue->first,
+		queue->stacks.count * sizeof(struct python_stack *));
+	queue->first = 0;
+}
 
 #ifdef HAVE_BPF
 static int queue_stack(void *context, void *bytes, size_t size)
@@ -50,14 +69,13 @@ static int queue_stack(void *context, void *bytes, size_t size)
 	if (size < offsetof(struct python_stack, frames) || size != python_stack_bytes(stack) ||
 	    stack->cpu >= MAX_CPUS)
 		return 0;
-	if (stack->cpu >= captures->by_cpu.count)
-		vector_resize(&captures->by_cpu, stack->cpu + 1);
-	struct stack_queue *queue = &captures->by_cpu.items[stack->cpu];
-	if (queue->bytes.count > MAX_WAITING_BYTES / captures->by_cpu.count)
-		queue->bytes.count = queue->next = 0;
-	vector_reserve(&queue->bytes, queue->bytes.count + size);
-	memcpy(queue->bytes.items + queue->bytes.count, stack, size);
-	queue->bytes.count += size;
+	if (2 * (size_t)stack->cpu >= captures->queues.count)
+		vector_resize(&captures->queues, 2 * ((size_t)stack->cpu + 1));
+	struct stack_queue *queue = &captures->queues.items[2 * stack->cpu + stack->is_of_probe];
+	vector_push(&queue->stacks, xmemdup(stack, size));
+	captures->queued_bytes += size;
+	while (captures->queued_bytes > MAX_WAITING_BYTES && queue->first < queue->stacks.count)
+		drop_oldest(captures, queue);
 	return 0;
 }
 #define open_ring(captures)                                                                        \
@@ -68,11 +86,21 @@ static int queue_stack(void *context, void *bytes, size_t size)
 #define ring_buffer__free(ring) (void)(ring)
 #endif
 
-struct python_captures *python_captures_create(struct sampler *sampler)
+struct python_captures *python_captures_create(void)
 {
 	struct python_captures *captures = xcalloc(1, sizeof(*captures));
-	captures->sampler = sampler;
+	captures->post = program_post_create();
 	return captures;
+}
+
+struct program_post *python_captures_post(const struct python_captures *captures)
+{
+	return captures->post;
+}
+
+void python_captures_set_sampler(struct python_captures *captures, struct sampler *sampler)
+{
+	captures->sampler = sampler;
 }
 
 void python_captures_destroy(struct python_captures *captures)
@@ -82,9 +110,14 @@ void python_captures_destroy(struct python_captures *captures)
 	ring_buffer__free(captures->ring);
 	ebpf_destroy(captures->ebpf);
 	error_destroy(captures->problem);
-	vector_for_each (queue, &captures->by_cpu)
-		vector_deinit(&queue->bytes);
-	vector_deinit(&captures->by_cpu);
+	program_post_release(captures->post);
+	vector_for_each (queue, &captures->queues) {
+		while (queue->first < queue->stacks.count)
+			drop_oldest(captures, queue);
+		vector_deinit(&queue->stacks);
+	}
+	vector_deinit(&captures->queues);
+	u64_map_deinit(&captures->inner_tids);
 	free(captures);
 }
 
@@ -99,12 +132,14 @@ static struct error *captures_load(struct python_captures *captures)
 	captures->is_in_first_namespace =
 		stat("/proc/self/ns/pid", &ours) != 0 || ours.st_ino == FIRST_PID_NAMESPACE_INODE;
 	captures->clock_offset_ns = procfs_clock_offset_ns();
-	return sampler_run_at_samples(
-		captures->sampler,
-		(struct sample_programs){.perf_event = ebpf_program_fd(captures->ebpf, "at_sample"),
-					 .tracepoint =
-						 ebpf_program_fd(captures->ebpf, "at_tracepoint"),
-					 .kprobe = ebpf_program_fd(captures->ebpf, "at_probe")});
+	struct sample_programs programs = {
+		.perf_event = ebpf_program_fd(captures->ebpf, "at_sample"),
+		.tracepoint = ebpf_program_fd(captures->ebpf, "at_tracepoint"),
+		.kprobe = ebpf_program_fd(captures->ebpf, "at_probe")};
+	if (captures->sampler)
+		TRY(sampler_run_at_samples(captures->sampler, programs));
+	program_post_fill(captures->post, programs);
+	return NULL;
 }
 
 static pid_t innermost_number(pid_t pid, pid_t tid, const char *field)
@@ -178,19 +213,23 @@ void python_captures_unfollow(struct python_captures *captures, struct python_pr
 static void captures_drain(struct python_captures *captures)
 {
 	captures->drained_ns = clock_now_ns();
-	vector_for_each (queue, &captures->by_cpu) {
-		if (!queue->next)
-			continue;
-		queue->bytes.count -= queue->next;
-		memmove(queue->bytes.items, queue->bytes.items + queue->next, queue->bytes.count);
-		queue->next = 0;
-	}
 	ring_buffer__consume(captures->ring);
 }
 
-static const struct python_stack *queue_at(const struct stack_queue *queue, size_t offset)
+void python_captures_advance(struct python_captures *captures, uint64_t time_ns)
 {
-	return offset < queue->bytes.count ? (const void *)(queue->bytes.items + offset) : NULL;
+	if (!captures->ring)
+		return;
+	captures_drain(captures);
+	for (size_t i = 0; i < captures->queues.count; i++) {
+		struct stack_queue *queue = &captures->queues.items[i];
+		uint64_t now_ns = (i % 2 ? captures->drained_ns : time_ns) -
+				  (uint64_t)captures->clock_offset_ns;
+		uint64_t keep_ns = i % 2 ? KEEP_FOR_PROBES_NS : 2 * MAX_DISTANCE_NS;
+		while (queue->first < queue->stacks.count &&
+		       queue->stacks.items[queue->first]->ended_ns + keep_ns < now_ns)
+			drop_oldest(captures, queue);
+	}
 }
 
 /* The kernel stamps a sample before the program runs or after, by its version and the event. */
@@ -201,24 +240,60 @@ static uint64_t stack_distance_ns(const struct python_stack *stack, uint64_t tim
 					   : 0;
 }
 
+/* The index of the first stack that ended at that time or later. */
+static size_t queue_search(const struct stack_queue *queue, uint64_t time_ns)
+{
+	size_t low = queue->first, high = queue->stacks.count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (queue->stacks.items[middle]->ended_ns < time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static bool is_of_thread(struct python_captures *captures, const struct python_stack *stack,
+			 const struct record *sample)
+{
+	if (captures->is_in_first_namespace || stack->pid != (uint32_t)sample->pid)
+		return stack->tid == (uint32_t)sample->tid && stack->pid == (uint32_t)sample->pid;
+	if (stack->inner_tid == (uint32_t)sample->tid)
+		return true;
+	/* Its namespace is below ours. */
+	if (captures->inner_tids.count > MAX_INNER_TIDS)
+		u64_map_deinit(&captures->inner_tids);
+	struct u64_map_entry *known = u64_map_insert(
+		&captures->inner_tids, (uint64_t)stack->tid << 32 | (uint32_t)sample->tid);
+	if (!known->value)
+		known->value = 1ULL + (uint32_t)python_inner_tid(sample->pid, sample->tid);
+	return known->value == 1ULL + stack->inner_tid;
+}
+
 const struct python_stack *python_captures_find(struct python_captures *captures,
 						const struct record *sample)
 {
-	if (sample->time_ns >= captures->drained_ns - MAX_DISTANCE_NS || !captures->drained_ns)
+	if (sample->time_ns + MAX_DISTANCE_NS >= captures->drained_ns)
 		captures_drain(captures);
-	if (sample->cpu < 0 || (size_t)sample->cpu >= captures->by_cpu.count)
+	if (sample->cpu < 0 || 2 * (size_t)sample->cpu >= captures->queues.count)
 		return NULL;
-	struct stack_queue *queue = &captures->by_cpu.items[sample->cpu];
 	uint64_t time_ns = sample->time_ns - (uint64_t)captures->clock_offset_ns;
-	const struct python_stack *stack = queue_at(queue, queue->next), *next;
-	while (stack && (next = queue_at(queue, queue->next + python_stack_bytes(stack))) &&
-	       (next->ended_ns <= time_ns ||
-		stack_distance_ns(next, time_ns) < stack_distance_ns(stack, time_ns))) {
-		queue->next += python_stack_bytes(stack);
-		stack = next;
+	const struct python_stack *nearest = NULL;
+	for (size_t kind = 0; kind < 2; kind++) {
+		const struct stack_queue *queue =
+			&captures->queues.items[2 * (size_t)sample->cpu + kind];
+		size_t after = queue_search(queue, time_ns);
+		for (size_t i = after - (after > queue->first);
+		     i <= after && i < queue->stacks.count; i++) {
+			const struct python_stack *stack = queue->stacks.items[i];
+			if (!nearest ||
+			    stack_distance_ns(stack, time_ns) < stack_distance_ns(nearest, time_ns))
+				nearest = stack;
+		}
 	}
-	if (!stack || stack->pid != (uint32_t)sample->pid ||
-	    stack_distance_ns(stack, time_ns) > MAX_DISTANCE_NS)
-		return NULL;
-	return stack;
+	return nearest && stack_distance_ns(nearest, time_ns) <= MAX_DISTANCE_NS &&
+			       is_of_thread(captures, nearest, sample)
+		       ? nearest
+		       : NULL;
 }

@@ -40,8 +40,9 @@ struct python_frame {
 /* Only `count` frames are passed on. */
 struct python_stack {
 	__u64 began_ns, ended_ns; /* the copying */
-	__u32 pid, cpu;
-	__u32 count, is_whole;
+	__u32 pid, cpu, count;
+	__u32 tid, inner_tid; /* in the machine's first PID namespace, and in its own */
+	bool is_whole, is_of_probe;
 	struct python_frame frames[PYTHON_MAX_FRAMES]; /* innermost first */
 };
 

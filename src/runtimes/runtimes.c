@@ -12,7 +12,7 @@
 #define RETRY_NS (5 * NS_PER_MS)
 #define GIVE_UP_NS (30 * NS_PER_SECOND)
 /* A process's other threads, and its last samples, come after its first thread's exit. */
-#define EXIT_GRACE_NS NS_PER_SECOND
+#define EXIT_GRACE_NS (2 * NS_PER_SECOND)
 #define SWEEP_NS NS_PER_SECOND
 #define UNSEEN_NS (30 * NS_PER_SECOND)
 #define HASTE_NS (500 * NS_PER_MS)
@@ -39,6 +39,7 @@ struct runtimes {
 	struct u64_map processes;
 	struct watched_process *sampled; /* of the sample in hand, or NULL */
 	struct rewritten_stack stack;
+	uint64_t records_ns; /* of the latest sample that came in order */
 	uint64_t now_ns, swept_ns, hastened_ns;
 };
 
@@ -51,11 +52,19 @@ struct runtimes *runtimes_create(const struct runtimes_setup *setup)
 	return runtimes;
 }
 
-void runtimes_go_live(struct runtimes *runtimes, struct sampler *sampler, bool is_launched)
+struct program_post *runtimes_go_live(struct runtimes *runtimes)
+{
+	if (!procfs_is_ours())
+		return NULL;
+	runtimes->captures = python_captures_create();
+	return python_captures_post(runtimes->captures);
+}
+
+void runtimes_set_sampler(struct runtimes *runtimes, struct sampler *sampler, bool is_launched)
 {
 	runtimes->sampler = sampler;
-	if (procfs_is_ours())
-		runtimes->captures = python_captures_create(sampler);
+	if (runtimes->captures)
+		python_captures_set_sampler(runtimes->captures, sampler);
 	/* A short script would be over before its first records came. */
 	if (is_launched)
 		sampler_hasten(sampler, HASTE_NS);
@@ -64,7 +73,7 @@ void runtimes_go_live(struct runtimes *runtimes, struct sampler *sampler, bool i
 /* What a runtime has freed or moved cannot be named, nor anything once its process has exited. */
 static void hasten(struct runtimes *runtimes)
 {
-	if (runtimes->now_ns - runtimes->hastened_ns < HASTE_NS / 2)
+	if (!runtimes->sampler || runtimes->now_ns - runtimes->hastened_ns < HASTE_NS / 2)
 		return;
 	runtimes->hastened_ns = runtimes->now_ns;
 	sampler_hasten(runtimes->sampler, HASTE_NS);
@@ -225,6 +234,8 @@ static void meet_python(struct runtimes *runtimes, const struct record *record)
 void runtimes_apply(struct runtimes *runtimes, const struct record *record)
 {
 	runtimes->now_ns = MAX(runtimes->now_ns, record->time_ns);
+	if (record->type == RECORD_SAMPLE && record->sample.wait.role != SAMPLE_LOOKED)
+		runtimes->records_ns = record->time_ns;
 	if (record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH || record->pid <= 0)
 		return;
 	struct watched_process *watched =
@@ -259,6 +270,8 @@ static bool is_over(struct runtimes *runtimes, struct watched_process *watched)
 
 void runtimes_advance(struct runtimes *runtimes, uint64_t time_ns)
 {
+	if (runtimes->captures)
+		python_captures_advance(runtimes->captures, runtimes->records_ns);
 	runtimes->now_ns = MAX(runtimes->now_ns, time_ns);
 	if (runtimes->now_ns - runtimes->swept_ns < SWEEP_NS)
 		return;

@@ -24,8 +24,13 @@ struct runtimes;
 
 struct runtimes *runtimes_create(const struct runtimes_setup *setup);
 void runtimes_destroy(struct runtimes *runtimes);
-/* The processes are running, and this samples them. Until then, none is read. */
-void runtimes_go_live(struct runtimes *runtimes, struct sampler *sampler, bool is_launched);
+/*
+ * The processes are running; until this is called, none is read. The result is for the target of
+ * every sampler whose stacks come here, and lives as long as `runtimes`.
+ */
+struct program_post *runtimes_go_live(struct runtimes *runtimes);
+/* Where the records come from, if the caller has that. */
+void runtimes_set_sampler(struct runtimes *runtimes, struct sampler *sampler, bool is_launched);
 
 /* Takes any record, after the machine has. */
 void runtimes_apply(struct runtimes *runtimes, const struct record *record);

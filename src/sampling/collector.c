@@ -101,6 +101,7 @@ static void take_record(void *context, const void *bytes)
 
 void collector_drain(struct collector *collector)
 {
+	counters_take_posted_programs(&collector->counters, collector->programs);
 	collector->drained_until_ns = clock_now_ns();
 	rings_drain(&collector->counters.rings, &collector->plan.side_layout,
 		    collector->drained_until_ns - (uint64_t)collector->clock_offset_ns, take_record,
@@ -273,6 +274,7 @@ struct error *collector_init(struct collector *collector, const struct target *t
 {
 	*collector = (struct collector){
 		.notes = notes,
+		.programs = program_post_retain(target->programs),
 		.resolved.cgroup_fd = -1,
 		.plan.access = perf_access_probe(),
 		.queue = record_queue_create(MIN((uint64_t)QUEUE_STACK_LIMIT_BYTES,
@@ -317,6 +319,7 @@ void collector_deinit(struct collector *collector)
 	error_destroy(collector->no_filter);
 	wait_watch_destroy(collector->waits);
 	vector_deinit(&collector->unannounced);
+	program_post_release(collector->programs);
 	record_queue_destroy(collector->queue);
 }
 

@@ -16,6 +16,7 @@ struct collector {
 	struct cpu_meter meter;
 	struct error *no_filter;  /* why short tasks are missed, or NULL */
 	struct wait_watch *waits; /* NULL while waits are not watched */
+	struct program_post *programs;
 	struct record_queue *queue;
 	bool has_news; /* records were queued; the owner clears it */
 	bool target_exited, has_seen_fork;

@@ -1,7 +1,57 @@
 /* Attaches the programs that run at each sample. */
+#include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 
+#include "base/memory.h"
 #include "sampling/counters.h"
+
+struct program_post {
+	atomic_uint references;
+	atomic_bool is_filled;
+	struct sample_programs programs;
+};
+
+struct program_post *program_post_create(void)
+{
+	return program_post_retain(xcalloc(1, sizeof(struct program_post)));
+}
+
+struct program_post *program_post_retain(struct program_post *post)
+{
+	if (post)
+		post->references++;
+	return post;
+}
+
+void program_post_release(struct program_post *post)
+{
+	if (!post || --post->references)
+		return;
+	if (post->is_filled) {
+		cleanup_close(&post->programs.perf_event);
+		cleanup_close(&post->programs.tracepoint);
+		cleanup_close(&post->programs.kprobe);
+	}
+	free(post);
+}
+
+void program_post_fill(struct program_post *post, struct sample_programs programs)
+{
+	post->programs = (struct sample_programs){fcntl(programs.perf_event, F_DUPFD_CLOEXEC, 0),
+						  fcntl(programs.tracepoint, F_DUPFD_CLOEXEC, 0),
+						  fcntl(programs.kprobe, F_DUPFD_CLOEXEC, 0)};
+	post->is_filled = true;
+}
+
+void counters_take_posted_programs(struct counters *counters, const struct program_post *post)
+{
+	if (!post || !post->is_filled || counters->has_programs)
+		return;
+	counters->programs = post->programs;
+	counters->has_programs = true;
+	counters_give_programs(counters);
+}
 
 static const struct planned_event *event_wanting_program(const struct counters *counters,
 							 const struct counter *counter)

@@ -8,7 +8,21 @@ struct sample_programs {
 	int perf_event, tracepoint, kprobe;
 };
 
+/*
+ * Programs that are loaded only when needed reach a target's other samplers through this: their
+ * tracepoints get them by the next drain. Any thread may call.
+ */
+struct program_post;
+struct program_post *program_post_create(void);
+/* Both ignore NULL. */
+struct program_post *program_post_retain(struct program_post *post);
+void program_post_release(struct program_post *post);
+/* Once. It keeps descriptors of its own. */
+void program_post_fill(struct program_post *post, struct sample_programs programs);
+
 struct counters;
+
+void counters_take_posted_programs(struct counters *counters, const struct program_post *post);
 
 /* Gives the counters' programs, if any, to each counter that should have one and does not. */
 void counters_give_programs(struct counters *counters);

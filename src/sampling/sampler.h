@@ -28,6 +28,8 @@ struct target {
 	const char *user, *cpus, *cgroup; /* as typed, or NULL */
 	/* A child that waits to exec; sampling starts when it does. Unused if more is set. */
 	pid_t launched_pid;
+	struct program_post
+		*programs; /* what is to run at its samples, or NULL; a sampler retains it */
 };
 
 enum { DEFAULT_STACK_BYTES = 32768 };

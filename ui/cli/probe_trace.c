@@ -180,6 +180,8 @@ static struct error *set_probes(struct trace *trace, struct object_store *store)
 	struct target target = options->engine.target;
 	if (trace->command)
 		target.launched_pid = command_pid(trace->command);
+	if (trace->stack_names)
+		target.programs = stack_names_go_live(trace->stack_names);
 	TRY(tracer_create(&target, store, trace->notes, listener, &trace->tracer));
 	trace->printer = (struct hit_printer){.writer = trace->output,
 					      .start_ns = clock_now_ns(),

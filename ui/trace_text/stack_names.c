@@ -35,6 +35,11 @@ struct stack_names *stack_names_create(struct object_store *store, struct notes 
 	return names;
 }
 
+struct program_post *stack_names_go_live(struct stack_names *names)
+{
+	return runtimes_go_live(names->pipeline->runtimes);
+}
+
 void stack_names_destroy(struct stack_names *names)
 {
 	if (!names)

@@ -9,6 +9,8 @@ struct stack_names;
 struct stack_names *stack_names_create(struct object_store *store, struct notes *notes,
 				       bool demangles);
 /* NULL is ignored. */
+/* Lets it read Python's, Java's and JavaScript's frames. The result is for the tracer's target. */
+struct program_post *stack_names_go_live(struct stack_names *names);
 void stack_names_destroy(struct stack_names *names);
 
 /* Takes the target's records, in time order. */
