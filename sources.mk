@@ -254,6 +254,7 @@ product_sources = \
 	src/machine/kernel_roles.h \
 	src/machine/machine.c \
 	src/machine/machine.h \
+	src/objects/added_folders.c \
 	src/objects/debug_file.c \
 	src/objects/debug_file.h \
 	src/objects/debug_search.c \
@@ -857,6 +858,7 @@ test_files = \
 	tests/fuzz/fuzz_jit_map.c \
 	tests/fuzz/fuzz_kallsyms.c \
 	tests/fuzz/fuzz_maps.c \
+	tests/fuzz/fuzz_markers.c \
 	tests/fuzz/fuzz_perf_data.c \
 	tests/fuzz/fuzz_pprof.c \
 	tests/fuzz/fuzz_probe_syntax.c \
@@ -871,6 +873,7 @@ test_files = \
 	tests/fuzz/seeds_jit_map.py \
 	tests/fuzz/seeds_kallsyms.py \
 	tests/fuzz/seeds_maps.py \
+	tests/fuzz/seeds_markers.py \
 	tests/fuzz/seeds_perf_data.py \
 	tests/fuzz/seeds_pprof.py \
 	tests/fuzz/seeds_probe_syntax.py \
@@ -985,6 +988,8 @@ test_files = \
 	tests/workloads/loopback_flood.c \
 	tests/workloads/mangled.cc \
 	tests/workloads/mangled.rs \
+	tests/workloads/markers.c \
+	tests/workloads/merged_lines.c \
 	tests/workloads/named.c \
 	tests/workloads/no_memory.c \
 	tests/workloads/on_demand.c \
@@ -1014,6 +1019,7 @@ test_files = \
 	tests/workloads/synthetic.S \
 	tests/workloads/system_calls.c \
 	tests/workloads/templates.cc \
+	tests/workloads/twins.c \
 	tests/workloads/varied.py \
 	tests/workloads/waiting.c \
 	tests/workloads/without_perf.c \

@@ -106,7 +106,7 @@ static bool object_lacks(struct object *object, bool (*lacks)(struct object *))
 	return lacks && lacks(object);
 }
 
-static void announce_arrival(struct object *object)
+void object_announce_debug_file(struct object *object)
 {
 	LOCK_SCOPE(&object->lock);
 	if (object->ops->debug_arrived)
@@ -137,14 +137,14 @@ static struct error *fetch_for_object(struct downloads *downloads, struct object
 	const struct build_id *id = &object->identity.build_id;
 	if (object_lacks(object, object->ops->lacks_code)) {
 		TRY(fetch(downloads, object, FETCH_EXECUTABLE, id));
-		announce_arrival(object);
+		object_announce_debug_file(object);
 	}
 	bool has_arrived = object_lacks(object, object->ops->lacks_debug);
 	if (has_arrived)
 		TRY(fetch(downloads, object, FETCH_DEBUG_FILE, id));
 	struct error *err = fetch_supplement(downloads, object, &has_arrived);
 	if (has_arrived)
-		announce_arrival(object);
+		object_announce_debug_file(object);
 	return err;
 }
 

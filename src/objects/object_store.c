@@ -100,6 +100,7 @@ void object_store_destroy(struct object_store *store)
 	if (store->kernel_state)
 		store->destroy_kernel_state(store->kernel_state);
 	u64_map_deinit(&store->known);
+	object_store_free_later_options(store);
 	notes_destroy(store->notes);
 	access_table_deinit(&store->accesses);
 	pthread_mutex_destroy(&store->lookup_lock);

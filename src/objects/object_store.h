@@ -39,6 +39,13 @@ struct object *object_store_get_unknown(struct object_store *store);
 
 typedef VECTOR(struct object *) object_list;
 
+/*
+ * From now on, looks for debug files and sources in this folder first; given a file, in the folder
+ * that holds it. Counts the objects that lacked DWARF and now have it. Slow.
+ */
+MUST_USE struct error *object_store_add_folder(struct object_store *store, const char *folder,
+					       size_t *found_count);
+
 /* Appends every object, each with a HOLD_IDENTITY. */
 void object_store_list(struct object_store *store, object_list *objects);
 /* Gives up a HOLD_IDENTITY of each, and frees the list. */

@@ -11,8 +11,13 @@ void object_store_know(struct object_store *store, const struct text *key, struc
 /* Frees an object that is in neither of the store's lists. */
 void object_destroy(struct object *object);
 
+/* Has the object look for its debug file again, and raises its generation. */
+void object_announce_debug_file(struct object *object);
+void object_store_free_later_options(struct object_store *store);
+
 struct object_store {
-	const struct search_options *options;
+	const struct search_options *_Atomic options;
+	VECTOR(struct search_options *) later_options; /* one for each folder that was added */
 	struct search_options options_copy;
 	atomic_bool is_abandoned;
 	struct notes *notes;

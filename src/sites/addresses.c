@@ -4,6 +4,14 @@
 #include "sites/placement.h"
 #include "sites/process_objects.h"
 
+char *name_for_address(const struct object *object, uint64_t address)
+{
+	const char *name = object_identity(object)->name;
+	int bracketed = *name == '[' && string_ends_with(name, "]");
+	return xasprintf("[%.*s+0x%jx]", (int)strlen(name) - 2 * bracketed, name + bracketed,
+			 (uintmax_t)address);
+}
+
 /* The screen drops the brackets of "[kernel]" and "[ext4]" inside its own. */
 static bool is_named(const struct scope_member *member, const struct typed_address *typed)
 {
@@ -183,6 +191,12 @@ struct probe_site member_site_at(struct scope_member *member, uint64_t address)
 	if (!object_find_symbol(member->object, address, &symbol))
 		symbol = (struct symbol){.start = address};
 	return function_site_at(member_function_of_symbol(member, &symbol), address);
+}
+
+struct probe_site probe_scope_site_at(struct probe_scope *scope, struct object *object,
+				      uint64_t address)
+{
+	return member_site_at(scope_member_of(scope, object), address);
 }
 
 bool probe_point_is_instruction(const struct probe_point *point)

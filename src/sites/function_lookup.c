@@ -84,19 +84,10 @@ struct scope_function *scope_adopt_function(struct scope_member *member,
 	return known;
 }
 
-/* As a profile names it. */
-static char *name_for_unnamed(const struct object *object, uint64_t address)
-{
-	const char *name = object_identity(object)->name;
-	int bracketed = *name == '[' && string_ends_with(name, "]");
-	return xasprintf("[%.*s+0x%jx]", (int)strlen(name) - 2 * bracketed, name + bracketed,
-			 (uintmax_t)address);
-}
-
 static const char *symbol_display_name(struct scope_member *member, const struct symbol *symbol)
 {
 	AUTO_FREE char *name = symbol->name ? demangle(symbol->name, DEMANGLE_SHORT)
-					    : name_for_unnamed(member->object, symbol->start);
+					    : name_for_address(member->object, symbol->start);
 	return string_pool_intern(&member->scope->names, name);
 }
 

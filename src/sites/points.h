@@ -30,11 +30,17 @@ void point_match_list_deinit(point_match_list *matches);
 /* Appends the name of each marker once. The names live as long as the scope. */
 void probe_scope_list_markers(struct probe_scope *scope, function_name_list *names);
 
+/* "[postgres+0x472280]", as a profile names it. Free the result. */
+char *name_for_address(const struct object *object, uint64_t address);
 /* Is it an address, or an offset in an oops's notation? */
 bool probe_point_is_instruction(const struct probe_point *point);
 /* The instruction that an offset or an address names, whether or not it can take a probe. */
 MUST_USE struct error *probe_scope_locate(struct probe_scope *scope,
 					  const struct probe_point *point, struct probe_site *site);
+
+/* The address must start an instruction. */
+struct probe_site probe_scope_site_at(struct probe_scope *scope, struct object *object,
+				      uint64_t address);
 
 struct site_frame {
 	const char *name; /* for probe_scope_function_at */

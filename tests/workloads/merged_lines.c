@@ -1,0 +1,95 @@
+/*
+ * Error paths that an optimizer merges, hoists and goes around. A line that ends in "ran N" runs
+ * exactly N times.
+ */
+#include "workload.h"
+
+volatile int sink;
+
+FRAME int fails_if(int value)
+{
+	sink = value;
+	return value ? -5 : 0;
+}
+
+FRAME void note(int value)
+{
+	sink = value;
+}
+
+/* One constant serves three returns. */
+FRAME int validates(int mode, long length)
+{
+	if (length <= 0)
+		return -22; /* ran 4 */
+	note(1);	    /* ran 12 */
+	if (mode & 8)
+		return -22; /* ran 6 */
+	note(2);	    /* ran 6 */
+	if (mode == 1)
+		return -22; /* ran 1 */
+	note(3);	    /* ran 5 */
+	return 0;
+}
+
+/* A tail call takes the place of the last return. */
+FRAME int leaves_by_label(int mode)
+{
+	int err;
+
+	if (mode < 3) {
+		err = -95;
+		goto out;
+	}
+	err = fails_if(mode & 1); /* ran 13 */
+out:
+	return err; /* ran 16 */
+}
+
+/* The early returns join the last one. */
+FRAME int joins_the_end(int mode)
+{
+	int err = fails_if(mode & 1);
+
+	if (mode < 6)
+		return -1; /* ran 6 */
+	note(err);	   /* ran 10 */
+	note(9);
+	return err; /* ran 10 */
+}
+
+/* No branch is left. */
+FRAME int selects(int mode, int limit)
+{
+	if (fails_if(mode & 3))
+		limit = 3; /* ran 12 */
+	note(limit);	   /* ran 16 */
+	return limit;
+}
+
+/* The calls of two arms become one. */
+FRAME int shares_a_call(int mode)
+{
+	if (mode == 2) {
+		note(7);   /* ran 1 */
+		return -1; /* ran 1 */
+	}
+	note(mode); /* ran 15 */
+	if (mode > 12) {
+		note(7);   /* ran 3 */
+		return -1; /* ran 3 */
+	}
+	return sink; /* ran 12 */
+}
+
+int main(void)
+{
+	for (int mode = 0; mode < 16; mode++) {
+		validates(mode, mode % 4);
+		leaves_by_label(mode);
+		joins_the_end(mode);
+		selects(mode, mode);
+		shares_a_call(mode);
+	}
+	return 0;
+}
