@@ -58,6 +58,13 @@ dist_man_MANS = doc/tui-top.1 doc/tui-top-record.1 doc/tui-top-report.1 doc/tui-
 	doc/tui-top-doctor.1
 dist_doc_DATA = $(documents)
 
+systemdsystemunitdir = $(prefix)/lib/systemd/system
+nodist_systemdsystemunit_DATA = tui-top.service
+dist_noinst_DATA += doc/tui-top.service.in
+CLEANFILES += tui-top.service
+tui-top.service: doc/tui-top.service.in Makefile
+	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|' $(srcdir)/doc/tui-top.service.in >$@
+
 # bash-completion finds a completion by the command's own name.
 completiondir = $(datadir)/bash-completion/completions
 install-data-local:

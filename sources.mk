@@ -289,6 +289,7 @@ product_sources = \
 	src/page/page_model.c \
 	src/page/page_model.h \
 	src/page/page_parts.h \
+	src/page/page_probes.c \
 	src/page/page_sources.c \
 	src/paths/line_meanings.c \
 	src/paths/line_meanings.h \

@@ -175,6 +175,8 @@ static struct ingest_profile pack(const struct profile *profile, struct snapshot
 	profile_merger_finish(merger);
 	vector_for_each (thread, &lean->threads)
 		thread->origin.host = NULL;
+	/* A program's values are not for a server that could not show them. */
+	profile_keep_probe_reports(lean, &(probe_report_list){0});
 	uint64_t now_ns = clock_date_ns();
 	uint64_t from_ns = lean->start_unix_ns ?: now_ns - MIN(lean->now_ns, now_ns);
 	struct ingest_profile packed = {

@@ -149,6 +149,13 @@ static const char *take_count(struct folded_reader *reader, struct span *line, u
 	return NULL;
 }
 
+/* Prose and code have semicolons too, but seldom between two words. */
+static bool has_callers(struct span stack)
+{
+	const char *semicolon = span_find(stack, ";");
+	return semicolon && semicolon + 1 < stack.end && !strchr(" \t;)", semicolon[1]);
+}
+
 static const char *parse_line(struct folded_reader *reader, struct span line)
 {
 	line = span_trim(line);
@@ -161,9 +168,7 @@ static const char *parse_line(struct folded_reader *reader, struct span line)
 		why = N_("it does not end in two counts, as the other lines do");
 	why = why ?: span_length(line) ? add_stack(reader, line, counts) : N_("it has no stack");
 	reader->good_lines += !why;
-	/* Prose has semicolons too, but a blank follows them. */
-	reader->lines_with_callers +=
-		!why && span_find(line, ";") && span_find(line, ";") != span_find(line, "; ");
+	reader->lines_with_callers += !why && has_callers(line);
 	return why;
 }
 

@@ -167,6 +167,7 @@ void page_write_html(const struct page_request *request, struct text *html)
 	AUTO_TEXT struct text probes = {0};
 	if (request->sources)
 		page_append_sources(&sources, &model, request->sources);
+	page_append_probes(&probes, profile_probe_reports(request->profile));
 
 	append_head(html, request->title);
 	append_header(html, &model, request->title, sources.count, probes.count);

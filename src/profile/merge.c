@@ -4,7 +4,7 @@
 #include "profile/merge_internal.h"
 #include "profile/units.h"
 
-enum { MAX_EVENTS = 1024 };
+enum { MAX_EVENTS = 1024, MAX_PROBE_REPORTS = 128 };
 
 struct merged_event {
 	bool weighs_counts; /* its parts' weights have no unit in common */
@@ -173,6 +173,27 @@ static struct slice *open_slice(struct profile_merger *merger, const struct prof
 	return &vector_last(&sum->slices);
 }
 
+/* Percentiles and slowest calls do not add up, so each file's probes stay its own. */
+static void merge_probes(struct profile_merger *merger, const struct profile *part,
+			 const char *file)
+{
+	probe_report_list *reports = &merger->sum->probe_reports;
+	vector_for_each (report, &part->probe_reports) {
+		if (reports->count == MAX_PROBE_REPORTS) {
+			notes_add(
+				merger->notes,
+				error_create(
+					_("the sum keeps the results of only the first %d probes"),
+					MAX_PROBE_REPORTS));
+			return;
+		}
+		struct probe_report copy = probe_report_copy(report);
+		AUTO_FREE char *label = copy.label;
+		copy.label = file ? xasprintf("%s (%s)", label, file) : xstrdup(label);
+		vector_push(reports, copy);
+	}
+}
+
 struct error *profile_merger_add(struct profile_merger *merger, const struct profile *part,
 				 const char *file)
 {
@@ -208,6 +229,7 @@ struct error *profile_merger_add(struct profile_merger *merger, const struct pro
 			slice_add(into, &entry);
 		}
 	}
+	merge_probes(merger, part, file);
 	profile_summary_add(&sum->summary, &part->summary);
 	profile_keep_under_ceiling(sum);
 	return NULL;

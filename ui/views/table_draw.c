@@ -1,6 +1,7 @@
 /* Draws a table. */
 #include "app/names.h"
 #include "base/memory.h"
+#include "profile/units.h"
 #include "views/table_waits.h"
 #include "widgets/document.h"
 #include "widgets/figures.h"
@@ -70,13 +71,39 @@ static int measure_column(const struct table *table, enum sort_key key)
 	return width ? MAX(width, text_width(_(column_titles[key]))) : 0;
 }
 
+static bool shows_amounts(const struct snapshot *snapshot)
+{
+	const struct snapshot_totals *totals = snapshot_totals(snapshot);
+	return event_is_an_amount(&totals->events[totals->event]);
+}
+
+static const char *amount_title(const struct snapshot *snapshot)
+{
+	return shows_amounts(snapshot) ? _("Amount") : _("Samples");
+}
+
+static struct figure amount_text(const struct snapshot *snapshot, struct amount amount)
+{
+	const struct snapshot_totals *totals = snapshot_totals(snapshot);
+	if (!shows_amounts(snapshot))
+		return figure_count(amount.count);
+	struct figure figure;
+	snprintf(figure.text, sizeof(figure.text), "%.*s", (int)sizeof(figure.text) - 1,
+		 weight_format(&totals->events[totals->event], amount.weight).text);
+	return figure;
+}
+
 static void measure(struct table *table, int width)
 {
 	const struct app *app = table->view.app;
-	int count_width =
-		text_width(figure_count(snapshot_totals(app_snapshot(app))->whole.count).text);
-	table->widths.count =
-		app_options(app)->show_counts ? MAX(count_width, text_width(_("Samples"))) : 0;
+	const struct snapshot *snapshot = app_snapshot(app);
+	int count_width = text_width(amount_text(snapshot, snapshot_totals(snapshot)->whole).text);
+	/* A part may be in a smaller unit, as 1023.00 KiB is beside 1.00 MiB. */
+	count_width = shows_amounts(snapshot) ? MAX(count_width, (int)strlen("1023.00 KiB"))
+					      : count_width;
+	table->widths.count = app_options(app)->show_counts
+				      ? MAX(count_width, text_width(amount_title(snapshot)))
+				      : 0;
 	int room = width - table->widths.count - (table_baseline(table) ? CHANGE_WIDTH + 1 : 0);
 	if (snapshot_span(app_snapshot(app)) && !table->ops->is_tree)
 		room -= WIDTH_OF_WAITS;
@@ -151,7 +178,8 @@ static void draw_headings(struct table *table, struct canvas canvas)
 	}
 	table_draw_wait_headings(table, &pen);
 	if (table->widths.count)
-		pen_column(&pen, table->widths.count + 1, ALIGN_RIGHT, STYLE_HEADING, _("Samples"));
+		pen_column(&pen, table->widths.count + 1, ALIGN_RIGHT, STYLE_HEADING,
+			   amount_title(app_snapshot(table->view.app)));
 	pen.x += 1 + table->widths.bar + (table->widths.bar > 0);
 	for (size_t i = 0; i + 1 < table->column_count; i++) {
 		enum sort_key key = table->columns[i];
@@ -208,7 +236,7 @@ static void draw_numbers(const struct table *table, const struct outline_item *i
 	table_draw_wait_figures(table, item, measured, pen);
 	if (table->widths.count)
 		pen_column(pen, table->widths.count + 1, ALIGN_RIGHT, STYLE_PLAIN,
-			   figure_count(measured.count).text);
+			   amount_text(app_snapshot(table->view.app), measured).text);
 	pen->x++;
 	double share = snapshot_share(snapshot, measured);
 	bool is_detail = is_node && !table->ops->is_tree;

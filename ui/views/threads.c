@@ -6,17 +6,22 @@ static bool lists_processes(const struct table *table)
 	return table->columns[1] != SORT_TID;
 }
 
-static void set_columns(struct table *table, bool processes)
+/* `origins` has the SORT_BITs of what tells the parts of a sum apart. */
+static void set_columns(struct table *table, bool processes, unsigned origins)
 {
 	table->column_count = 0;
 	table->columns[table->column_count++] = SORT_PID;
 	if (!processes)
 		table->columns[table->column_count++] = SORT_TID;
+	for (enum sort_key key = SORT_HOST; key <= SORT_FILE; key++)
+		if (origins & SORT_BIT(key))
+			table->columns[table->column_count++] = key;
 	table->columns[table->column_count++] = SORT_COMM;
 }
 
 static void fill_threads(struct table *table, const struct snapshot *snapshot)
 {
+	set_columns(table, lists_processes(table), snapshot_origin_keys(snapshot));
 	table_add_rows(table,
 		       lists_processes(table) ? snapshot_processes(snapshot)
 					      : snapshot_threads(snapshot),
@@ -27,7 +32,7 @@ static bool threads_act(struct table *table, enum action action)
 {
 	if (action != ACTION_PROCESSES)
 		return false;
-	set_columns(table, !lists_processes(table));
+	set_columns(table, !lists_processes(table), 0);
 	outline_rewind(&table->outline);
 	table->is_stale = true;
 	return true;
@@ -52,6 +57,6 @@ struct view *threads_view_create(struct app *app)
 	};
 	struct table *table = table_create(app, sizeof(*table), &ops);
 	table->direction = CALL_CALLEES;
-	set_columns(table, false);
+	set_columns(table, false, 0);
 	return &table->view;
 }
