@@ -705,14 +705,6 @@ product_sources = \
 	ui/cli/console.c \
 	ui/cli/console.h \
 	ui/cli/doctor.c \
-	ui/cli/file_options.c \
-	ui/cli/file_options.h \
-	ui/cli/option_table.c \
-	ui/cli/option_table.h \
-	ui/cli/option_values.c \
-	ui/cli/option_values.h \
-	ui/cli/options.c \
-	ui/cli/options.h \
 	ui/cli/probe.c \
 	ui/cli/probe_lines.c \
 	ui/cli/probe_lines.h \
@@ -730,15 +722,23 @@ product_sources = \
 	ui/cli/session.h \
 	ui/cli/session_output.c \
 	ui/cli/session_output.h \
-	ui/cli/stdio_graph.c \
-	ui/cli/stdio_graph.h \
-	ui/cli/stdio_report.c \
-	ui/cli/stdio_report.h \
-	ui/cli/stdio_text.c \
-	ui/cli/stdio_text.h \
 	ui/cli/top.c \
-	ui/cli/usage.c \
-	ui/cli/usage.h \
+	ui/options/file_options.c \
+	ui/options/file_options.h \
+	ui/options/option_table.c \
+	ui/options/option_table.h \
+	ui/options/option_values.c \
+	ui/options/option_values.h \
+	ui/options/options.c \
+	ui/options/options.h \
+	ui/options/usage.c \
+	ui/options/usage.h \
+	ui/report_text/stdio_graph.c \
+	ui/report_text/stdio_graph.h \
+	ui/report_text/stdio_report.c \
+	ui/report_text/stdio_report.h \
+	ui/report_text/stdio_text.c \
+	ui/report_text/stdio_text.h \
 	ui/screen/action.c \
 	ui/screen/action.h \
 	ui/screen/action_list.h \

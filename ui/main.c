@@ -9,8 +9,8 @@
 #include "base/worker.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/option_table.h"
-#include "cli/usage.h"
+#include "options/option_table.h"
+#include "options/usage.h"
 
 static struct error *(*const commands[SUBCOMMAND_COUNT])(struct options *, int *) = {
 	[SUBCOMMAND_TOP] = command_top,	      [SUBCOMMAND_RECORD] = command_record,

@@ -11,7 +11,7 @@ from support.workloads import need
 
 # A folder may include only itself and those after it.
 FLOORS = (
-    "ui ui/cli ui/trace_text ui/views ui/browser_view ui/app ui/widgets ui/screen "
+    "ui ui/cli ui/options ui/report_text ui/trace_text ui/views ui/browser_view ui/app ui/widgets ui/screen "
     "src/browser src/engine src/pipeline src/tracing src/paths src/probe src/condition src/values "
     "src/sites src/lines src/syntax src/disasm "
     "src/waits src/formats src/snapshot src/profile src/findings src/runtimes src/unwind src/machine "

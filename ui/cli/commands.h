@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cli/options.h"
+#include "options/options.h"
 
 MUST_USE struct error *command_top(struct options *options, int *exit_status);
 MUST_USE struct error *command_record(struct options *options, int *exit_status);

@@ -1,7 +1,7 @@
 /* `probe --add`, `--del` and `--list`: the probes that stay after tui-top ends. */
 #pragma once
 
-#include "cli/options.h"
+#include "options/options.h"
 #include "sites/scope.h"
 
 /* Call this before the scope is opened: it fails if the options need probes and none can be set. */

@@ -1,7 +1,7 @@
 /* `probe --trace` and `--path`: sets temporary probes, prints their hits, and removes them. */
 #pragma once
 
-#include "cli/options.h"
+#include "options/options.h"
 #include "sites/scope.h"
 
 /* `command` is options->engine.command, prepared and not yet released; or NULL. Prints the notes.

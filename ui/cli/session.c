@@ -9,7 +9,7 @@
 #include "base/thread.h"
 #include "cli/console.h"
 #include "cli/session_output.h"
-#include "cli/stdio_report.h"
+#include "report_text/stdio_report.h"
 #include "views/routes.h"
 
 /* A load that ends sooner shows no progress. */

@@ -1,8 +1,8 @@
 /* One run of the engine for top, record or report: waiting for it, showing it and saving it. */
 #pragma once
 
-#include "cli/options.h"
 #include "fleet/pusher.h"
+#include "options/options.h"
 
 struct session {
 	const struct options *options;

@@ -1,7 +1,7 @@
 /* The flags that say what is read and written: their defaults, and which go together. */
 #pragma once
 
-#include "cli/option_table.h"
+#include "options/option_table.h"
 
 option_parser parse_folded_root; /* enum folded_root */
 

@@ -1,5 +1,5 @@
 /* Fills in and checks the flags for input and output. */
-#include "cli/file_options.h"
+#include "options/file_options.h"
 
 #define DEFAULT_NAME "tui-top"
 

@@ -1,5 +1,5 @@
 /* Reads and checks the values of flags. */
-#include "cli/option_values.h"
+#include "options/option_values.h"
 
 #include <locale.h>
 

@@ -1,7 +1,7 @@
 /* Prints call graphs as text. A chain runs straight down, and only a fork indents. */
-#include "cli/stdio_graph.h"
+#include "report_text/stdio_graph.h"
 
-#include "cli/stdio_text.h"
+#include "report_text/stdio_text.h"
 #include "snapshot/baseline.h"
 
 /* Paths with a smaller share are left out, unless --percent-limit says otherwise. */

@@ -1,6 +1,6 @@
 /* Prints --help. */
 #pragma once
 
-#include "cli/options.h"
+#include "options/options.h"
 
 void usage_print(const struct options *options);

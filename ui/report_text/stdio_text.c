@@ -1,5 +1,5 @@
 /* Spells figures and names without printf's decimal point, which follows the locale. */
-#include "cli/stdio_text.h"
+#include "report_text/stdio_text.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Every command and flag. */
-#include "cli/file_options.h"
-#include "cli/option_values.h"
+#include "options/file_options.h"
+#include "options/option_values.h"
 #include "paths/path_plan.h"
 
 #define FIELD(member) offsetof(struct options, member)

@@ -1,7 +1,7 @@
 /* The one list of commands and flags, which gives the parser, --help and the manual's test. */
 #pragma once
 
-#include "cli/options.h"
+#include "options/options.h"
 
 enum option_group {
 	GROUP_TARGET,

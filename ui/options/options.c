@@ -4,9 +4,9 @@
  */
 #include "base/clock.h"
 #include "base/memory.h"
-#include "cli/file_options.h"
-#include "cli/option_values.h"
-#include "cli/stdio_report.h"
+#include "options/file_options.h"
+#include "options/option_values.h"
+#include "report_text/stdio_report.h"
 
 enum { DEFAULT_MAX_STACK = 1024, DEFAULT_WINDOW_SECONDS = 10 };
 

@@ -1,13 +1,13 @@
 /* Prints a snapshot as a table under `#` header lines. */
-#include "cli/stdio_report.h"
+#include "report_text/stdio_report.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "cli/stdio_graph.h"
-#include "cli/stdio_text.h"
 #include "profile/units.h"
+#include "report_text/stdio_graph.h"
+#include "report_text/stdio_text.h"
 #include "snapshot/baseline.h"
 
 /* Columns of figures. Those of keys follow, as FIGURE_COUNT plus the key. */

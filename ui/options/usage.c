@@ -1,8 +1,8 @@
 /* Lays out the option table as help. */
-#include "cli/usage.h"
+#include "options/usage.h"
 
 #include "base/memory.h"
-#include "cli/option_table.h"
+#include "options/option_table.h"
 
 enum { HELP_COLUMN = 30, LINE_WIDTH = 80 };
 

@@ -1,7 +1,7 @@
 /* Parsers for the values of flags. Each fails with a usage error that says what is wanted. */
 #pragma once
 
-#include "cli/option_table.h"
+#include "options/option_table.h"
 
 option_parser parse_flag, parse_no_flag;     /* bool */
 option_parser parse_string;		     /* const char * */
