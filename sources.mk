@@ -394,6 +394,9 @@ product_sources = \
 	src/profile/ceiling.c \
 	src/profile/copy.c \
 	src/profile/copy.h \
+	src/profile/cpu_time.c \
+	src/profile/event_choice.c \
+	src/profile/event_choice.h \
 	src/profile/merge.c \
 	src/profile/merge.h \
 	src/profile/merge_code.c \
@@ -537,6 +540,8 @@ product_sources = \
 	src/sites/without_dwarf.h \
 	src/snapshot/baseline.c \
 	src/snapshot/baseline.h \
+	src/snapshot/beside.c \
+	src/snapshot/beside.h \
 	src/snapshot/call_graph.c \
 	src/snapshot/call_tree.c \
 	src/snapshot/call_tree.h \
@@ -991,6 +996,7 @@ test_files = \
 	tests/workloads/mangled.rs \
 	tests/workloads/markers.c \
 	tests/workloads/merged_lines.c \
+	tests/workloads/mock_pmu.c \
 	tests/workloads/named.c \
 	tests/workloads/no_memory.c \
 	tests/workloads/on_demand.c \

@@ -1,4 +1,6 @@
 /* Writes folded stacks: each distinct line once, in order of name, so equal profiles read alike. */
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/memory.h"
 #include "formats/codecs.h"
@@ -83,10 +85,34 @@ static int compare_last_first(const void *left, const void *right)
 	return strcmp(b->word, a->word);
 }
 
+/* Deals out the samples to the lines by weight, as periods may differ. */
+struct dealer {
+	struct amount whole, dealt;
+};
+
+/* Rounding the running total, not each line, keeps the sum of every subtree right to within one. */
+static uint64_t deal(struct dealer *dealer, struct amount line)
+{
+	struct amount whole = dealer->whole;
+	if (!whole.weight)
+		return line.count;
+	dealer->dealt.weight += line.weight;
+	uint64_t due =
+		(uint64_t)llroundl((long double)dealer->dealt.weight * whole.count / whole.weight);
+	if (dealer->dealt.weight == whole.weight)
+		due = whole.count;
+	uint64_t count = MIN(due, whole.count) - dealer->dealt.count;
+	dealer->dealt.count += count;
+	return count;
+}
+
 static void write_lines(const struct path_tree *tree, const struct string_pool *words,
 			bool in_microseconds, struct output *output)
 {
 	AUTO_TEXT struct text line = {0};
+	struct dealer dealer = {0};
+	for (uint32_t node = 0; node < tree->count; node++)
+		amount_add(&dealer.whole, path_tree_self(tree, node));
 	AUTO_VECTOR VECTOR(struct pending) stack = {0};
 	vector_push(&stack, {.word = ""});
 	while (stack.count) {
@@ -94,8 +120,9 @@ static void write_lines(const struct path_tree *tree, const struct string_pool *
 		line.count = at.prefix;
 		text_append(&line, at.word);
 		struct amount own = path_tree_self(tree, at.node);
-		unsigned long long count =
-			in_microseconds ? (own.weight + NS_PER_US / 2) / NS_PER_US : own.count;
+		unsigned long long count = in_microseconds
+						   ? (own.weight + NS_PER_US / 2) / NS_PER_US
+						   : deal(&dealer, own);
 		if (count) {
 			char tail[sizeof(" 18446744073709551615\n")];
 			output_write(output, line.items, line.count);

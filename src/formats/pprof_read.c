@@ -98,6 +98,19 @@ static void set_times(struct pprof_reader *reader, uint64_t first_ns)
 		profile->start_unix_ns = reader->date_ns - first_ns;
 }
 
+static struct error *read_cpu_times(struct pprof_reader *reader, const Pprof__Recording *recording)
+{
+	for (size_t i = 0; i < recording->n_cpu_times; i++) {
+		const Pprof__CpuTime *time = recording->cpu_times[i];
+		TRY(pprof_open_slice(reader, time->slice_start_ns, time->slice_length_ns));
+		profile_add_cpu_time(reader->profile, time->slice_start_ns, time->slice_start_ns,
+				     (struct cpu_time){time->busy_ns, time->sampled_ns});
+	}
+	reader->profile->has_cpu_time = recording->has_cpu_time;
+	reader->profile->cpu_time_until_ns = recording->cpu_time_until_ns;
+	return NULL;
+}
+
 static struct error *visit_recording(struct pprof_reader *reader, const void *message,
 				     UNUSED void *context)
 {
@@ -123,6 +136,8 @@ static struct error *visit_recording(struct pprof_reader *reader, const void *me
 			.period = stored->period,
 			.has_no_counts = stored->has_no_counts,
 			.before = stored->before,
+			.uncounted_share =
+				stored->uncounted_share > 0 ? MIN(stored->uncounted_share, 1) : 0,
 			.measures_cpu_time = stored->measures_cpu_time,
 		};
 		if (stored->measures_waiting)
@@ -145,7 +160,7 @@ static struct error *visit_recording(struct pprof_reader *reader, const void *me
 		profile_add_lost(reader->profile, loss->slice_start_ns, loss->lost,
 				 loss->throttled);
 	}
-	return NULL;
+	return read_cpu_times(reader, recording);
 }
 
 /* Go pairs a count with what was counted: samples and cpu, or alloc_objects and alloc_space. */

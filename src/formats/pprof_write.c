@@ -257,6 +257,22 @@ static Pprof__ValueType write_sample_types(struct pprof_writer *writer, event_id
 	return weight;
 }
 
+/* Both arrays have room for every slice. */
+static void list_cpu_times(const struct slice_range *range, Pprof__CpuTime *times,
+			   Pprof__Recording *recording)
+{
+	for (const struct slice *slice = range->first; slice != range->end; slice++) {
+		if (!slice->cpu_time.busy_ns && !slice->cpu_time.sampled_ns)
+			continue;
+		Pprof__CpuTime *time = recording->cpu_times[recording->n_cpu_times++] = times++;
+		pprof__cpu_time__init(time);
+		time->slice_start_ns = slice->from_ns;
+		time->slice_length_ns = slice->to_ns - slice->from_ns;
+		time->busy_ns = slice->cpu_time.busy_ns;
+		time->sampled_ns = slice->cpu_time.sampled_ns;
+	}
+}
+
 static void write_recording(struct pprof_writer *writer, const struct slice_range *range)
 {
 	const struct profile *profile = writer->profile;
@@ -270,6 +286,12 @@ static void write_recording(struct pprof_writer *writer, const struct slice_rang
 	recording.first_ns = range->from_ns;
 	recording.events = event_list;
 	recording.losses = loss_list;
+	AUTO_FREE Pprof__CpuTime *times = xcalloc(slice_count, sizeof(*times));
+	AUTO_FREE Pprof__CpuTime **time_list = xcalloc(slice_count, sizeof(void *));
+	recording.has_cpu_time = profile->has_cpu_time;
+	recording.cpu_time_until_ns = profile->cpu_time_until_ns;
+	recording.cpu_times = time_list;
+	list_cpu_times(range, times, &recording);
 	vector_for_each (about, &profile->events) {
 		Pprof__Event *event = event_list[recording.n_events] = &events[recording.n_events];
 		recording.n_events++;
@@ -279,6 +301,7 @@ static void write_recording(struct pprof_writer *writer, const struct slice_rang
 		event->period = about->period;
 		event->has_no_counts = about->has_no_counts;
 		event->before = about->before;
+		event->uncounted_share = about->uncounted_share;
 		event->measures_cpu_time = about->measures_cpu_time;
 		event->measures_waiting = about->span != SPAN_NONE;
 		event->measures_running = about->span == SPAN_WALL;
@@ -319,8 +342,11 @@ static void write_header(struct pprof_writer *writer, const struct slice_range *
 		if (!part.period && first->period_is_ns && first->frequency_hz)
 			part.period = (int64_t)(NS_PER_SECOND / first->frequency_hz);
 	}
-	for (event_id id = 1; id < profile->events.count; id++)
-		write_sample_types(writer, id);
+	for (event_id id = 1; id < profile->events.count; id++) {
+		Pprof__ValueType weight = write_sample_types(writer, id);
+		if (id == writer->query->event)
+			part.default_sample_type = weight.name;
+	}
 	if (profile->start_unix_ns)
 		part.date_ns = (int64_t)(profile->start_unix_ns + range->from_ns);
 	part.duration_ns = (int64_t)(range->to_ns - range->from_ns);

@@ -183,6 +183,7 @@ struct error *profile_format_warning(const struct profile *profile, enum profile
 	if (format == FORMAT_SVG)
 		return error_advise(error_create(_("a flame graph holds only one event")),
 				    _("Save as HTML or pprof to keep them all."));
-	return error_advise(error_create(_("folded stacks hold only the first event")),
-			    _("Save as pprof to keep them all."));
+	struct error *warning = error_create(_("folded stacks hold only one event"));
+	return error_advise(warning,
+			    _("Save as pprof to keep them all, and pick one with report -e."));
 }

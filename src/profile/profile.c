@@ -288,9 +288,28 @@ bool profile_frame_at(const struct profile *profile, frame_id frame, object_id *
 	return *address != FOLDED_ADDRESS;
 }
 
+const struct profile_event *profile_event_at(const struct profile *profile, event_id event)
+{
+	return &profile->events.items[event];
+}
+
 struct profile_summary profile_summarize(const struct profile *profile)
 {
-	return profile->summary;
+	AUTO_FREE struct {
+		struct amount all, complete;
+	} *events = xcalloc(profile->events.count, sizeof(*events));
+	vector_for_each (slice, &profile->slices) {
+		vector_for_each (entry, &slice->entries) {
+			amount_add(&events[entry->event].all, entry->amount);
+			if (profile->stacks.items[entry->stack].end == STACK_COMPLETE)
+				amount_add(&events[entry->event].complete, entry->amount);
+		}
+	}
+	struct profile_summary summary = profile->summary;
+	for (size_t i = 0; i < profile->events.count; i++)
+		summary.complete += (double)events[i].all.count *
+				    amount_share(events[i].complete, events[i].all);
+	return summary;
 }
 
 void profile_summary_add(struct profile_summary *sum, const struct profile_summary *more)

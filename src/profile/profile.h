@@ -46,6 +46,14 @@ static inline struct amount amount_minus(struct amount a, struct amount b)
 	return (struct amount){a.count - b.count, a.weight - b.weight};
 }
 
+/* By weight, where there is any. */
+static inline double amount_share(struct amount part, struct amount whole)
+{
+	if (whole.weight)
+		return (double)part.weight / (double)whole.weight;
+	return whole.count ? (double)part.count / (double)whole.count : 0;
+}
+
 /* Whether a stack reaches its thread's entry point, and if not, why. */
 enum stack_end {
 	STACK_COMPLETE,
@@ -109,7 +117,8 @@ struct profile_event {
 	bool is_before;
 	const char
 		*unit; /* of a period that is neither time nor a count, such as "bytes"; or NULL */
-	enum event_span span; /* its samples are then waits, and on the CPU those of a clock */
+	double uncounted_share; /* of the time, in which it was multiplexed off the PMU */
+	enum event_span span;	/* its samples are then waits, and on the CPU those of a clock */
 };
 
 struct profile_sample {
@@ -154,6 +163,22 @@ stack_id profile_intern_stack(struct profile *profile, const frame_id *frames, s
 
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample);
 void profile_add_lost(struct profile *profile, uint64_t time_ns, uint64_t lost, uint64_t throttled);
+
+struct cpu_time {
+	uint64_t busy_ns;    /* as the kernel counted it */
+	uint64_t sampled_ns; /* what the samples stand for; by chance it can be more */
+};
+/* Spreads it evenly over the time. */
+void profile_add_cpu_time(struct profile *profile, uint64_t from_ns, uint64_t to_ns,
+			  struct cpu_time time);
+void profile_set_multiplexed(struct profile *profile, event_id event, double running_share);
+
+struct cpu_use {
+	double busy_cpus;	/* negative if it was not measured */
+	double unsampled_share; /* of that; 0 unless it is large, and beyond chance */
+};
+struct cpu_use profile_cpu_use(const struct profile *profile);
+
 /* Moves the profile's present forward, with or without samples, and keeps it under its ceiling. */
 void profile_advance(struct profile *profile, uint64_t time_ns);
 /* Forgets every sample. Events, objects, functions, frames and threads keep their ids. */
@@ -161,7 +186,8 @@ void profile_zero(struct profile *profile);
 
 /* For record's last line: every event, all of the time. */
 struct profile_summary {
-	uint64_t samples, complete, lost, throttled;
+	uint64_t samples, lost, throttled;
+	double complete; /* each event's samples, times the share of its weight that is complete */
 };
 struct profile_summary profile_summarize(const struct profile *profile);
 void profile_summary_add(struct profile_summary *sum, const struct profile_summary *more);
@@ -188,6 +214,7 @@ void profile_set_host(struct profile *profile, const char *host);
 
 /* Ids are dense from 0. A pointer is valid until the profile next changes. */
 size_t profile_event_count(const struct profile *profile);
+const struct profile_event *profile_event_at(const struct profile *profile, event_id event);
 size_t profile_object_count(const struct profile *profile);
 const struct profile_object *profile_object_at(const struct profile *profile, object_id object);
 void profile_set_object_handle(struct profile *profile, object_id object, struct object *handle);

@@ -73,6 +73,7 @@ struct slice_entry {
 struct slice {
 	uint64_t from_ns, to_ns;
 	uint64_t lost, throttled;
+	struct cpu_time cpu_time;
 	VECTOR(struct slice_entry) entries;
 	struct hash_index index; /* of entries; dropped while nothing is being added */
 	VECTOR(struct amount) by_event;
@@ -97,7 +98,9 @@ struct profile {
 	uint64_t first_ns, now_ns, aged_ns;
 	uint64_t start_unix_ns; /* the date of time 0, or 0 if unknown */
 	char host[HOST_NAME_MAX + 1];
-	struct profile_summary summary;
+	struct profile_summary summary; /* without `complete` */
+	bool has_cpu_time;		/* older files have only samples to go by */
+	uint64_t cpu_time_until_ns;
 	probe_report_list probe_reports;
 
 	size_t ceiling_bytes;
@@ -107,6 +110,12 @@ struct profile {
 	object_id folded_object;       /* stands for retired ones in [folded] frames; plus one */
 	bool ignores_time;
 };
+
+static inline void cpu_time_add(struct cpu_time *sum, struct cpu_time more)
+{
+	sum->busy_ns += more.busy_ns;
+	sum->sampled_ns += more.sampled_ns;
+}
 
 static inline bool stack_is_root(stack_id stack)
 {

@@ -12,6 +12,7 @@
  */
 struct snapshot_query {
 	event_id event;		 /* one that the profile lacks means the first */
+	event_id beside;	 /* a second event to hold the rows against, plus one; or 0 */
 	uint64_t window_ns;	 /* the last so much time; 0 for all */
 	uint64_t from_ns, to_ns; /* if to_ns is not 0, this range in place of the window */
 	bool no_inline;

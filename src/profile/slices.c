@@ -95,6 +95,7 @@ void slice_add_totals(struct slice *slice, const struct slice *more)
 {
 	slice->lost += more->lost;
 	slice->throttled += more->throttled;
+	cpu_time_add(&slice->cpu_time, more->cpu_time);
 }
 
 static struct slice slices_combine(struct slice *parts, size_t count)
@@ -235,8 +236,6 @@ void profile_add_sample(struct profile *profile, const struct profile_sample *sa
 	};
 	slice_add(slices_find(profile, sample->time_ns), &entry);
 	profile->summary.samples += sample->count;
-	if (profile->stacks.items[sample->stack].end == STACK_COMPLETE)
-		profile->summary.complete += sample->count;
 }
 
 void profile_add_lost(struct profile *profile, uint64_t time_ns, uint64_t lost, uint64_t throttled)

@@ -33,14 +33,6 @@ static struct slice_entry entry_of(const struct profile_span *span, struct amoun
 				    .amount = amount};
 }
 
-/* `change` is 1, or -1 as an unsigned number. */
-static void count_in_summary(struct profile *profile, stack_id stack, uint64_t change)
-{
-	profile->summary.samples += change;
-	if (profile->stacks.items[stack].end == STACK_COMPLETE)
-		profile->summary.complete += change;
-}
-
 /* Moves `*at_ns` to the end of the span's part in one slice. Returns NULL after the last. */
 static struct slice *next_part(struct profile *profile, const struct profile_span *span,
 			       uint64_t *at_ns, struct amount *part)
@@ -63,7 +55,7 @@ void profile_add_span(struct profile *profile, const struct profile_span *span)
 	for (struct slice *slice; (slice = next_part(profile, span, &at_ns, &part));) {
 		struct slice_entry entry = entry_of(span, part);
 		slice_add(slice, &entry);
-		count_in_summary(profile, span->stack, part.count);
+		profile->summary.samples += part.count;
 	}
 }
 
@@ -74,7 +66,7 @@ void profile_extend_span(struct profile *profile, const struct profile_span *spa
 	if (span->from_ns > profile->first_ns) {
 		struct slice_entry one = entry_of(span, (struct amount){.count = 1});
 		struct amount taken = slice_take(slices_find(profile, span->from_ns - 1), &one);
-		count_in_summary(profile, span->stack, -taken.count);
+		profile->summary.samples -= taken.count;
 	}
 	profile_add_span(profile, span);
 }
@@ -90,8 +82,6 @@ void profile_move_span(struct profile *profile, const struct profile_span *span,
 		entry.stack = stack;
 		if (entry.amount.count || entry.amount.weight)
 			slice_add(slice, &entry);
-		count_in_summary(profile, span->stack, -entry.amount.count);
-		count_in_summary(profile, stack, entry.amount.count);
 	}
 }
 

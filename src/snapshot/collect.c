@@ -220,7 +220,8 @@ static void collect_entry(struct collector *collector, const struct slice_entry 
 	     !query_selects_leaf(&snapshot->query, collector->profile, entry->stack)))
 		return;
 	amount_add(&totals->whole, entry->amount);
-	totals->by_end[collector->profile->stacks.items[entry->stack].end] += entry->amount.count;
+	amount_add(&totals->by_end[collector->profile->stacks.items[entry->stack].end],
+		   entry->amount);
 
 	uint32_t node = collect_stack(collector, entry->stack);
 	uint8_t flags = collector->node_flags.items[node];

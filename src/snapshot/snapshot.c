@@ -17,25 +17,6 @@ static struct amount slice_amount(const struct slice *slice, event_id event)
 	return event < slice->by_event.count ? slice->by_event.items[event] : (struct amount){0};
 }
 
-static double busy_cpus(const struct profile *profile, const struct slice_range *range)
-{
-	for (event_id id = 0; id < profile->events.count; id++) {
-		const struct profile_event *event = &profile->events.items[id];
-		if (!event->measures_cpu_time || (!event->period_is_ns && !event->frequency_hz))
-			continue;
-		if (range->to_ns == range->from_ns)
-			break;
-		struct amount sum = {0};
-		for (const struct slice *slice = range->first; slice != range->end; slice++)
-			amount_add(&sum, slice_amount(slice, id));
-		double busy_ns = (double)sum.weight;
-		if (!event->period_is_ns)
-			busy_ns = (double)sum.count * NS_PER_SECOND / (double)event->frequency_hz;
-		return busy_ns / (double)(range->to_ns - range->from_ns);
-	}
-	return -1;
-}
-
 static void copy_slices(struct snapshot *snapshot, const struct profile *profile)
 {
 	if (!profile->now_ns)
@@ -62,9 +43,11 @@ static void fill_totals(struct snapshot *snapshot, const struct profile *profile
 	events[0].name = "";
 	for (event_id id = 0; id < profile->events.count; id++)
 		events[id] = profile->events.items[id];
+	struct cpu_use use = slices_cpu_use(profile, &range);
 	struct snapshot_totals *totals = &snapshot->totals;
 	*totals = (struct snapshot_totals){
-		.busy_cpus = busy_cpus(profile, &range),
+		.busy_cpus = use.busy_cpus,
+		.unsampled_share = use.unsampled_share,
 		.from_ns = range.from_ns,
 		.to_ns = range.to_ns,
 		.first_ns = profile->first_ns,
@@ -137,6 +120,19 @@ static void qualify_namesakes(struct snapshot *snapshot)
 
 static atomic_ulong last_serial;
 
+/* Only its rows are looked at, so it needs no trees. */
+static struct snapshot *create_beside(struct profile *profile, const struct snapshot_query *query)
+{
+	struct snapshot_query other = *query;
+	other.event = query->beside - 1;
+	other.beside = other.tree_keys = 0;
+	other.interactive = false;
+	struct snapshot *beside = snapshot_create(profile, &other);
+	if (query->interactive)
+		snapshot_functions(beside);
+	return beside;
+}
+
 struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_query *query)
 {
 	struct snapshot *snapshot = snapshot_retain(xcalloc(1, sizeof(*snapshot)));
@@ -148,9 +144,8 @@ struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_
 	if (snapshot_span(snapshot))
 		snapshot_read_waits(snapshot);
 	struct snapshot_totals *totals = &snapshot->totals;
-	totals->complete_share = totals->whole.count ? (double)totals->by_end[STACK_COMPLETE] /
-							       (double)totals->whole.count
-						     : 1;
+	totals->complete_share =
+		totals->whole.count ? snapshot_share(snapshot, totals->by_end[STACK_COMPLETE]) : 1;
 	qualify_namesakes(snapshot);
 	if (query->row_keys)
 		snapshot_rows(snapshot, query->row_keys);
@@ -159,9 +154,13 @@ struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_
 	if (query->interactive)
 		call_trees_prepare(snapshot);
 	struct snapshot_query before = *query;
+	before.beside = 0;
 	before.event = totals->events[totals->event].before;
 	if (before.event)
 		snapshot->before = snapshot_create(profile, &before);
+	if (query->beside && query->beside <= totals->event_count &&
+	    query->beside - 1 != totals->event)
+		snapshot->beside = create_beside(profile, query);
 	return snapshot;
 }
 
@@ -212,6 +211,7 @@ void snapshot_destroy(struct snapshot *snapshot)
 		return;
 	}
 	snapshot_destroy(snapshot->before);
+	snapshot_destroy(snapshot->beside);
 	path_tree_deinit(&snapshot->frame_tree);
 	snapshot_release_handles(snapshot);
 	vector_deinit(&snapshot->objects);
@@ -254,10 +254,7 @@ const struct snapshot_totals *snapshot_totals(const struct snapshot *snapshot)
 
 double snapshot_share(const struct snapshot *snapshot, struct amount amount)
 {
-	struct amount whole = snapshot->totals.whole;
-	if (whole.weight)
-		return (double)amount.weight / (double)whole.weight;
-	return whole.count ? (double)amount.count / (double)whole.count : 0;
+	return amount_share(amount, snapshot->totals.whole);
 }
 
 void snapshot_activity(const struct snapshot *snapshot, uint64_t from_ns, uint64_t to_ns,

@@ -59,11 +59,11 @@ struct snapshot_totals {
 	/* For off-cpu and wall. Threads that are set aside are no part of `whole`. */
 	uint64_t waiting_ns; /* of `whole` */
 	size_t thread_count, idle_thread_count;
-	uint64_t by_end[STACK_END_COUNT]; /* `whole`, in samples */
-	double complete_share;		  /* of `whole`, 0 to 1; 1 without samples */
-	double busy_cpus;		  /* negative if no event measures CPU time */
-	uint64_t from_ns, to_ns;	  /* the time really covered: whole slices */
-	uint64_t first_ns, now_ns;	  /* of the profile; both 0 if it knows no times */
+	struct amount by_end[STACK_END_COUNT]; /* of `whole` */
+	double complete_share;		       /* of `whole`, 0 to 1; 1 without samples */
+	double busy_cpus, unsampled_share;     /* as in struct cpu_use */
+	uint64_t from_ns, to_ns;	       /* the time really covered: whole slices */
+	uint64_t first_ns, now_ns;	       /* of the profile; both 0 if it knows no times */
 	const struct profile_event *events;
 	const uint64_t *event_samples; /* for each event, in the time range */
 	size_t event_count;

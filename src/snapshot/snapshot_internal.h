@@ -92,6 +92,7 @@ struct snapshot {
 	struct path_tree frame_tree;
 	struct snapshot_waiting *waiting; /* NULL unless the event has a span */
 	struct snapshot *before;
+	struct snapshot *beside;   /* or NULL */
 	struct snapshot *original; /* of a twin, which owns none of the above but `allocations` */
 
 	struct call_graph graph; /* of all samples as one group, without lines */

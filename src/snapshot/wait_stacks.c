@@ -108,7 +108,8 @@ static void keep_shown_entries(struct snapshot *snapshot)
 		const struct wait_stack *stack = &waiting->stacks.items[waiting->stack_of_entry[i]];
 		if (waiting->threads[entry.thread].is_idle) {
 			totals->whole = amount_minus(totals->whole, entry.amount);
-			totals->by_end[entry.end] -= entry.amount.count;
+			totals->by_end[entry.end] =
+				amount_minus(totals->by_end[entry.end], entry.amount);
 			continue;
 		}
 		if (stack->state != THREAD_RUNNING)

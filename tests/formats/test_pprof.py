@@ -108,7 +108,7 @@ def test_the_go_runtimes_profiles_open(toolchain, tmp_path):
 
 def test_a_foreign_profile_with_inlining_labels_and_unnamed_code():
     content = foreign_profile(CPU, [([2, 1], [1, 750]), ([3, 1], [3, 250], ("thread name", "#1;\n"))])
-    assert folded(content) == "\\x231:\\x0a;main;[app+0x1003] 3\napp;main;work;step_[i] 1\n"
+    assert folded(content) == "\\x231:\\x0a;main;[app+0x1003] 1\napp;main;work;step_[i] 3\n"
     assert rows(content, "--no-children")[0] == "75.00%|app|[.] step (inlined)", "shares are of time"
 
 

@@ -45,9 +45,9 @@ def test_every_view_of_a_profile(profile):
 
 
 def test_the_live_header_keeps_its_facts():
-    with tui_top("-e", "cpu-clock", "--window", "10", "--", build("ledger.c"), "60",
+    with tui_top("-e", "cpu-clock", "--window", "1", "--", build("ledger.c"), "60",
                  env=german()) as terminal:
-        terminal.wait_for_match(r"\A \d\.\d+/\d+ CPUs?  cpu-clock  letzte 10 s  [\d\xa0]+ Samples"
+        terminal.wait_for_match(r"\A \d\.\d+/\d+ CPUs?  cpu-clock  letzte 1 s  [\d\xa0]+ Samples"
                                 r"  0 verloren  \d+\.\d% intakt$")
         terminal.press("6")
         wait_for_view(terminal, "Keine Probe ist gesetzt.")

@@ -135,7 +135,8 @@ def test_the_window_moves_on_and_the_timeline_goes_back(orders):
                 break
         assert "second_kind" not in terminal.wait_for("first_kind", " ago")
         terminal.press("Escape", "w", "w", "w", "w")
-        terminal.wait_for("last 60 s", "first_kind", "second_kind")
+        screen = terminal.wait_for("The window is the last 60 s", "first_kind", "second_kind")
+        assert re.search(r"  last [\d.]+ s  ", screen) and "  last 60 s" not in screen
 
 
 def test_threads_and_processes(orders):
@@ -192,7 +193,7 @@ def test_tab_shows_the_next_event(orders):
 def test_a_target_that_was_already_running(orders):
     with running(build("on_demand.c", "-pthread"), orders.name) as process, \
             tui_top("-d", "0.1", "-p", process.pid) as terminal:
-        terminal.wait_for("last 10 s")
+        terminal.wait_for("  last ")
         orders.write(b"aq")
         terminal.wait_for("The target exited. The profile is kept.", "first_kind")
         terminal.quit()

@@ -245,6 +245,6 @@ def test_saving_folded_stacks_says_that_they_hold_one_event(tmp_path):
         terminal.wait_for("mix")
         terminal.press("S", "C-u")
         terminal.type("one.folded\r")
-        terminal.wait_for("aved 100 samples to one.folded: folded stacks hold only the first event")
+        terminal.wait_for("aved 100 samples to one.folded: folded stacks hold only one event")
         terminal.quit()
     assert Stacks.parse((tmp_path / "one.folded").read_text()).total() == 100

@@ -142,17 +142,22 @@ TEST(repeated_calls_collapse_and_no_call_is_invented)
 TEST(stacks_that_stop_short_lie_under_one_mark)
 {
 	struct profile *profile = made_profile();
-	made_samples(profile, "a", 2, 0);
+	const uint64_t period = 1000;
+	profile_add_sample(
+		profile, &(struct profile_sample){.stack = made_stack(profile, "a", STACK_COMPLETE),
+						  .count = 2,
+						  .weight = 2 * period});
 	for (enum stack_end end = STACK_COPY_TOO_SHORT; end <= STACK_TOO_DEEP; end++)
 		profile_add_sample(profile, &(struct profile_sample){
 						    .stack = made_stack(profile, "a", end),
 						    .count = 1,
+						    .weight = 3 * period,
 					    });
 	struct snapshot *snapshot = snapshot_create(profile, &(struct snapshot_query){0});
 	assert_int_equal(node_at(call_tree_top_down(snapshot), "[a")->total.count, 2);
 	assert_int_equal(snapshot_functions(snapshot).count, 1);
-	assert_int_equal(snapshot_totals(snapshot)->by_end[STACK_TOO_DEEP], 1);
-	assert_float_equal(snapshot_totals(snapshot)->complete_share, 0.5, 1e-6);
+	assert_int_equal(snapshot_totals(snapshot)->by_end[STACK_TOO_DEEP].count, 1);
+	assert_float_equal(snapshot_totals(snapshot)->complete_share, 0.25, 1e-6);
 	snapshot_destroy(snapshot);
 	profile_destroy(profile);
 }

@@ -22,8 +22,30 @@ static void run_steadily(struct profile *profile, uint64_t from_seconds, uint64_
 	for (uint64_t ms = from_seconds * 1000; ms < to_seconds * 1000; ms += 100) {
 		made_samples(profile, "ab", 25, ms * NS_PER_MS);
 		made_samples(profile, "ac", 75, ms * NS_PER_MS);
+		profile_add_cpu_time(profile, ms * NS_PER_MS, (ms + 100) * NS_PER_MS,
+				     (struct cpu_time){100 * NS_PER_MS, 100 * NS_PER_MS});
 		profile_advance(profile, (ms + 100) * NS_PER_MS);
 	}
+}
+
+TEST(counted_time_is_spread_over_its_slices_and_only_a_sure_gap_is_stated)
+{
+	struct profile *profile = made_profile();
+	profile_add_cpu_time(profile, 0, SECONDS(8), (struct cpu_time){SECONDS(16), SECONDS(4)});
+	profile_add_cpu_time(profile, SECONDS(8), SECONDS(9), (struct cpu_time){NS_PER_MS * 20, 0});
+	profile_advance(profile, SECONDS(10));
+	struct snapshot *early =
+		snapshot_create(profile, &(struct snapshot_query){.to_ns = SECONDS(2)});
+	assert_float_equal(snapshot_totals(early)->busy_cpus, 2, 1e-6);
+	assert_float_equal(snapshot_totals(early)->unsampled_share, 0.75, 1e-6);
+	snapshot_destroy(early);
+	/* The last second has not been read yet. */
+	struct snapshot *late =
+		snapshot_create(profile, &(struct snapshot_query){.window_ns = SECONDS(2)});
+	assert_float_equal(snapshot_totals(late)->busy_cpus, 0.02, 1e-6);
+	assert_float_equal(snapshot_totals(late)->unsampled_share, 0, 1e-6);
+	snapshot_destroy(late);
+	profile_destroy(profile);
 }
 
 TEST(a_window_is_exact_and_never_decays)

@@ -16,6 +16,8 @@ enum fact {
 	SAMPLES,
 	LOST,
 	THROTTLED,
+	UNSAMPLED,
+	MULTIPLEXED,
 	FOLDED,
 	COMPLETE,
 	FACT_COUNT
@@ -70,7 +72,9 @@ static char *word_window(const struct snapshot_query *query, const struct snapsh
 	if (query->to_ns)
 		return xstrdup(covered.text);
 	if (query->window_ns)
-		return xasprintf(_("last %s"), figure_duration(query->window_ns).text);
+		return xasprintf(_("last %s"), figure_duration(MIN(query->window_ns,
+								   totals->to_ns - totals->from_ns))
+						       .text);
 	return xasprintf(_("all %s"), covered.text);
 }
 
@@ -94,6 +98,19 @@ static void word_waiting(const struct snapshot *snapshot, struct wording facts[F
 		free(TAKE(facts[COMPLETE].full));
 }
 
+static void word_coverage(const struct snapshot_totals *totals, struct wording facts[FACT_COUNT])
+{
+	double uncounted = totals->events[totals->event].uncounted_share;
+	if (totals->unsampled_share > 0)
+		facts[UNSAMPLED] = (struct wording){
+			xasprintf(_("%.0f%% not sampled"), 100 * totals->unsampled_share), NULL,
+			STYLE_WARNING};
+	if (uncounted > 0)
+		facts[MULTIPLEXED] = (struct wording){
+			xasprintf(_("multiplexed: %.0f%% counted"), 100 * (1 - uncounted)),
+			xstrdup(_("multiplexed")), STYLE_WARNING};
+}
+
 static void word_facts(const struct app *app, struct wording facts[FACT_COUNT])
 {
 	const struct snapshot_totals *totals = snapshot_totals(app->feed.snapshot);
@@ -113,13 +130,14 @@ static void word_facts(const struct app *app, struct wording facts[FACT_COUNT])
 			xasprintf(PLURAL("%s throttled", "%s throttled", totals->throttled),
 				  figure_count(totals->throttled).text);
 	facts[THROTTLED].style = STYLE_ERROR;
+	word_coverage(totals, facts);
 	if (totals->folded.count)
 		facts[FOLDED].full = xasprintf(
 			_("%s folded"),
 			figure_percent(100 * snapshot_share(app->feed.snapshot, totals->folded))
 				.text);
 	facts[FOLDED].style = STYLE_WARNING;
-	if (samples && totals->by_end[STACK_NOT_SAMPLED] < samples)
+	if (samples && totals->by_end[STACK_NOT_SAMPLED].count < samples)
 		facts[COMPLETE].full = xasprintf(_("%s complete"),
 						 figure_percent(100 * totals->complete_share).text);
 	facts[COMPLETE].style = totals->complete_share < 0.9 ? STYLE_WARNING : STYLE_PLAIN;
@@ -141,8 +159,9 @@ static void fit_facts(struct wording facts[FACT_COUNT], int room)
 		enum fact fact;
 		bool drop;
 	} cuts[] = {
-		{PROGRAM, true},  {EVENT, false},  {BUSY, false}, {WINDOW, true}, {EVENT, true},
-		{COMPLETE, true}, {SAMPLES, true}, {LOST, false}, {IDLE, true},	  {BUSY, true},
+		{PROGRAM, true}, {EVENT, false}, {BUSY, false},	   {MULTIPLEXED, false},
+		{WINDOW, true},	 {EVENT, true},	 {COMPLETE, true}, {SAMPLES, true},
+		{LOST, false},	 {IDLE, true},	 {BUSY, true},
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(cuts) && !facts_fit(facts, room); i++) {
 		struct wording *cut = &facts[cuts[i].fact];

@@ -64,7 +64,7 @@ static void draw_download(const struct download_progress *download, struct pen *
 
 static uint64_t count_dropped(const struct feed *feed)
 {
-	return feed->snapshot ? snapshot_totals(feed->snapshot)->by_end[STACK_DROPPED] : 0;
+	return feed->snapshot ? snapshot_totals(feed->snapshot)->by_end[STACK_DROPPED].count : 0;
 }
 
 /* What goes on, when there is no message. */

@@ -20,7 +20,10 @@ static void record_print_summary(const struct profile_summary *summary)
 			note, _("Sample less often, with a lower -F or a higher -c.")));
 	}
 	/* Scripts read this line, so it is not translated. It rounds down: 100.0% means all. */
-	uintmax_t per_mille = summary->samples ? summary->complete * 1000 / summary->samples : 0;
+	uintmax_t per_mille =
+		summary->samples
+			? (uintmax_t)(summary->complete * 1000 / (double)summary->samples + 1e-9)
+			: 0;
 	fprintf(stderr, "tui-top: %ju samples, %ju lost, %ju.%ju%% complete stacks\n",
 		(uintmax_t)summary->samples, (uintmax_t)summary->lost, per_mille / 10,
 		per_mille % 10);

@@ -156,9 +156,9 @@ static void add_stack_endings(struct document *document, const struct snapshot_t
 	add_fact(document, _("Stacks"), _("%s of all that show are complete."),
 		 figure_percent(100 * totals->complete_share).text);
 	for (enum stack_end end = STACK_COMPLETE + 1; end < STACK_END_COUNT; end++) {
-		if (totals->by_end[end] == 0)
+		if (totals->by_end[end].count == 0)
 			continue;
-		double percent = percent_of(totals->by_end[end], totals->whole.count);
+		double percent = 100 * amount_share(totals->by_end[end], totals->whole);
 		document_add_field(document, figure_percent(percent).text, STYLE_WARM,
 				   _(stack_endings[end].cause));
 		if (stack_endings[end].remedy)
