@@ -208,6 +208,11 @@ product_sources = \
 	src/formats/script_read.c \
 	src/formats/text_lines.c \
 	src/formats/text_lines.h \
+	src/hotspot/hotspot.c \
+	src/hotspot/hotspot.h \
+	src/hotspot/hotspot_code.c \
+	src/hotspot/hotspot_method.c \
+	src/hotspot/hotspot_versions.c \
 	src/kernel/kallsyms.c \
 	src/kernel/kallsyms.h \
 	src/kernel/kernel.h \
@@ -427,6 +432,16 @@ product_sources = \
 	src/programs/user_copies.c \
 	src/programs/user_copies.h \
 	src/programs/vdso.c \
+	src/python/python.c \
+	src/python/python.h \
+	src/python/python_capture.c \
+	src/python/python_capture.h \
+	src/python/python_code.c \
+	src/python/python_late.c \
+	src/python/python_layout.h \
+	src/python/python_qualify.c \
+	src/python/python_versions.c \
+	src/python/python_walk.h \
 	src/records/decode.c \
 	src/records/decode.h \
 	src/records/event_names.c \
@@ -441,38 +456,19 @@ product_sources = \
 	src/records/sched_fields.c \
 	src/records/sched_fields.h \
 	src/records/waiting.h \
-	src/runtimes/checked_cache.c \
-	src/runtimes/checked_cache.h \
+	src/runtime_base/checked_cache.c \
+	src/runtime_base/checked_cache.h \
+	src/runtime_base/process_memory.c \
+	src/runtime_base/process_memory.h \
+	src/runtime_base/runtime.h \
+	src/runtime_base/runtime_exports.c \
+	src/runtime_base/runtime_object.c \
+	src/runtime_base/runtime_object.h \
 	src/runtimes/discovery.c \
 	src/runtimes/discovery.h \
 	src/runtimes/exports.c \
-	src/runtimes/hotspot.c \
-	src/runtimes/hotspot.h \
-	src/runtimes/hotspot_code.c \
-	src/runtimes/hotspot_method.c \
-	src/runtimes/hotspot_versions.c \
-	src/runtimes/process_memory.c \
-	src/runtimes/process_memory.h \
-	src/runtimes/python.c \
-	src/runtimes/python.h \
-	src/runtimes/python_capture.c \
-	src/runtimes/python_capture.h \
-	src/runtimes/python_code.c \
-	src/runtimes/python_late.c \
-	src/runtimes/python_layout.h \
-	src/runtimes/python_qualify.c \
-	src/runtimes/python_versions.c \
-	src/runtimes/python_walk.h \
-	src/runtimes/runtime.h \
-	src/runtimes/runtime_object.c \
-	src/runtimes/runtime_object.h \
 	src/runtimes/runtimes.c \
 	src/runtimes/runtimes.h \
-	src/runtimes/v8.c \
-	src/runtimes/v8.h \
-	src/runtimes/v8_code.c \
-	src/runtimes/v8_function.c \
-	src/runtimes/v8_heap.c \
 	src/sampling/collector.c \
 	src/sampling/collector.h \
 	src/sampling/command.c \
@@ -634,6 +630,11 @@ product_sources = \
 	src/unwind/walk_libunwind.c \
 	src/unwind/walk_libunwind.h \
 	src/unwind/walk_rules.c \
+	src/v8/v8.c \
+	src/v8/v8.h \
+	src/v8/v8_code.c \
+	src/v8/v8_function.c \
+	src/v8/v8_heap.c \
 	src/values/address_names.c \
 	src/values/address_names.h \
 	src/values/composite.c \

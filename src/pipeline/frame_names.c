@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/vector.h"
 #include "elf/demangle.h"
-#include "runtimes/runtime_object.h"
+#include "runtime_base/runtime_object.h"
 
 static const enum code_kind code_kinds[] = {
 	[OBJECT_FILE] = CODE_USER,

@@ -1,7 +1,7 @@
 /* Finds the runtime that a process has loaded, and the objects that its frames go into. */
 #pragma once
 
-#include "runtimes/runtime.h"
+#include "runtime_base/runtime.h"
 
 /* A zeroed one is empty. */
 struct discovery {
@@ -19,6 +19,8 @@ struct shared_objects {
 
 void discovery_deinit(struct discovery *discovery);
 
+/* Reads them from the object's file. With none, or no file, the kind is NULL. */
+void runtime_exports_read(struct runtime_exports *exports, struct object *object);
 /* Could a file with this path be a runtime that is not the process's own program? */
 bool path_may_be_runtime(const char *path);
 /* The mapping that holds a runtime, or NULL. The exports last until the next call. */

@@ -1,19 +1,12 @@
 /* Tells which runtime a program or library holds, by the symbols that it exports. */
 #include "elf/elf_symbols.h"
+#include "hotspot/hotspot.h"
 #include "objects/object_kind.h"
-#include "runtimes/runtime.h"
-
-enum { MAX_EXPORTS = 8192 };
+#include "python/python.h"
+#include "runtimes/discovery.h"
+#include "v8/v8.h"
 
 static const struct runtime_kind *const kinds[] = {&python_kind, &hotspot_kind, &v8_kind};
-
-void runtime_exports_add(struct runtime_exports *exports, const char *name,
-			 struct runtime_export symbol)
-{
-	if (exports->symbols.count < MAX_EXPORTS &&
-	    string_pool_number(&exports->names, name, strlen(name)) == exports->symbols.count)
-		vector_push(&exports->symbols, symbol);
-}
 
 static void keep_if_wanted(const GElf_Sym *symbol, const char *name, void *context)
 {
@@ -52,21 +45,4 @@ void runtime_exports_read(struct runtime_exports *exports, struct object *object
 	}
 	if (!exports->kind)
 		runtime_exports_deinit(exports);
-}
-
-void runtime_exports_deinit(struct runtime_exports *exports)
-{
-	string_pool_deinit(&exports->names);
-	vector_deinit(&exports->symbols);
-	*exports = (struct runtime_exports){0};
-}
-
-struct runtime_export runtime_find_symbol(const struct runtime *runtime, const char *name)
-{
-	uint32_t number;
-	if (!string_pool_find(&runtime->exports->names, name, &number))
-		return (struct runtime_export){0};
-	struct runtime_export symbol = runtime->exports->symbols.items[number];
-	symbol.address += runtime->bias;
-	return symbol;
 }

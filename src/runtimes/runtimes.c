@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "python/python_capture.h"
 #include "runtimes/discovery.h"
-#include "runtimes/python_capture.h"
 #include "sampling/procfs.h"
 
 #define RETRY_NS (5 * NS_PER_MS)

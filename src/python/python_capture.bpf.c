@@ -3,7 +3,7 @@
 
 #include <bpf/bpf_helpers.h>
 
-#include "runtimes/python_walk.h"
+#include "python/python_walk.h"
 
 enum { MAX_PROCESSES = 4096, MAX_KNOWN_THREADS = 8192, RING_BYTES = 4 << 20 };
 enum hook { HOOK_PERF_EVENT, HOOK_TRACEPOINT, HOOK_PROBE, HOOK_COUNT };

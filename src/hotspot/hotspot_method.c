@@ -1,6 +1,6 @@
 /* Reads the name, file and lines of a Java method. */
 #include "base/memory.h"
-#include "runtimes/hotspot.h"
+#include "hotspot/hotspot.h"
 
 enum { HAS_LINES = 1, MAX_LINES = 1 << 16 };
 

@@ -2,9 +2,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "files/file.h"
-#include "runtimes/python.h"
-#include "runtimes/python_capture.h"
-#include "runtimes/python_walk.h"
+#include "python/python.h"
+#include "python/python_capture.h"
+#include "python/python_walk.h"
 
 enum { MAX_LATE_THREADS = 512 };
 

@@ -4,7 +4,7 @@
  * frame's module down, through classes, functions and the usual wrappers.
  */
 #include "base/memory.h"
-#include "runtimes/python.h"
+#include "python/python.h"
 
 enum {
 	MAX_DEPTH = 8,

@@ -1,10 +1,10 @@
 /* CPython: puts a thread's Python frames among its native ones. */
-#include "runtimes/python.h"
+#include "python/python.h"
 
 #include <errno.h>
 
 #include "base/memory.h"
-#include "runtimes/python_capture.h"
+#include "python/python_capture.h"
 
 static enum runtime_start python_start(struct runtime *runtime, struct text *version)
 {

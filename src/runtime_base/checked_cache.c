@@ -1,5 +1,5 @@
 /* Keeps what was read from a process for as long as its memory bears it out. */
-#include "runtimes/checked_cache.h"
+#include "runtime_base/checked_cache.h"
 
 #include <errno.h>
 

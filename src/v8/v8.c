@@ -1,5 +1,5 @@
 /* V8: names the frames of JavaScript along the chain of frame pointers, on x86-64. */
-#include "runtimes/v8.h"
+#include "v8/v8.h"
 
 #include "base/clock.h"
 #include "programs/programs.h"

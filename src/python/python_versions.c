@@ -1,5 +1,5 @@
 /* The layouts of CPython's versions. tests/live/test_python.py holds them against the headers. */
-#include "runtimes/python.h"
+#include "python/python.h"
 
 enum { OLDEST_MINOR = 10, FIRST_DESCRIBED_MINOR = 13, NEWEST_MINOR = 14 };
 

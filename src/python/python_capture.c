@@ -1,5 +1,5 @@
 /* Loads the program that copies Python's frames, and pairs what it copied with the samples. */
-#include "runtimes/python_capture.h"
+#include "python/python_capture.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -24,7 +24,7 @@
 enum { MAX_WAITING_BYTES = 64 << 20, MAX_INNER_TIDS = 1 << 14 };
 
 static const uint8_t image[] = {
-#include "runtimes/python_capture.bpf.inc"
+#include "python/python_capture.bpf.inc"
 };
 
 /* Stacks of one CPU and kind, oldest first. Those before `first` are gone. */

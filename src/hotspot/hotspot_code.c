@@ -1,6 +1,6 @@
 /* Finds what lies at an address of HotSpot's generated code, on x86-64. */
 #include "base/memory.h"
-#include "runtimes/hotspot.h"
+#include "hotspot/hotspot.h"
 
 enum {
 	MAX_HEADER_BYTES = 512,

@@ -1,7 +1,7 @@
 /* Finds what lies at an address of V8's generated code, on x86-64. */
 #include "base/clock.h"
 #include "base/memory.h"
-#include "runtimes/v8.h"
+#include "v8/v8.h"
 
 enum {
 	STREAM_CODE = 8,

@@ -1,8 +1,8 @@
 /* What the parts of the reader of HotSpot share. */
 #pragma once
 
-#include "runtimes/checked_cache.h"
-#include "runtimes/runtime.h"
+#include "runtime_base/checked_cache.h"
+#include "runtime_base/runtime.h"
 
 enum { HOTSPOT_MAX_HEAPS = 8 };
 
@@ -49,6 +49,8 @@ struct hotspot {
 	VECTOR(struct address_range) method_entries;
 	bool has_method_entries;
 };
+
+extern const struct runtime_kind hotspot_kind;
 
 enum runtime_start hotspot_find_layout(struct hotspot *hotspot, struct text *version);
 

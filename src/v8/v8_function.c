@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "base/memory.h"
-#include "runtimes/v8.h"
+#include "v8/v8.h"
 
 enum {
 	SCRIPT_SOURCE = 8,

@@ -1,5 +1,5 @@
 /* HotSpot: walks interpreted frames, compiled frames and stubs, on x86-64. */
-#include "runtimes/hotspot.h"
+#include "hotspot/hotspot.h"
 
 enum { RAX = 0, RBX = 3, RBP = 6, RSP = 7, R13 = 13 };
 /* An interpreted frame, from its frame pointer. */

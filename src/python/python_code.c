@@ -1,7 +1,7 @@
 /* Reads the name, file and lines of Python's code objects. */
 #include "base/memory.h"
-#include "runtimes/python.h"
-#include "runtimes/python_walk.h"
+#include "python/python.h"
+#include "python/python_walk.h"
 
 enum {
 	STRING_STATE_OFFSET = 32,

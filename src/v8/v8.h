@@ -1,8 +1,8 @@
 /* What the parts of the reader of V8 share. Pointers to its objects keep their tag. */
 #pragma once
 
-#include "runtimes/checked_cache.h"
-#include "runtimes/runtime.h"
+#include "runtime_base/checked_cache.h"
+#include "runtime_base/runtime.h"
 
 /* Of arrays and strings. Without pointer compression, as in Node, every version has these. */
 enum { V8_LENGTH = 8, V8_ITEMS = 16 };
@@ -41,6 +41,8 @@ struct v8 {
 	uint64_t next_map_search_ns;
 	size_t guided_frames; /* how many the walk had after the guide's last step */
 };
+
+extern const struct runtime_kind v8_kind;
 
 static inline bool v8_is_object(uint64_t word)
 {

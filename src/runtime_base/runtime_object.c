@@ -1,5 +1,5 @@
 /* Numbers the functions and lines of the programs that a runtime runs. */
-#include "runtimes/runtime_object.h"
+#include "runtime_base/runtime_object.h"
 
 #include "base/memory.h"
 #include "base/string_pool.h"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "runtimes/python_layout.h"
+#include "python/python_layout.h"
 
 #define WALK_STEP static inline __attribute__((always_inline, unused))
 

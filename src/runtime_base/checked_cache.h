@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "runtimes/process_memory.h"
+#include "runtime_base/process_memory.h"
 
 enum { MAX_WITNESSES = 6 };
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "runtimes/python_layout.h"
+#include "python/python_layout.h"
 #include "sampling/sampler.h"
 
 struct python_captures;

@@ -1,6 +1,6 @@
 /* The layouts of V8's versions, and its plainest objects: maps, arrays of bytes and strings. */
 #include "base/memory.h"
-#include "runtimes/v8.h"
+#include "v8/v8.h"
 
 static const struct v8_layout layouts[] = {
 	{

@@ -1,8 +1,8 @@
 /* What the parts of the reader of CPython share. */
 #pragma once
 
-#include "runtimes/python_layout.h"
-#include "runtimes/runtime.h"
+#include "python/python_layout.h"
+#include "runtime_base/runtime.h"
 
 struct python {
 	struct runtime base;
@@ -16,6 +16,8 @@ struct python {
 	size_t code_bytes;
 	struct u64_map late_threads; /* by tid */
 };
+
+extern const struct runtime_kind python_kind;
 
 /* Fills in the layout from the version that the process has. */
 enum runtime_start python_find_layout(struct python *python, struct text *version);

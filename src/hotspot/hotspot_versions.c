@@ -1,6 +1,6 @@
 /* Reads the table in which a JVM describes its own structures, for its debuggers. */
 #include "base/memory.h"
-#include "runtimes/hotspot.h"
+#include "hotspot/hotspot.h"
 
 enum { MAX_ENTRIES = 4096, MAX_ENTRY_BYTES = 128, NAME_BYTES = 64 };
 enum since { ALWAYS, UP_TO_21, FROM_25 };

@@ -1,5 +1,5 @@
 /* Reads another process's memory, within an allowance that bounds what it can cost us. */
-#include "runtimes/process_memory.h"
+#include "runtime_base/process_memory.h"
 
 #include <errno.h>
 #include <iconv.h>

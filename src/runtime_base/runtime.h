@@ -1,15 +1,15 @@
 /*
  * What each kind of runtime implements.
  *
- * To add one: write its reader with a struct runtime_kind, declare that below, and list it in
- * exports.c. Accept only the versions that tests/live checks.
+ * To add one: write its reader in a folder of its own, with a struct runtime_kind, and list that in
+ * runtimes/exports.c. Accept only the versions that tests/live checks.
  */
 #pragma once
 
 #include "base/string_pool.h"
 #include "base/text.h"
-#include "runtimes/process_memory.h"
-#include "runtimes/runtime_object.h"
+#include "runtime_base/process_memory.h"
+#include "runtime_base/runtime_object.h"
 #include "unwind/guide.h"
 
 /* The symbols by which a program or library describes its runtime. */
@@ -78,10 +78,6 @@ struct runtime_kind {
 			const struct user_stack *native, struct rewritten_stack *stack);
 };
 
-extern const struct runtime_kind python_kind, hotspot_kind, v8_kind;
-
-/* Reads them from the object's file. With none, or no file, the kind is NULL. */
-void runtime_exports_read(struct runtime_exports *exports, struct object *object);
 void runtime_exports_add(struct runtime_exports *exports, const char *name,
 			 struct runtime_export symbol);
 void runtime_exports_deinit(struct runtime_exports *exports);
