@@ -53,6 +53,8 @@ product_sources = \
 	src/browser/browser_probe.c \
 	src/browser/browser_probe.h \
 	src/browser/browser_variables.c \
+	src/browser/probe_command.c \
+	src/browser/probe_command.h \
 	src/browser/probe_request.c \
 	src/browser/probe_request.h \
 	src/condition/condition.h \
@@ -683,6 +685,8 @@ product_sources = \
 	ui/app/names.h \
 	ui/app/pages.c \
 	ui/app/pages.h \
+	ui/app/probe_keys.c \
+	ui/app/probe_keys.h \
 	ui/app/probe_panel.c \
 	ui/app/probe_panel.h \
 	ui/app/save.c \
@@ -697,16 +701,20 @@ product_sources = \
 	ui/browser_view/browser_view.c \
 	ui/browser_view/browser_view.h \
 	ui/browser_view/browser_view_app.h \
+	ui/browser_view/browser_view_build.c \
 	ui/browser_view/browser_view_choice.c \
 	ui/browser_view/browser_view_draw.c \
 	ui/browser_view/browser_view_editor.c \
 	ui/browser_view/browser_view_finder.c \
 	ui/browser_view/browser_view_move.c \
 	ui/browser_view/browser_view_pane.c \
+	ui/browser_view/browser_view_path.c \
 	ui/browser_view/browser_view_probe.c \
 	ui/browser_view/browser_view_rows.c \
 	ui/browser_view/browser_view_service.c \
 	ui/browser_view/browser_view_state.h \
+	ui/browser_view/path_view.c \
+	ui/browser_view/path_view.h \
 	ui/cli/commands.h \
 	ui/cli/console.c \
 	ui/cli/console.h \

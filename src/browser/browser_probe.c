@@ -2,7 +2,7 @@
 #include "browser/browser_probe.h"
 
 #include "base/memory.h"
-#include "kernel/kernel.h"
+#include "browser/probe_command.h"
 
 /* From the shortest to the most exact. */
 enum spelling { BY_FUNCTION, BY_FUNCTION_AND_FILE, BY_FILE, BY_WHOLE_PATH, SPELLING_COUNT };
@@ -57,76 +57,29 @@ static char *exact_point(const struct browser_page *page, size_t line)
 	return probe_point_format(&point);
 }
 
-/* A word that is NULL leaves the flag out. */
-static void append_flag(struct text *command, const char *flag, const char *word)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789_-+./:@%=";
-	if (!word)
-		return;
-	AUTO_FREE char *printable = string_printable(word);
-	const char *quote = printable[strspn(printable, plain)] ? "'" : "";
-	text_printf(command, " %s %s", flag, quote);
-	for (const char *next = printable; *next; next++)
-		text_printf(command, *next == '\'' ? "'\\%c'" : "%c", *next);
-	text_append(command, quote);
-}
-
-static void append_object(struct text *command, struct object *object)
-{
-	const struct object_identity *identity = object_identity(object);
-	const struct search_options *options = object_store_options(object_store_of(object));
-	struct object_report report;
-	object_report(object, &report);
-	if (identity->kind == OBJECT_KERNEL)
-		append_flag(command, "-k", options->vmlinux);
-	else if (identity->kind == OBJECT_MODULE)
-		append_flag(command, "-m",
-			    kernel_object_is_running(object) || !report.file
-				    ? kernel_module_name(object)
-				    : report.file);
-	else
-		append_flag(command, "-x", report.file ? report.file : identity->path);
-	object_report_deinit(&report);
-	append_flag(command, "--symfs", options->symfs);
-	vector_for_each (dir, &options->debug_dirs)
-		append_flag(command, "--debug-dir", *dir);
-}
-
 static void probe_command_load(struct browser_task *task)
 {
 	struct probe_command *command = (struct probe_command *)task;
 	const struct browser_page *page = (const struct browser_page *)task->parent;
-	AUTO_TEXT struct text text = {0};
-	AUTO_TEXT struct text probe = {0};
 	AUTO_FREE char *point = exact_point(page, command->line);
-	text_append(&probe, point);
-	vector_for_each (argument, &command->arguments)
-		text_printf(&probe, " %s", *argument);
-
-	text_append(&text, "tui-top probe");
-	append_object(&text, page->object);
-	append_flag(&text, "--trace", text_string(&probe));
-	if (command->pid)
-		text_printf(&text, " -p %d", command->pid);
-	command->text = text_take(&text);
+	command->text =
+		probe_command_format(page->object, "--trace", point, command->tail, command->pid);
 }
 
 static void probe_command_deinit(struct browser_task *task)
 {
 	struct probe_command *command = (struct probe_command *)task;
-	string_list_deinit(&command->arguments);
+	free(command->tail);
 	free(command->text);
 }
 
 struct probe_command *probe_command_request(struct browser_page *page, size_t line,
-					    const string_list *arguments, pid_t pid)
+					    const char *tail, pid_t pid)
 {
 	struct probe_command *command = xcalloc(1, sizeof(*command));
 	command->line = line;
 	command->pid = pid;
-	vector_for_each (argument, arguments)
-		vector_push(&command->arguments, xstrdup(*argument));
+	command->tail = xstrdup(tail);
 	browser_submit(page->task.browser, &command->task, &page->task, probe_command_load,
 		       probe_command_deinit);
 	return command;
@@ -149,18 +102,14 @@ static void plan_task_deinit(struct browser_task *task)
 	error_destroy(request->failure);
 }
 
-struct error *line_plan_request(struct browser_page *page, size_t line,
-				const string_list *arguments, struct plan_task **request)
+struct error *line_plan_request(struct browser_page *page, size_t line, const char *tail,
+				struct plan_task **request)
 {
 	struct probe_spec spec = {.point = line_point(page, line, BY_FUNCTION)};
-	vector_for_each (text, arguments) {
-		struct probe_argument argument;
-		struct error *err = probe_argument_parse(*text, &argument);
-		if (err) {
-			probe_spec_deinit(&spec);
-			return err;
-		}
-		vector_push(&spec.arguments, argument);
+	struct error *err = probe_spec_parse_tail(tail, &spec);
+	if (err) {
+		probe_spec_deinit(&spec);
+		return err;
 	}
 	*request = xcalloc(1, sizeof(**request));
 	(*request)->spec = spec;

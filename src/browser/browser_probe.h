@@ -42,7 +42,7 @@ char *browser_page_line_label(const struct browser_page *page, size_t line);
 struct probe_command {
 	struct browser_task task;
 	size_t line;
-	string_list arguments;
+	char *tail;
 	pid_t pid;
 
 	char *text; /* quoted for a shell */
@@ -50,7 +50,7 @@ struct probe_command {
 
 /* The command that traces a marked line's sites and, where a point can say so, no others. */
 struct probe_command *probe_command_request(struct browser_page *page, size_t line,
-					    const string_list *arguments, pid_t pid);
+					    const char *tail, pid_t pid);
 
 struct plan_task {
 	struct browser_task task;
@@ -61,6 +61,6 @@ struct plan_task {
 	struct error *failure;
 };
 
-/* A probe on a marked line. `arguments` are in the probe syntax, and are checked at once. */
-MUST_USE struct error *line_plan_request(struct browser_page *page, size_t line,
-					 const string_list *arguments, struct plan_task **request);
+/* A probe on a marked line. The tail is "[ARG]... [if CONDITION]". */
+MUST_USE struct error *line_plan_request(struct browser_page *page, size_t line, const char *tail,
+					 struct plan_task **request);

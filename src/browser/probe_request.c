@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "paths/path_plan.h"
-#include "probe/plan_text.h"
 
 /* How a function of this type says that it failed; "" if it cannot. */
 static const char *failure_test(const struct probe_site *entry)
@@ -27,23 +26,17 @@ static const char *failure_test(const struct probe_site *entry)
 }
 
 static struct error *plan_point(struct probe_scope *scope, const struct probe_request *request,
-				struct probe_plan **plan)
+				probe_plan_list *plans)
 {
 	AUTO_FREE char *text = xasprintf("%s %s", request->name, request->tail ?: "");
 	CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
-	CLEANUP(probe_plan_list_deinit) probe_plan_list plans = {0};
 	TRY(probe_spec_parse(text, &spec));
-	TRY(probe_plans_create(scope, &spec, NULL, &plans));
-	*plan = TAKE(plans.items[0]);
-	return NULL;
+	return probe_plans_create(scope, &spec, NULL, plans);
 }
 
-struct error *probe_request_plan(const struct probe_request *request, struct probe_plan **plan)
+static struct error *plan_function(struct probe_scope *scope, const struct probe_request *request,
+				   struct probe_plan **plan)
 {
-	CLEANUP(probe_scope_destroy_at_exit)
-	struct probe_scope *scope = probe_scope_of_objects(&request->object, 1, NULL);
-	if (request->kind == REQUEST_POINT)
-		return plan_point(scope, request, plan);
 	const struct probe_function *function;
 	TRY(probe_scope_function_at(scope, request->object, request->address, request->name,
 				    &function));
@@ -62,6 +55,22 @@ struct error *probe_request_plan(const struct probe_request *request, struct pro
 		       : probe_plan_create(scope, &spec, &sites, plan);
 }
 
+struct error *probe_request_plan(const struct probe_request *request, probe_plan_list *plans)
+{
+	CLEANUP(probe_scope_destroy_at_exit) struct probe_scope *scope = NULL;
+	struct probe_scope_options target = {.pid = request->pid, .may_try_kernel = request->pid};
+	if (request->object)
+		scope = probe_scope_of_objects(&request->object, 1, NULL);
+	else
+		TRY(probe_scope_open(request->store, &target, NULL, &scope));
+	if (request->kind == REQUEST_POINT)
+		return plan_point(scope, request, plans);
+	struct probe_plan *plan;
+	TRY(plan_function(scope, request, &plan));
+	vector_push(plans, plan);
+	return NULL;
+}
+
 struct probe_request probe_request_like(const struct probe_report *report)
 {
 	struct probe_key key = report->key;
@@ -73,15 +82,6 @@ struct probe_request probe_request_like(const struct probe_report *report)
 		.address = key.address,
 		.name = key.is_timed ? NULL : report->label,
 		.depth = report->depth,
+		.replaced = key,
 	};
-}
-
-char *probe_report_tail(const struct probe_report *report)
-{
-	struct text text = {0};
-	vector_for_each (argument, &report->arguments)
-		text_printf(&text, "%s%s", text.count ? " " : "", *argument);
-	if (report->condition)
-		text_printf(&text, "%sif %s", text.count ? " " : "", report->condition);
-	return text_take(&text);
 }

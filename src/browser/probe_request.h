@@ -1,7 +1,7 @@
 /* A probe that a key asks for, away from a line of source, and the plan for it. */
 #pragma once
 
-#include "probe/plan.h"
+#include "probe/plan_text.h"
 
 enum probe_request_kind {
 	REQUEST_ENTRY,
@@ -19,12 +19,17 @@ struct probe_request {
 	/* "[ARG]... [if CONDITION]". With NULL, a path is that of the calls that fail. */
 	const char *tail;
 	uint32_t depth;
+	struct probe_key
+		replaced; /* of a probe that is to go once this one is planned; or zeroed */
+
+	/* A point with no object is looked for in this process, if not 0, and then in the kernel.
+	 */
+	struct object_store *store;
+	pid_t pid;
 };
 
-/* It reads debug data, so it is not for the screen's thread. */
+/* Appends one plan, or one for each match of a glob. It is too slow for the screen's thread. */
 MUST_USE struct error *probe_request_plan(const struct probe_request *request,
-					  struct probe_plan **plan);
+					  probe_plan_list *plans);
 /* The same probe as the report's, with its arguments and condition left for the caller to give. */
 struct probe_request probe_request_like(const struct probe_report *report);
-/* "[ARG]... [if CONDITION]". Free the result. */
-char *probe_report_tail(const struct probe_report *report);

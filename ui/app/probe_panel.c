@@ -94,12 +94,20 @@ static struct error *check_target(struct engine *engine)
 	return NULL;
 }
 
-bool probe_panel_check(struct probe_panel *panel, struct object *object)
+bool probe_panel_check_target(struct probe_panel *panel)
 {
 	struct error *err = check_target(app_engine(panel->app));
-	if (!err && !object)
-		err = error_create(_("the file that holds this code is not known"));
-	err = err ?: probe_events_check(probe_kind_of_object(object));
+	if (err)
+		app_show_error(panel->app, error_wrap(err, _("cannot set a probe")));
+	return !err;
+}
+
+bool probe_panel_check(struct probe_panel *panel, struct object *object)
+{
+	if (!probe_panel_check_target(panel))
+		return false;
+	struct error *err = object ? probe_events_check(probe_kind_of_object(object))
+				   : error_create(_("the file that holds this code is not known"));
 	err = err ?: probe_check_object(object, false);
 	if (err)
 		app_show_error(panel->app, error_wrap(err, _("cannot set a probe")));
@@ -132,34 +140,48 @@ static void start_probe(struct probe_panel *panel, struct probe_plan *plan)
 	refresh(panel);
 }
 
-struct pending_plan {
+struct pending_plans {
 	struct probe_panel *panel;
-	struct probe_plan *plan;
+	probe_plan_list plans;
 };
 
 static void start_if_confirmed(void *context, bool yes)
 {
-	AUTO_FREE struct pending_plan *pending = context;
-	if (yes)
-		start_probe(pending->panel, pending->plan);
-	else
-		probe_plan_destroy(pending->plan);
+	AUTO_FREE struct pending_plans *pending = context;
+	vector_for_each (plan, &pending->plans)
+		if (yes)
+			start_probe(pending->panel, TAKE(*plan));
+	probe_plan_list_deinit(&pending->plans);
+}
+
+/* Takes them. The many sites of a path are what was asked for. */
+static void set_plans(struct probe_panel *panel, probe_plan_list plans)
+{
+	struct pending_plans *pending =
+		xmemdup(&(struct pending_plans){panel, plans}, sizeof(*pending));
+	const struct probe_plan *first = plans.items[0];
+	size_t sites = 0;
+	vector_for_each (plan, &plans)
+		sites += (*plan)->sites.count;
+	bool is_possible = probe_panel_check(panel, first->key.object);
+	if (!is_possible || sites <= PROBE_SITES_WITHOUT_ASKING || first->key.is_path) {
+		start_if_confirmed(pending, is_possible);
+		return;
+	}
+	AUTO_FREE char *what =
+		plans.count == 1
+			? xstrdup(first->label)
+			: xasprintf(PLURAL("%zu probe", "%zu probes", plans.count), plans.count);
+	AUTO_FREE char *question = xasprintf(
+		PLURAL("Set %zu site for %s?", "Set %zu sites for %s?", sites), sites, what);
+	app_confirm(panel->app, question, start_if_confirmed, pending);
 }
 
 void probe_panel_set(struct probe_panel *panel, struct probe_plan *plan)
 {
-	if (!probe_panel_check(panel, plan->key.object)) {
-		probe_plan_destroy(plan);
-	} else if (plan->sites.count <= PROBE_SITES_WITHOUT_ASKING || plan->key.is_path) {
-		start_probe(panel, plan);
-	} else {
-		AUTO_FREE char *question = xasprintf(
-			PLURAL("Set %zu site for %s?", "Set %zu sites for %s?", plan->sites.count),
-			plan->sites.count, plan->label);
-		struct pending_plan pending = {panel, plan};
-		app_confirm(panel->app, question, start_if_confirmed,
-			    xmemdup(&pending, sizeof(pending)));
-	}
+	probe_plan_list plans = {0};
+	vector_push(&plans, plan);
+	set_plans(panel, plans);
 }
 
 void probe_panel_remove(struct probe_panel *panel, struct probe_key key)
@@ -177,28 +199,29 @@ struct request_job {
 	struct probe_panel *panel;
 	struct probe_request request; /* it holds the object, and owns the strings */
 	probe_follower *follower;
-	struct probe_key replaced; /* only to be compared */
-	struct probe_plan *plan;
+	probe_plan_list plans;
 	struct error *failure;
 };
 
 static void run_request(struct job *job)
 {
 	struct request_job *planning = (struct request_job *)job;
-	planning->failure = probe_request_plan(&planning->request, &planning->plan);
+	planning->failure = probe_request_plan(&planning->request, &planning->plans);
 }
 
 static void take_plan(struct request_job *planning)
 {
 	struct probe_panel *panel = planning->panel;
-	struct probe_key key = planning->plan->key;
+	struct probe_key key = planning->plans.items[0]->key, replaced = planning->request.replaced;
 	bool is_set = probe_panel_find(panel, key) && !planning->request.tail;
-	if (planning->replaced.object)
-		probe_panel_remove(panel, planning->replaced);
-	if (!is_set)
-		probe_panel_set(panel, TAKE(planning->plan));
-	else if (!planning->follower)
+	if (replaced.object && !probe_key_equal(replaced, key))
+		probe_panel_remove(panel, replaced);
+	if (!is_set) {
+		set_plans(panel, planning->plans);
+		planning->plans = (probe_plan_list){0};
+	} else if (!planning->follower) {
 		probe_panel_remove(panel, key);
+	}
 	if (planning->follower && probe_panel_find(panel, key))
 		planning->follower(panel->app, key);
 }
@@ -211,30 +234,27 @@ static void finish_request(struct job *job, bool abandoned)
 	else if (!abandoned)
 		take_plan(planning);
 	error_destroy(planning->failure);
-	probe_plan_destroy(planning->plan);
+	probe_plan_list_deinit(&planning->plans);
 	object_release(planning->request.object, HOLD_TABLES);
 	free((char *)planning->request.name);
 	free((char *)planning->request.tail);
 }
 
-static void submit_request(struct request_job planning)
-{
-	struct probe_panel *panel = planning.panel;
-	if (!probe_panel_check(panel, planning.request.object))
-		return;
-	planning.job = (struct job){.run = run_request, .finish = finish_request};
-	object_hold(planning.request.object, HOLD_TABLES);
-	planning.request.name = xstrdup_or_null(planning.request.name);
-	planning.request.tail = xstrdup_or_null(planning.request.tail);
-	app_say(panel->app, _("Looking for the function's sites."));
-	worker_submit(panel->worker, xmemdup(&planning, sizeof(planning)));
-}
-
 void probe_panel_request(struct probe_panel *panel, struct probe_request request,
 			 probe_follower *follower)
 {
-	submit_request(
-		(struct request_job){.panel = panel, .request = request, .follower = follower});
+	if (request.store ? !probe_panel_check_target(panel)
+			  : !probe_panel_check(panel, request.object))
+		return;
+	object_hold(request.object, HOLD_TABLES);
+	request.name = xstrdup_or_null(request.name);
+	request.tail = xstrdup_or_null(request.tail);
+	struct request_job planning = {.job = {.run = run_request, .finish = finish_request},
+				       .panel = panel,
+				       .request = request,
+				       .follower = follower};
+	app_say(panel->app, _("Looking for the function's sites."));
+	worker_submit(panel->worker, xmemdup(&planning, sizeof(planning)));
 }
 
 void probe_panel_request_row(struct probe_panel *panel, const struct snapshot_function *function,
@@ -254,37 +274,6 @@ void probe_panel_request_row(struct probe_panel *panel, const struct snapshot_fu
 	probe_panel_request(panel, request, follower);
 }
 
-struct edited_probe {
-	struct probe_panel *panel;
-	struct probe_key key;
-};
-
-static void take_tail(void *context, const char *text)
-{
-	AUTO_FREE struct edited_probe *edited = context;
-	const struct probe_report *report =
-		text ? probe_panel_find(edited->panel, edited->key) : NULL;
-	if (!report)
-		return;
-	struct request_job planning = {.panel = edited->panel,
-				       .request = probe_request_like(report),
-				       .replaced = report->key};
-	planning.request.tail = text;
-	submit_request(planning);
-}
-
-void probe_panel_edit(struct probe_panel *panel, const struct probe_report *report)
-{
-	if (!probe_panel_check(panel, report->key.object))
-		return;
-	AUTO_FREE char *tail = probe_report_tail(report);
-	struct edited_probe edited = {panel, report->key};
-	app_ask(panel->app, &(struct question){.label = _("Values, and if CONDITION: "),
-					       .initial = tail,
-					       .answered = take_tail,
-					       .context = xmemdup(&edited, sizeof(edited))});
-}
-
 const probe_report_list *probe_panel_reports(const struct probe_panel *panel)
 {
 	return &panel->reports;
@@ -301,7 +290,8 @@ const struct probe_report *probe_panel_find(const struct probe_panel *panel, str
 void pen_probe_rate(struct pen *pen, const struct probe_report *report)
 {
 	uint64_t rate = report->tally.hits_per_second;
-	if (report->state == PROBE_ON && report->coverage.rested_ns)
+	if (report->coverage.rested_ns &&
+	    (report->state == PROBE_ON || report->state == PROBE_SAVED))
 		pen_printf(pen, STYLE_WARNING, _("sampled %s"),
 			   figure_percent(coverage_armed_percent(&report->coverage)).text);
 	else if (report->state == PROBE_ON)

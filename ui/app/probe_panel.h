@@ -14,6 +14,8 @@ struct probe_panel *probe_panel_of(struct app *app);
 
 /* Call it before planning. If no probe can be set in the object, it says why and returns false. */
 bool probe_panel_check(struct probe_panel *panel, struct object *object);
+/* The same while the object is not known. */
+bool probe_panel_check_target(struct probe_panel *panel);
 /* Takes the plan, in place of any with the same key. It asks first if there are many sites. */
 void probe_panel_set(struct probe_panel *panel, struct probe_plan *plan);
 void probe_panel_remove(struct probe_panel *panel, struct probe_key key);
@@ -29,8 +31,6 @@ void probe_panel_request(struct probe_panel *panel, struct probe_request request
 /* The same for a row of the profile, whose function may be NULL. */
 void probe_panel_request_row(struct probe_panel *panel, const struct snapshot_function *function,
 			     enum probe_request_kind kind, probe_follower *follower);
-/* Asks for new arguments and a new condition, and sets the probe afresh with them. */
-void probe_panel_edit(struct probe_panel *panel, const struct probe_report *report);
 
 /* Those of a saved profile too. Both are valid until the present callback returns, or a probe is
  * set or removed. */

@@ -384,6 +384,8 @@ static void browser_view_hints(struct view *base, struct hints *hints)
 			hints_add(hints, ACTION_NAMESAKE, NULL);
 		if (marked)
 			hints_add(hints, ACTION_VARIABLES, NULL);
+		if (page->symbols.count && is_sampling(base->app))
+			hints_add(hints, ACTION_PATH_SHOWN, NULL);
 		if (view->search || view->total.count)
 			hints_add(hints, ACTION_NEXT_HOT, view->search ? _("next match") : NULL);
 		if (page->object && page->lines.count)
@@ -419,6 +421,7 @@ static void watch_downloads(struct browser_view *view)
 static void browser_view_refresh(struct view *base, struct canvas canvas)
 {
 	watch_downloads((struct browser_view *)base);
+	browser_view_follow_build((struct browser_view *)base);
 	browser_view_draw((struct browser_view *)base, canvas);
 }
 

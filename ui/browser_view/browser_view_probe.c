@@ -1,6 +1,9 @@
 /* Sets and removes probes from the line browser, and says how they are doing. */
+#include "app/probe_keys.h"
 #include "base/memory.h"
+#include "browser/probe_command.h"
 #include "browser_view/browser_view_state.h"
+#include "browser_view/path_view.h"
 #include "paths/path_plan.h"
 #include "widgets/figures.h"
 
@@ -16,6 +19,8 @@ bool browser_view_probe_describe(struct app *app, const struct source_line *line
 		return false;
 	text_printf(text, PLURAL("%s hit", "%s hits", report->tally.hits),
 		    figure_count(report->tally.hits).text);
+	if (report->condition)
+		text_printf(text, " if %s", report->condition);
 	vector_for_each (value, &report->tally.values) {
 		if (!value->common_count)
 			continue;
@@ -65,19 +70,33 @@ string_list *browser_view_line_arguments(struct browser_view *view, const struct
 	return arguments;
 }
 
-static void set_probe(struct browser_view *view)
+/* The ticked values, and the condition of the probe that is set there. Free the result. */
+static char *line_tail(struct browser_view *view)
+{
+	const struct source_line *line = browser_view_marked_line(view);
+	const struct probe_report *report = browser_view_line_probe(view->view.app, line);
+	return probe_tail_format(browser_view_line_arguments(view, line),
+				 report ? report->condition : NULL);
+}
+
+static void set_probe_with(struct browser_view *view, const char *tail)
 {
 	struct app *app = view->view.app;
 	if (!probe_panel_check(probe_panel_of(app), view->page->object))
 		return;
 	struct plan_task *request;
-	struct error *err = line_plan_request(
-		view->page, browser_view_selected_line(view),
-		browser_view_line_arguments(view, browser_view_marked_line(view)), &request);
+	struct error *err =
+		line_plan_request(view->page, browser_view_selected_line(view), tail, &request);
 	if (err)
 		app_show_error(app, err);
 	else
 		vector_push(&browser_view_service(app)->plans, request);
+}
+
+static void set_probe(struct browser_view *view)
+{
+	AUTO_FREE char *tail = line_tail(view);
+	set_probe_with(view, tail);
 }
 
 void browser_view_probe_renew(struct browser_view *view)
@@ -105,34 +124,39 @@ static void take_typed_arguments(void *context, const char *text)
 	struct browser_view *view = context;
 	if (!text || !browser_view_require_mark(view))
 		return;
+	CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
+	struct error *err = probe_spec_parse_tail(text, &spec);
+	if (err) {
+		app_show_error(view->view.app, err);
+		return;
+	}
 	string_list *arguments = browser_view_line_arguments(view, browser_view_marked_line(view));
 	string_list_deinit(arguments);
-	string_list_split(arguments, text, " ");
-	set_probe(view);
+	vector_for_each (argument, &spec.arguments)
+		vector_push(arguments, xstrdup(argument->text));
+	set_probe_with(view, text);
 }
 
-static void ask_arguments(struct browser_view *view)
+static void ask_arguments(struct browser_view *view, bool wants_condition)
 {
-	AUTO_TEXT struct text ticked = {0};
-	const string_list *arguments =
-		browser_view_line_arguments(view, browser_view_marked_line(view));
-	vector_for_each (argument, arguments)
-		text_printf(&ticked, "%s ", *argument);
+	const struct probe_report *report =
+		browser_view_line_probe(view->view.app, browser_view_marked_line(view));
+	bool has_condition = report && report->condition;
+	AUTO_FREE char *tail = line_tail(view);
+	AUTO_FREE char *initial = xasprintf("%s%s%s", tail, *tail && !has_condition ? " " : "",
+					    wants_condition && !has_condition ? "if " : "");
 	app_ask(view->view.app, &(struct question){.label = _("Record: "),
-						   .initial = text_string(&ticked),
+						   .initial = initial,
 						   .answered = take_typed_arguments,
 						   .context = view});
 }
 
 static void request_command(struct browser_view *view)
 {
-	struct engine *engine = app_engine(view->view.app);
-	const pid_list *pids = engine ? &engine_options(engine)->target.pids : NULL;
+	AUTO_FREE char *tail = line_tail(view);
 	view->is_command_copied = false;
-	view->command = probe_command_request(
-		view->page, browser_view_selected_line(view),
-		browser_view_line_arguments(view, browser_view_marked_line(view)),
-		pids && pids->count == 1 ? pids->items[0] : 0);
+	view->command = probe_command_request(view->page, browser_view_selected_line(view), tail,
+					      app_attached_pid(view->view.app));
 }
 
 static void request_function(struct browser_view *view, enum probe_request_kind kind,
@@ -172,9 +196,11 @@ bool browser_view_probe_act(struct browser_view *view, enum action action)
 		toggle_line(view);
 	} else if (action == ACTION_TIME_SHOWN) {
 		request_function(view, REQUEST_CALL, NULL);
-	} else if (action == ACTION_PROBE_TYPED) {
+	} else if (action == ACTION_PATH_SHOWN) {
+		request_function(view, REQUEST_PATH, path_view_open);
+	} else if (action == ACTION_PROBE_TYPED || action == ACTION_PROBE_IF) {
 		if (browser_view_require_mark(view))
-			ask_arguments(view);
+			ask_arguments(view, action == ACTION_PROBE_IF);
 	} else if (action == ACTION_COMMAND) {
 		if (browser_view_require_mark(view))
 			request_command(view);

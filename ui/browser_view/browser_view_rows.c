@@ -17,6 +17,7 @@ struct layout {
 	uint64_t whole; /* the weight that is 100% */
 	int relative_width, number_width, address_width;
 	bool halves_indents;
+	const struct path_report *path; /* to mark, or NULL */
 };
 
 static int digit_count(uint64_t number, unsigned base)
@@ -142,6 +143,22 @@ static void draw_gutter(struct pen *pen, struct browser_view *view, const struct
 	pen->x++;
 }
 
+/* At the right of the room that is left. Returns whether the origin is on the line. */
+static bool draw_path_step(struct pen *pen, const struct browser_view *view,
+			   const struct path_report *path, uint32_t line)
+{
+	AUTO_TEXT struct text step = {0};
+	bool is_origin = browser_view_describe_step(view, path, line, &step);
+	if (step.count) {
+		int width = MAX(text_width(step.items), RATE_COLUMNS);
+		struct pen right =
+			pen_at(pen->canvas, MAX(pen->x, pen->canvas.width - width), pen->y);
+		pen->canvas.width = right.x - 1;
+		pen_write(&right, is_origin ? STYLE_HOT : STYLE_ACCENT, step.items);
+	}
+	return is_origin;
+}
+
 static void draw_line(struct pen *pen, struct browser_view *view, const struct layout *layout,
 		      size_t row)
 {
@@ -164,12 +181,13 @@ static void draw_line(struct pen *pen, struct browser_view *view, const struct l
 		pen->canvas.width = right.x - 1;
 		pen_probe_rate(&right, probe);
 	}
+	bool is_origin = layout->path && draw_path_step(pen, view, layout->path, line->number);
 	AUTO_TEXT struct text text = {0};
 	browser_view_row_text(view, row, &text);
 	const char *shown = text_string(&text);
 	if (layout->halves_indents)
 		shown += strspn(shown, " ") / 2;
-	draw_text(pen, view, line->text ? STYLE_PLAIN : STYLE_FAINT, shown);
+	draw_text(pen, view, is_origin ? STYLE_HOT : line->text ? STYLE_PLAIN : STYLE_FAINT, shown);
 }
 
 static style instruction_style(const struct assembly_row *row)
@@ -246,6 +264,7 @@ static struct layout measure(struct browser_view *view, int width)
 	layout.number_width = MAX(digit_count(last, 10), text_width(_("Line")));
 	if (page->declared_line && !page->lines_problem)
 		layout.relative_width = digit_count(last - MIN(page->declared_line, last), 10);
+	layout.path = browser_view_marked_path(view);
 	layout.halves_indents = width < ROOMY_TEXT_COLUMNS && has_deep_indents(page);
 	return layout;
 }

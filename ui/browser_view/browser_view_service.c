@@ -20,6 +20,7 @@ static void service_destroy(void *state)
 	browser_destroy(service->browser);
 	vector_deinit(&service->plans);
 	vector_deinit(&service->listeners);
+	path_report_deinit(&service->chosen_path);
 	free(service->source_dir);
 	free(service);
 }

@@ -20,6 +20,8 @@ struct browser_view_service {
 	char *source_dir; /* as the user typed it, or NULL */
 	VECTOR(struct browser_view_listener) listeners;
 	VECTOR(struct plan_task *) plans; /* of probes to set, oldest first */
+	struct path_report chosen_path;	  /* the last whose source was asked for */
+	struct probe_key chosen_path_key; /* only to be compared */
 };
 
 struct browser_view_service *browser_view_service(struct app *app);
@@ -39,7 +41,7 @@ struct browser_view {
 	struct view view;
 	struct browser_page *page;
 	struct browser_page *next_page; /* being read, to take its place */
-	bool is_page_shown;
+	bool is_page_shown, has_seen_build_run;
 	uint32_t wanted_line; /* for the cursor once the page is read; 0 for the hottest */
 	bool is_wanted_line_relative;
 	struct error **failure; /* if set, a first page that fails ends the app and goes here */
@@ -130,6 +132,20 @@ void browser_view_probes_apply(struct browser_view_service *service);
 /* Appends the hits and values of the line's probe, a line each. False if it has none. */
 bool browser_view_probe_describe(struct app *app, const struct source_line *line,
 				 struct text *text);
+
+/* browser_view_path.c */
+
+/* Pushes the source of one of the path's steps, with that path marked in it. */
+void browser_view_open_step(struct app *app, const struct probe_report *report,
+			    const struct path_report *path, const struct taken_step *step);
+/* The path that was chosen, or else the commonest, if it runs through the page; or NULL. */
+const struct path_report *browser_view_marked_path(const struct browser_view *view);
+/* Appends what the path did on the line, if anything. Returns whether the origin is there. */
+bool browser_view_describe_step(const struct browser_view *view, const struct path_report *path,
+				uint32_t line, struct text *text);
+
+/* browser_view_build.c: asks for the page anew once its code has been built and loaded again. */
+void browser_view_follow_build(struct browser_view *view);
 
 /* browser_view_choice.c: lets the user pick one of several callees. It takes the list. */
 void browser_view_open_callee(struct app *app, struct call_list *calls);

@@ -20,7 +20,8 @@
 	X(FLAME,      N_("Flame")) \
 	X(SOURCE,     N_("Source")) \
 	X(VARIABLES,  N_("Among a line's variables")) \
-	X(PROBES,     N_("Probes"))
+	X(PROBES,     N_("Probes")) \
+	X(PATHS,      N_("The paths of a call"))
 
 #define ACTION_LIST(X) \
 	X(UP,            EVERYWHERE, "Up k",        N_("up"),         N_("Move up")) \
@@ -70,6 +71,7 @@
 	X(SOURCE,        FUNCTION,   "a",           N_("source"),     N_("Show the source of this function")) \
 	X(PROBE,         FUNCTION,   "p",           N_("probe"),      N_("Set a probe on this function's entry, or remove it")) \
 	X(TIME,          FUNCTION,   "T",           N_("time"),       N_("Time this function, or stop")) \
+	X(PATH,          FUNCTION,   "Y",           N_("why it fails"), N_("Why does it fail? Follow the paths of the calls that do")) \
 	X(ONLY_OBJECT,   FUNCTION,   "d",           N_("only this object"), N_("Show only this object")) \
 	X(ONLY_THREAD,   FUNCTION,   "t",           N_("only this thread"), N_("Show only this thread or process")) \
 	X(DETAILS,       FUNCTION,   "i",           N_("why"),        N_("Details: full name, file, build ID, and why anything is missing")) \
@@ -97,6 +99,8 @@
 	X(PROBE_LINE,    SOURCE,     "p",           N_("probe"),      N_("Set a probe on this line with the ticked variables, or remove it")) \
 	X(PROBE_TYPED,   SOURCE,     "P =",         N_("type variables"), N_("Type what to record, as for perf probe, and set the probe")) \
 	X(TIME_SHOWN,    SOURCE,     "T",           N_("time"),       N_("Time this function, or stop")) \
+	X(PROBE_IF,      SOURCE,     "f",           N_("if"),         N_("Type a condition, and set the probe on this line with it")) \
+	X(PATH_SHOWN,    SOURCE,     "Y",           N_("why it fails"), N_("Why does it fail? Follow the paths of the calls that do")) \
 	X(COMMAND,       SOURCE,     "y",           N_("command"),    N_("Show and copy the tui-top probe command for this line")) \
 	X(LOCAL_SHARES,  SOURCE,     "%",           N_("shares"),     N_("Show shares of this function, or of all samples")) \
 	X(NAMESAKE,      SOURCE,     ">",           N_("next of this name"), N_("Show the next function of the same name")) \
@@ -106,6 +110,12 @@
 	\
 	X(TICK,          VARIABLES,  "Space x",     N_("tick"),       N_("Tick a variable or a member, for the probe to record")) \
 	\
+	X(ADD_PROBE,     PROBES,     "n",           N_("new"),        N_("Type a probe as for --trace: a function, line, tracepoint or marker")) \
+	X(EDIT_PROBE,    PROBES,     "f P =",       N_("values, if"), N_("Change what this probe records and its condition, and start it afresh")) \
+	X(PROBE_COMMAND, PROBES,     "y",           N_("command"),    N_("Show and copy the tui-top probe command for this probe")) \
 	X(REMOVE_PROBE,  PROBES,     "x Del p",     N_("remove"),     N_("Remove this probe")) \
+	\
+	X(DEEPER,        PATHS,      ">",           N_("deeper"),     N_("Follow one more level of callees")) \
+	X(SHALLOWER,     PATHS,      "<",           N_("shallower"),  N_("Follow one level of callees less")) \
 	/* The list ends here. */
 /* clang-format on */

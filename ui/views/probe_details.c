@@ -146,6 +146,19 @@ static void write_slowest(struct document *document, const hit_report_list *call
 	}
 }
 
+static void write_paths(struct document *document, const struct tally_report *tally)
+{
+	vector_for_each (path, &tally->paths) {
+		AUTO_FREE char *origin =
+			path->origin < path->steps.count
+				? taken_step_label(&path->steps.items[path->origin])
+				: xstrdup(_("unknown"));
+		document_add(document, STYLE_PLAIN,
+			     PLURAL("%s call:%s, origin %s", "%s calls:%s, origin %s", path->count),
+			     figure_count(path->count).text, path->values, origin);
+	}
+}
+
 static void write_coverage(struct document *document, const struct probe_report *report)
 {
 	const struct coverage_report *coverage = &report->coverage;
@@ -180,12 +193,15 @@ void probe_details_write(struct document *document, const struct probe_report *r
 					       : _("The target has not reached it yet."));
 	if (!tally->latest.count)
 		return;
-	vector_for_each (value, &tally->values)
-		write_value(document, value);
+	write_paths(document, tally);
 	if (tally->slowest.count) {
 		document_add_gap(document);
 		write_slowest(document, &tally->slowest);
 	}
+	if (report->key.is_timed && tally->values.count)
+		document_add_gap(document);
+	vector_for_each (value, &tally->values)
+		write_value(document, value);
 	if (report->key.is_timed || tally->values.count)
 		document_add_gap(document);
 	write_latest(document, report);

@@ -1,7 +1,9 @@
 /* Lists the probes above the details of the selected one. */
 #include "views/probes.h"
 
+#include "app/probe_keys.h"
 #include "base/memory.h"
+#include "browser_view/path_view.h"
 #include "views/probe_details.h"
 #include "widgets/figures.h"
 #include "widgets/list.h"
@@ -65,10 +67,11 @@ static void draw_row(struct pen pen, const struct probe_report *report)
 static void draw_empty(struct canvas canvas)
 {
 	AUTO_FREE char *text = xasprintf(
-		_("No probe is set. On a function's row, %s probes its entry and %s times it. "
-		  "In its source (%s), %s probes a line."),
+		_("No probe is set. On a function's row, %s probes its entry, %s times it and %s shows why it fails. "
+		  "In its source (%s), %s probes a line. Here, %s takes any probe that you type."),
 		action_key_name(ACTION_PROBE).text, action_key_name(ACTION_TIME).text,
-		action_key_name(ACTION_SOURCE).text, action_key_name(ACTION_PROBE).text);
+		action_key_name(ACTION_PATH).text, action_key_name(ACTION_SOURCE).text,
+		action_key_name(ACTION_PROBE).text, action_key_name(ACTION_ADD_PROBE).text);
 	draw_notice(canvas, STYLE_PLAIN, text);
 }
 
@@ -104,11 +107,14 @@ static bool act_on_probes(struct view *view, enum action action)
 {
 	struct probes_view *probes = (struct probes_view *)view;
 	const struct probe_report *report = selected_report(probes);
+	if (probe_keys_act(view->app, report, action)) {
+		probes->seen_count = probe_panel_reports(probes->panel)->count;
+		return true;
+	}
 	if (!report)
 		return false;
-	if (action == ACTION_REMOVE_PROBE) {
-		probe_panel_remove(probes->panel, report->key);
-		probes->seen_count--;
+	if (action == ACTION_ENTER && report->key.is_path) {
+		path_view_open(view->app, report->key);
 		return true;
 	}
 	size_t count = probe_panel_reports(probes->panel)->count;
@@ -130,11 +136,14 @@ static void click_probes(struct view *view, UNUSED int x, int y)
 static void hint_probes(struct view *view, struct hints *hints)
 {
 	struct probes_view *probes = (struct probes_view *)view;
-	if (!selected_report(probes))
-		return;
-	hints_add(hints, ACTION_REMOVE_PROBE, NULL);
-	if (!document_is_at_end(&probes->details))
+	const struct probe_report *report = selected_report(probes);
+	if (report && report->key.is_path)
+		hints_add(hints, ACTION_ENTER, _("paths"));
+	if (report && !document_is_at_end(&probes->details))
 		hints_add(hints, ACTION_PAGE_DOWN, _("more"));
+	probe_keys_hint(report, hints);
+	if (!report || report->state != PROBE_SAVED)
+		hints_add(hints, ACTION_ADD_PROBE, NULL);
 }
 
 static void destroy_probes(struct view *view)

@@ -2,6 +2,7 @@
 #include "views/routes.h"
 
 #include "browser_view/browser_view.h"
+#include "browser_view/path_view.h"
 #include "views/details.h"
 #include "views/flame.h"
 #include "views/probes.h"
@@ -13,6 +14,9 @@ static bool open_view(struct app *app, enum action action, const struct selectio
 		browser_view_open_finder(app);
 	else if (action == ACTION_DETAILS && selection)
 		app_push_view(app, details_page_create(app, selection));
+	else if (action == ACTION_PATH && selection)
+		probe_panel_request_row(probe_panel_of(app), selection->function, REQUEST_PATH,
+					path_view_open);
 	else if (action != ACTION_SOURCE || !selection)
 		return false;
 	else if (selection->function)
