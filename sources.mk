@@ -404,6 +404,8 @@ product_sources = \
 	src/profile/cpu_time.c \
 	src/profile/event_choice.c \
 	src/profile/event_choice.h \
+	src/profile/frame_choice.c \
+	src/profile/frame_choice.h \
 	src/profile/merge.c \
 	src/profile/merge.h \
 	src/profile/merge_code.c \

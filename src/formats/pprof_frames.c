@@ -46,6 +46,8 @@ static struct error *visit_mapping(struct pprof_reader *reader, const void *mess
 		object.name = pprof_string(reader, mapping->name);
 		object.path = *mapping->path ? mapping->path : NULL;
 		object.has_foreign_addresses = mapping->has_foreign_addresses;
+		object.part = mapping->runtime_part < RUNTIME_PART_COUNT ? mapping->runtime_part
+									 : PART_NONE;
 		place.object = profile_add_object(reader->profile, &object);
 	} else {
 		place = foreign_code_map(&reader->code, pprof_string(reader, mapping->file),

@@ -15,7 +15,7 @@ struct pprof_writer {
 	struct string_pool strings;
 	int64_t label_keys[LABEL_COUNT], ns_unit;
 	/* pprof ids, given on first use; 0 until then. */
-	uint32_t *mapping_of_object, *location_of_frame, truncated_location;
+	uint32_t *mapping_of_object, *location_of_frame, truncated_location, generated_location;
 	uint32_t mapping_count, location_count;
 	struct u64_map
 		functions; /* by function and the file of its lines; an id is a place plus 1 */
@@ -80,6 +80,7 @@ static uint32_t write_mapping(struct pprof_writer *writer, object_id id)
 	mapping.kind = pprof_kind_of_code(object->kind);
 	mapping.path = (char *)(object->path ?: "");
 	mapping.has_foreign_addresses = object->has_foreign_addresses;
+	mapping.runtime_part = object->part;
 	WRITE_ELEMENT(writer, mappings, &mapping);
 	return writer->mapping_count;
 }
@@ -141,16 +142,52 @@ static uint32_t write_frame(struct pprof_writer *writer, frame_id id)
 	return writer->location_of_frame[id];
 }
 
-/* As a frame, the mark shows in every tool's flame graph. */
-static uint32_t write_truncation_mark(struct pprof_writer *writer)
+/* As a frame, a mark shows in every tool's flame graph. Its `key` is no function's id. */
+static uint32_t write_mark(struct pprof_writer *writer, uint32_t *location, const char *name,
+			   function_id key)
 {
-	if (!writer->truncated_location) {
-		struct profile_function mark = {.name = TRUNCATED_NAME};
+	if (!*location) {
+		struct profile_function mark = {.name = name};
 		Pprof__Line line = PPROF__LINE__INIT;
-		line.function = write_function(writer, &mark, NO_INDEX, NULL);
-		writer->truncated_location = write_location(writer, &line, 1, 0, 0);
+		line.function = write_function(writer, &mark, key, NULL);
+		*location = write_location(writer, &line, 1, 0, 0);
 	}
-	return writer->truncated_location;
+	return *location;
+}
+
+static const struct profile_object *leaf_object(const struct profile *profile, stack_id stack)
+{
+	return profile_object_at(profile,
+				 profile->frames.items[profile->stacks.items[stack].frame].object);
+}
+
+static void list_locations(struct pprof_writer *writer, stack_id leaf)
+{
+	const struct profile *profile = writer->profile;
+	const struct stored_stack *stacks = profile->stacks.items;
+	enum frame_choice choice = writer->query->frames;
+	bool has_program = false;
+	for (stack_id stack = leaf; choice == FRAMES_RUNTIME && !stack_is_root(stack);
+	     stack = stacks[stack].parent)
+		has_program |= leaf_object(profile, stack)->kind == CODE_JIT;
+
+	writer->locations.count = 0;
+	enum frame_fate fate, last = FRAME_KEPT;
+	for (stack_id stack = leaf; !stack_is_root(stack);
+	     stack = stacks[stack].parent, last = fate) {
+		fate = choice == FRAMES_ALL
+			       ? FRAME_KEPT
+			       : frame_choice_fate(choice, leaf_object(profile, stack));
+		if (fate == FRAME_KEPT || (fate == FRAME_LEFT_OUT_OF_PROGRAM && !has_program))
+			vector_push(&writer->locations, write_frame(writer, stacks[stack].frame));
+		else if (fate == FRAME_MASKED && last != FRAME_MASKED)
+			vector_push(&writer->locations,
+				    write_mark(writer, &writer->generated_location, GENERATED_NAME,
+					       NO_INDEX - 1));
+	}
+	if (stacks[leaf].end != STACK_COMPLETE)
+		vector_push(&writer->locations, write_mark(writer, &writer->truncated_location,
+							   TRUNCATED_NAME, NO_INDEX));
 }
 
 struct label_list {
@@ -193,11 +230,7 @@ static void write_sample(struct pprof_writer *writer, const struct slice *slice,
 {
 	const struct profile *profile = writer->profile;
 	const struct stored_stack *stacks = profile->stacks.items;
-	writer->locations.count = 0;
-	for (stack_id stack = entry->stack; !stack_is_root(stack); stack = stacks[stack].parent)
-		vector_push(&writer->locations, write_frame(writer, stacks[stack].frame));
-	if (stacks[entry->stack].end != STACK_COMPLETE)
-		vector_push(&writer->locations, write_truncation_mark(writer));
+	list_locations(writer, entry->stack);
 
 	writer->values.count = 0;
 	vector_resize(&writer->values, 2 * profile->events.count);

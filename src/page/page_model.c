@@ -107,6 +107,7 @@ static void add_event(struct page_model *model, const struct page_request *reque
 {
 	struct snapshot_query query = *request->query;
 	query.event = id;
+	query.frames = request->baseline ? snapshot_query(request->baseline)->frames : query.frames;
 	query.interactive = false;
 	query.row_keys = query.tree_keys = 0;
 	struct snapshot *snapshot = snapshot_create(request->profile, &query);

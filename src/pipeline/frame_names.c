@@ -38,8 +38,12 @@ void frame_names_init(struct frame_names *names, struct profile *profile, struct
 		.build_id = identity->build_id.size ? build_id.hex : NULL,
 		.handle = object,
 	};
-	if (identity->kind == OBJECT_RUNTIME && runtime_object_role(object) == ROLE_STUBS)
+	enum runtime_role role =
+		identity->kind == OBJECT_RUNTIME ? runtime_object_role(object) : ROLE_AS_CODE;
+	if (role == ROLE_STUBS)
 		described.kind = CODE_USER;
+	if (role != ROLE_AS_CODE)
+		described.part = role == ROLE_STUBS ? PART_MACHINERY : PART_INTERPRETED;
 	*names = (struct frame_names){.profile = profile,
 				      .object = object,
 				      .id = profile_add_object(profile, &described),

@@ -90,26 +90,38 @@ static void named_object_name_frame(struct named_object *named, frame_id frame, 
 		vector_push(&named->unread, address);
 }
 
-frame_id namer_frame(struct namer *namer, struct code_location location, bool is_leaf)
+static struct named_object *namer_object(struct namer *namer, struct object *object)
 {
-	/* Being on every stack, as the C library is, must not outrank being where the time goes. */
-	enum { LEAF_HEAT = 64 };
-	size_t number = object_identity(location.object)->number;
+	size_t number = object_identity(object)->number;
 	if (number >= namer->by_number.count)
 		vector_resize(&namer->by_number, number + 1);
 	struct named_object **named = &namer->by_number.items[number];
 	if (!*named)
-		*named = namer_add_object(namer, location.object);
-	if ((*named)->hold != HOLD_TABLES)
-		named_object_wake(*named);
-	(*named)->last_frame = ++namer->frame_count;
-	(*named)->heat += is_leaf ? LEAF_HEAT : 1;
+		*named = namer_add_object(namer, object);
+	return *named;
+}
+
+void namer_mark_machinery(struct namer *namer, struct object *object)
+{
+	profile_set_object_part(namer->profile, namer_object(namer, object)->names.id,
+				PART_MACHINERY);
+}
+
+frame_id namer_frame(struct namer *namer, struct code_location location, bool is_leaf)
+{
+	/* Being on every stack, as the C library is, must not outrank being where the time goes. */
+	enum { LEAF_HEAT = 64 };
+	struct named_object *named = namer_object(namer, location.object);
+	if (named->hold != HOLD_TABLES)
+		named_object_wake(named);
+	named->last_frame = ++namer->frame_count;
+	named->heat += is_leaf ? LEAF_HEAT : 1;
 
 	bool is_new;
 	frame_id frame =
-		profile_intern_frame(namer->profile, (*named)->names.id, location.address, &is_new);
+		profile_intern_frame(namer->profile, named->names.id, location.address, &is_new);
 	if (is_new)
-		named_object_name_frame(*named, frame, location.address);
+		named_object_name_frame(named, frame, location.address);
 	return frame;
 }
 

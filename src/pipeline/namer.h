@@ -28,6 +28,8 @@ struct namer *namer_create(struct profile *profile, struct object_store *store,
 			   const struct namer_options *options);
 void namer_destroy(struct namer *namer);
 
+/* The object is an interpreter or a virtual machine, whose program will have frames of its own. */
+void namer_mark_machinery(struct namer *namer, struct object *object);
 /* The frame at a location, named. */
 frame_id namer_frame(struct namer *namer, struct code_location location, bool is_leaf);
 /*

@@ -10,6 +10,11 @@ static uint32_t pipeline_label_frame(void *context, struct code_location locatio
 	return namer_frame(((struct pipeline *)context)->namer, location, false);
 }
 
+static void pipeline_on_machinery_found(void *context, struct object *object)
+{
+	namer_mark_machinery(((struct pipeline *)context)->namer, object);
+}
+
 static void pipeline_on_object_changed(void *context, struct object *object)
 {
 	unwinder_forget(((struct pipeline *)context)->unwinder, object);
@@ -52,6 +57,7 @@ struct pipeline *pipeline_create(const struct pipeline_setup *setup)
 		.store = setup->store,
 		.notes = setup->notes,
 		.label_frame = pipeline_label_frame,
+		.found_machinery = pipeline_on_machinery_found,
 		.context = pipeline,
 	});
 	struct namer_options naming = {

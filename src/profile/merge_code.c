@@ -29,6 +29,7 @@ static object_id merge_object(struct part_reader *reader, object_id id)
 	struct profile_object *merged = &sum->objects.items[known->value - 1].about;
 	if (object.has_foreign_addresses || !string_equal(object.build_id, merged->build_id))
 		merged->has_foreign_addresses = true;
+	merged->part = merged->part ?: object.part;
 	reader->objects[id] = (uint32_t)known->value;
 	return reader->objects[id] - 1;
 }

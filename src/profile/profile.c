@@ -109,6 +109,11 @@ object_id profile_add_object(struct profile *profile, const struct profile_objec
 	return *id;
 }
 
+void profile_set_object_part(struct profile *profile, object_id object, enum runtime_part part)
+{
+	profile->objects.items[object].about.part = part;
+}
+
 void profile_retire_object(struct profile *profile, object_id object)
 {
 	profile->objects.items[object].about.handle = NULL;

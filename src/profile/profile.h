@@ -68,12 +68,21 @@ enum stack_end {
 	STACK_END_COUNT,
 };
 
+/* What an object is to a language's runtime. Saved profiles hold these numbers. */
+enum runtime_part {
+	PART_NONE,
+	PART_MACHINERY,	  /* the interpreter or virtual machine, and its stubs */
+	PART_INTERPRETED, /* functions whose frames stand beside those of the interpreter */
+	RUNTIME_PART_COUNT,
+};
+
 struct profile_object {
 	enum code_kind kind;
 	const char *name;
 	const char *path, *build_id; /* NULL if unknown; the build ID is in hex */
 	struct object *handle;	     /* for the floors above; NULL if there is none */
 	bool has_foreign_addresses;  /* from another tool's file: they mean nothing to the handle */
+	enum runtime_part part;
 };
 
 /* Two are the same if all fields agree; but given a start, file and line may be learned later. */
@@ -218,6 +227,7 @@ const struct profile_event *profile_event_at(const struct profile *profile, even
 size_t profile_object_count(const struct profile *profile);
 const struct profile_object *profile_object_at(const struct profile *profile, object_id object);
 void profile_set_object_handle(struct profile *profile, object_id object, struct object *handle);
+void profile_set_object_part(struct profile *profile, object_id object, enum runtime_part part);
 /* No more frames will come for it. It loses its handle, and its id once no sample is in it. */
 void profile_retire_object(struct profile *profile, object_id object);
 size_t profile_frame_count(const struct profile *profile);

@@ -1,7 +1,7 @@
 /* Which samples of a profile to look at, and how to shape their stacks. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/frame_choice.h"
 
 /*
  * A plain value: copy it by assignment. A zeroed one selects every sample of the first event, with
@@ -15,6 +15,7 @@ struct snapshot_query {
 	event_id beside;	 /* a second event to hold the rows against, plus one; or 0 */
 	uint64_t window_ns;	 /* the last so much time; 0 for all */
 	uint64_t from_ns, to_ns; /* if to_ns is not 0, this range in place of the window */
+	enum frame_choice frames;
 	bool no_inline;
 	bool hide_kernel; /* leaves out samples taken in the kernel */
 	bool hide_user;	  /* leaves out samples taken in user code, and the rest's user frames */

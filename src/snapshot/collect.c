@@ -5,7 +5,7 @@
 #include "snapshot/snapshot_internal.h"
 
 /* What a node of the tree of frames has, as bits. */
-enum { LEAF_IS_LISTED = 1, PATH_IS_LISTED = 2, PATH_IS_FOLDED = 4 };
+enum { LEAF_IS_LISTED = 1, PATH_IS_LISTED = 2, PATH_IS_FOLDED = 4, PATH_HAS_PROGRAM = 8 };
 
 /* In the profile, a mark is the index of the copy plus one, or this for a rejected thread. */
 #define MARK_REJECTED UINT32_MAX
@@ -18,6 +18,7 @@ struct collector {
 	VECTOR(uint32_t) object_of_function;
 	VECTOR(uint32_t *) marks; /* to clear at the end */
 	VECTOR(stack_id) path;
+	VECTOR(uint32_t) kept_frames;
 	uint32_t empty_nodes[STACK_END_COUNT];
 	bool has_span;
 };
@@ -41,6 +42,7 @@ static uint32_t collect_object(struct collector *collector, object_id id)
 				    .build_id = object->about.build_id,
 				    .handle = object_hold(object->about.handle, HOLD_IDENTITY),
 				    .has_foreign_addresses = object->about.has_foreign_addresses,
+				    .part = object->about.part,
 			    });
 		set_mark(collector, &object->mark, collector->snapshot->objects.count);
 	}
@@ -131,7 +133,8 @@ static uint32_t collect_frame(struct collector *collector, frame_id id)
 
 static void add_markers(struct collector *collector)
 {
-	static const char *const names[MARKER_COUNT] = {TRUNCATED_NAME, "[no frames]"};
+	static const char *const names[MARKER_COUNT] = {TRUNCATED_NAME, "[no frames]",
+							GENERATED_NAME};
 	struct snapshot *snapshot = collector->snapshot;
 	vector_push(&snapshot->objects, {.id = UINT64_MAX, .name = ""});
 	for (uint32_t marker = 0; marker < MARKER_COUNT; marker++) {
@@ -158,6 +161,47 @@ static uint32_t append_node(struct collector *collector, uint32_t parent, uint32
 	return path_builder_append(&collector->builder, parent, frame);
 }
 
+/* The path again, without the machinery that led to the program's first function. */
+static uint32_t begin_program(struct collector *collector, uint32_t node)
+{
+	const struct snapshot *snapshot = collector->snapshot;
+	for (; node; node = collector->builder.steps.items[node].parent) {
+		uint32_t frame = collector->builder.steps.items[node].label;
+		if (snapshot->objects.items[snapshot->frames.items[frame].object].part !=
+		    PART_MACHINERY)
+			vector_push(&collector->kept_frames, frame);
+	}
+	while (collector->kept_frames.count)
+		node = append_node(collector, node,
+				   collector->kept_frames.items[--collector->kept_frames.count]);
+	return node;
+}
+
+/* The node for a call from `parent`, which is the parent itself if the frame is left out. */
+static uint32_t append_chosen(struct collector *collector, uint32_t parent, frame_id id)
+{
+	enum frame_choice choice = collector->snapshot->query.frames;
+	if (choice == FRAMES_ALL)
+		return append_node(collector, parent, collect_frame(collector, id));
+	const struct stored_frame *frame = &collector->profile->frames.items[id];
+	const struct profile_object *object =
+		&collector->profile->objects.items[frame->object].about;
+	enum frame_fate fate = frame_choice_fate(choice, object);
+	bool has_program = collector->node_flags.items[parent] & PATH_HAS_PROGRAM;
+	if (fate == FRAME_LEFT_OUT || (fate == FRAME_LEFT_OUT_OF_PROGRAM && has_program))
+		return parent;
+	if (fate == FRAME_MASKED && !frame_is_hidden(collector, frame))
+		return parent && collector->builder.steps.items[parent].label == MARKER_GENERATED
+			       ? parent
+			       : append_node(collector, parent, MARKER_GENERATED);
+	if (choice != FRAMES_RUNTIME || has_program || object->kind != CODE_JIT)
+		return append_node(collector, parent, collect_frame(collector, id));
+	uint32_t node = append_node(collector, begin_program(collector, parent),
+				    collect_frame(collector, id));
+	collector->node_flags.items[node] |= PATH_HAS_PROGRAM;
+	return node;
+}
+
 static uint32_t collect_stack(struct collector *collector, stack_id leaf)
 {
 	struct stored_stack *stacks = collector->profile->stacks.items;
@@ -168,7 +212,7 @@ static uint32_t collect_stack(struct collector *collector, stack_id leaf)
 	while (collector->path.count) {
 		struct stored_stack *stack =
 			&stacks[collector->path.items[--collector->path.count]];
-		node = append_node(collector, node, collect_frame(collector, stack->frame));
+		node = append_chosen(collector, node, stack->frame);
 		set_mark(collector, &stack->mark, (size_t)node + 1);
 	}
 	return stack_is_root(leaf) ? collector->empty_nodes[leaf] : node;
@@ -297,6 +341,7 @@ void snapshot_collect(struct snapshot *snapshot, struct profile *profile)
 	vector_deinit(&collector.node_flags);
 	vector_deinit(&collector.frame_flags);
 	vector_deinit(&collector.path);
+	vector_deinit(&collector.kept_frames);
 
 	AUTO_FREE uint32_t *places = path_builder_finish(&collector.builder, &snapshot->frame_tree);
 	vector_for_each (entry, &snapshot->entries)

@@ -17,6 +17,7 @@ struct snapshot_object {
 	const char *name, *path, *build_id; /* as in struct profile_object */
 	struct object *handle;		    /* or NULL; the snapshot holds its identity */
 	bool has_foreign_addresses;
+	enum runtime_part part;
 };
 
 struct snapshot_function {

@@ -102,7 +102,7 @@ struct snapshot {
 };
 
 /* Every snapshot has these, at these indexes of both its functions and its frames. */
-enum { MARKER_TRUNCATED, MARKER_NO_FRAMES, MARKER_COUNT };
+enum { MARKER_TRUNCATED, MARKER_NO_FRAMES, MARKER_GENERATED, MARKER_COUNT };
 
 enum {
 	CODE_KEYS = SORT_BIT(SORT_DSO) | SORT_BIT(SORT_SYMBOL) | SORT_BIT(SORT_SRCLINE),
