@@ -2,13 +2,18 @@
 
 product_sources = \
 	arch/aarch64.c \
+	arch/aarch64_instruction.c \
 	arch/arch.c \
 	arch/arch.h \
 	arch/i386.c \
+	arch/instruction.h \
 	arch/ppc64.c \
 	arch/x86.c \
 	arch/x86.h \
 	arch/x86_64.c \
+	arch/x86_encoding.c \
+	arch/x86_encoding.h \
+	arch/x86_instruction.c \
 	src/base/cleanup.h \
 	src/base/clock.h \
 	src/base/crash.c \
@@ -103,6 +108,8 @@ product_sources = \
 	src/ebpf/ebpf.h \
 	src/elf/build_id.c \
 	src/elf/build_id.h \
+	src/elf/code_labels.c \
+	src/elf/code_labels.h \
 	src/elf/demangle.c \
 	src/elf/demangle.h \
 	src/elf/dwarf_package.c \
@@ -112,6 +119,8 @@ product_sources = \
 	src/elf/elf_file.h \
 	src/elf/elf_image.c \
 	src/elf/elf_image.h \
+	src/elf/elf_segments.c \
+	src/elf/elf_segments.h \
 	src/elf/elf_symbols.c \
 	src/elf/elf_symbols.h \
 	src/elf/frame_ranges.c \
@@ -617,15 +626,23 @@ product_sources = \
 	src/types/type.h \
 	src/types/type_name.c \
 	src/types/type_ops.h \
+	src/unwind/call_check.c \
+	src/unwind/call_check.h \
 	src/unwind/cfi_row.c \
 	src/unwind/cfi_row.h \
+	src/unwind/code_paths.c \
+	src/unwind/code_paths.h \
 	src/unwind/frame_state.c \
 	src/unwind/frame_state.h \
 	src/unwind/guide.h \
+	src/unwind/inference.c \
+	src/unwind/inference.h \
 	src/unwind/rule.c \
 	src/unwind/rule.h \
 	src/unwind/rule_cache.c \
 	src/unwind/rule_cache.h \
+	src/unwind/steps.h \
+	src/unwind/steps_without_data.c \
 	src/unwind/unwinder.c \
 	src/unwind/unwinder.h \
 	src/unwind/walk.c \
@@ -938,6 +955,7 @@ test_files = \
 	tests/screen/test_tables.py \
 	tests/screen/test_terminal.py \
 	tests/support/__init__.py \
+	tests/support/bare.py \
 	tests/support/browser.py \
 	tests/support/btf.py \
 	tests/support/chromium.py \
@@ -967,6 +985,7 @@ test_files = \
 	tests/vm/fetch-kernel \
 	tests/vm/fetch-userland \
 	tests/vm/guest-init \
+	tests/vm/in-suite \
 	tests/vm/run-guest \
 	tests/vm/soak.py \
 	tests/vm/test_browser.py \
@@ -981,6 +1000,8 @@ test_files = \
 	tests/vm/test_whole_box.py \
 	tests/vm/time_to_text.py \
 	tests/workloads/awkward_names.c \
+	tests/workloads/bare.S \
+	tests/workloads/bare.c \
 	tests/workloads/bpf_spin.c \
 	tests/workloads/chains.c \
 	tests/workloads/counted_calls.c \
@@ -1011,6 +1032,7 @@ test_files = \
 	tests/workloads/named.c \
 	tests/workloads/no_memory.c \
 	tests/workloads/on_demand.c \
+	tests/workloads/own_start.c \
 	tests/workloads/paced_faults.c \
 	tests/workloads/page_toucher.c \
 	tests/workloads/per_task_only.c \
@@ -1025,6 +1047,7 @@ test_files = \
 	tests/workloads/probe_shapes.c \
 	tests/workloads/probe_values.c \
 	tests/workloads/probe_values.go \
+	tests/workloads/roots.c \
 	tests/workloads/runtimes/Shares.java \
 	tests/workloads/runtimes/shares.js \
 	tests/workloads/runtimes/shares.py \

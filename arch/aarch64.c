@@ -1,7 +1,7 @@
 /* The aarch64 descriptor. */
 #include <elf.h>
 
-#include "arch/arch.h"
+#include "arch/instruction.h"
 
 static const struct arch_register registers[] = {
 	{"x0", 0},   {"x1", 1},	  {"x2", 2},   {"x3", 3},   {"x4", 4},	 {"x5", 5},   {"x6", 6},
@@ -9,6 +9,16 @@ static const struct arch_register registers[] = {
 	{"x14", 14}, {"x15", 15}, {"x16", 16}, {"x17", 17}, {"x18", 18}, {"x19", 19}, {"x20", 20},
 	{"x21", 21}, {"x22", 22}, {"x23", 23}, {"x24", 24}, {"x25", 25}, {"x26", 26}, {"x27", 27},
 	{"x28", 28}, {"x29", 29}, {"x30", 30}, {"sp", 31},
+};
+
+/* mov x8, __NR_rt_sigreturn; svc 0. The stack pointer is at a siginfo, and then a ucontext. */
+static const uint8_t rt_sigreturn[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4};
+static const uint16_t context_offsets[] = {312, 320, 328, 336, 344, 352, 360, 368, 376, 384, 392,
+					   400, 408, 416, 424, 432, 440, 448, 456, 464, 472, 480,
+					   488, 496, 504, 512, 520, 528, 536, 544, 552, 560};
+
+static const struct arch_signal_trampoline trampolines[] = {
+	{rt_sigreturn, sizeof(rt_sigreturn), 568, context_offsets, 32, 0},
 };
 
 static bool aarch64_ends_with_call(const uint8_t *end, size_t length)
@@ -59,7 +69,6 @@ const struct arch arch_aarch64 = {
 	.register_count = sizeof(registers) / sizeof(registers[0]),
 	.stack_pointer = 31,
 	.frame_pointer = 29,
-	.callee_saved = 0x7ff80000, /* x19 to x29, and x30, which a leaf keeps */
 	.result_register = 0,
 	.goroutine_register = 28,
 	.perf_pc = 32,
@@ -71,5 +80,10 @@ const struct arch arch_aarch64 = {
 	.has_frame_records = true,
 	.return_address_tag_bits = UINT64_C(0xffff) << 48,
 	.ends_with_call = aarch64_ends_with_call,
+	.decode_instruction = aarch64_decode_instruction,
 	.decode_plt_stub = aarch64_decode_plt_stub,
+	/* With CALL_OPS a pointer lies there. Without, the site is two nops inside the function. */
+	.ftrace_site_lead_bytes = 8,
+	.signal_trampolines = trampolines,
+	.signal_trampoline_count = sizeof(trampolines) / sizeof(trampolines[0]),
 };

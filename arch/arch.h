@@ -57,6 +57,8 @@ struct arch_convention {
 	enum arch_structures structures;
 };
 
+struct arch_instruction;
+
 struct arch {
 	const char *name;
 	uint16_t elf_machine;
@@ -66,7 +68,6 @@ struct arch {
 	const struct arch_register *registers; /* the integer registers, by DWARF number */
 	uint8_t register_count;
 	uint8_t stack_pointer, frame_pointer; /* DWARF numbers */
-	uint64_t callee_saved;		      /* a bit for each DWARF number that survives a call */
 	uint8_t result_register;	      /* the DWARF number of an integer result */
 	uint8_t goroutine_register;	      /* where Go keeps its g, or ARCH_NO_REGISTER */
 	uint8_t perf_pc;		      /* the program counter's bit in sample_regs_user */
@@ -89,6 +90,10 @@ struct arch {
 	 * the number of words pushed after the return address. Otherwise -1. May be NULL.
 	 */
 	int (*frameless_depth)(const uint8_t *code, size_t length);
+	/* Decodes the instruction at `code`, which lies at `address` (instruction.h). May be NULL.
+	 */
+	bool (*decode_instruction)(const uint8_t *code, size_t length, uint64_t address,
+				   struct arch_instruction *instruction);
 	/*
 	 * If a PLT stub starts at `code`, which lies at `address`: gives the slot of the global
 	 * offset table `got` that it jumps through, and returns the bytes it took to tell. Else 0.
@@ -99,6 +104,8 @@ struct arch {
 	/* Where a trap leaves the program counter past a one-byte breakpoint: the size of each slot
 	 * in which the kernel steps a probed instruction. 0 elsewhere. */
 	uint8_t uprobe_slot_bytes;
+	/* How far before its function the kernel's table may put an ftrace site. */
+	uint8_t ftrace_site_lead_bytes;
 	const struct arch_signal_trampoline *signal_trampolines;
 	uint8_t signal_trampoline_count;
 	const struct arch_system_call_gate *system_call_gate; /* or NULL */

@@ -1,6 +1,7 @@
 /* The i386 descriptor. */
 #include <elf.h>
 
+#include "arch/instruction.h"
 #include "arch/x86.h"
 
 static const struct arch_register registers[] = {
@@ -56,7 +57,6 @@ const struct arch arch_i386 = {
 	.register_count = sizeof(registers) / sizeof(registers[0]),
 	.stack_pointer = 4,
 	.frame_pointer = 5,
-	.callee_saved = 0xe8, /* bx, bp, si, di */
 	.result_register = 0,
 	.goroutine_register = ARCH_NO_REGISTER,
 	.perf_pc = 8,
@@ -67,6 +67,7 @@ const struct arch arch_i386 = {
 	.perf_link_register = ARCH_NO_REGISTER,
 	.has_frame_records = true,
 	.ends_with_call = x86_ends_with_call,
+	.decode_instruction = i386_decode_instruction,
 	.decode_plt_stub = i386_decode_plt_stub,
 	.frameless_depth = x86_frameless_depth,
 	.uprobe_slot_bytes = 128,

@@ -31,7 +31,6 @@ const struct arch arch_ppc64 = {
 	.register_count = sizeof(registers) / sizeof(registers[0]),
 	.stack_pointer = 1,
 	.frame_pointer = 31,
-	.callee_saved = 0xffffc004, /* r2, r14 to r31 */
 	.result_register = 3,
 	.goroutine_register = 30,
 	.perf_pc = 32,

@@ -1,6 +1,7 @@
 /* The x86_64 descriptor. */
 #include <elf.h>
 
+#include "arch/instruction.h"
 #include "arch/x86.h"
 
 static const struct arch_register registers[] = {
@@ -53,7 +54,6 @@ const struct arch arch_x86_64 = {
 	.register_count = sizeof(registers) / sizeof(registers[0]),
 	.stack_pointer = 7,
 	.frame_pointer = 6,
-	.callee_saved = 0xf048, /* bx, bp, r12 to r15 */
 	.result_register = 0,
 	.goroutine_register = 14,
 	.perf_pc = 8,
@@ -64,6 +64,7 @@ const struct arch arch_x86_64 = {
 	.perf_link_register = ARCH_NO_REGISTER,
 	.has_frame_records = true,
 	.ends_with_call = x86_ends_with_call,
+	.decode_instruction = x86_64_decode_instruction,
 	.decode_plt_stub = x86_64_decode_plt_stub,
 	.frameless_depth = x86_frameless_depth,
 	.uprobe_slot_bytes = 128,

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "base/memory.h"
+#include "elf/elf_segments.h"
 #include "files/file.h"
 #include "files/inflater.h"
 #include "files/safe_open.h"
@@ -108,33 +109,6 @@ static void read_build_id(struct elf_file *file)
 			return;
 }
 
-/* The loader needs no section headers, so a program can lack them and still have this table. */
-static void add_unwind_sections_from_segments(struct elf_file *file)
-{
-	enum { PC_RELATIVE_32_BIT = 0x1b, POINTER_OFFSET = 4 };
-	const GElf_Phdr *index = elf_file_segment_of_type(file, PT_GNU_EH_FRAME);
-	uint8_t start[POINTER_OFFSET + 4];
-	if (!index ||
-	    elf_file_read_at_address(file, index->p_vaddr, start, sizeof(start)) != sizeof(start) ||
-	    start[1] != PC_RELATIVE_32_BIT)
-		return;
-	uint64_t address = index->p_vaddr + POINTER_OFFSET +
-			   (int32_t)elf_file_number(file, start + POINTER_OFFSET, 4);
-	const GElf_Phdr *load = elf_file_segment_at(file, address);
-	if (!load)
-		return;
-	uint64_t skipped = address - load->p_vaddr;
-	GElf_Shdr header = {.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC};
-	header.sh_addr = index->p_vaddr;
-	header.sh_offset = index->p_offset;
-	header.sh_size = index->p_filesz;
-	vector_push(&file->sections, (struct elf_section){".eh_frame_hdr", header});
-	header.sh_addr = address;
-	header.sh_offset = load->p_offset + skipped;
-	header.sh_size = load->p_filesz - skipped;
-	vector_push(&file->sections, (struct elf_section){".eh_frame", header});
-}
-
 static struct error *read_headers(struct elf_file *file)
 {
 	if (fstat(file->fd, &file->status) != 0)
@@ -149,7 +123,7 @@ static struct error *read_headers(struct elf_file *file)
 		vector_push(&file->segments, segment);
 	read_sections(file, elf);
 	if (!file->sections.count)
-		add_unwind_sections_from_segments(file);
+		elf_file_add_sections_from_segments(file);
 	read_build_id(file);
 	return NULL;
 }

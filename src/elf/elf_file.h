@@ -30,6 +30,7 @@ struct elf_file {
 	VECTOR(struct elf_section) sections; /* by section index */
 	VECTOR(GElf_Phdr) segments;
 	char *section_names;
+	bool sections_are_made_up; /* from the segments, so no index in the file refers to them */
 };
 
 /* Bytes that their holder frees. A NUL that is not counted follows them. */

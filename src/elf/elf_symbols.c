@@ -2,6 +2,7 @@
 #include "elf/elf_symbols.h"
 
 #include "base/text.h"
+#include "elf/code_labels.h"
 
 enum { VERSION_IS_HIDDEN = 0x8000, MAX_SYMBOLS = 4 << 20 };
 
@@ -84,12 +85,15 @@ static bool place_function(const struct function_reader *reader, const GElf_Sym 
 			   struct symbol_entry *entry)
 {
 	const struct elf_file *file = reader->file;
-	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE ||
-	    symbol->st_shndx >= file->sections.count)
+	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
 		return false;
-	const struct elf_section *section = &file->sections.items[symbol->st_shndx];
 	uint64_t address = symbol->st_value;
-	if (file->header.e_machine == EM_PPC64 && strcmp(section->name, ".opd") == 0)
+	const struct elf_section *section = NULL;
+	if (file->sections_are_made_up)
+		section = code_section_at(file, address);
+	else if (symbol->st_shndx < file->sections.count)
+		section = &file->sections.items[symbol->st_shndx];
+	if (section && file->header.e_machine == EM_PPC64 && strcmp(section->name, ".opd") == 0)
 		section = follow_descriptor(reader, &address);
 	if (!section || !(section->header.sh_flags & SHF_EXECINSTR))
 		return false;
@@ -138,11 +142,14 @@ static void add_if_function(const GElf_Sym *symbol, const char *name, void *cont
 	unsigned type = GELF_ST_TYPE(symbol->st_info);
 	if (type == STT_FILE)
 		reader->source_file = *name ? name : NULL;
-	/* Assembly often leaves the type out, but nobody gives a mere label a size. */
-	bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC ||
-			   (type == STT_NOTYPE && symbol->st_size);
-	struct symbol_entry entry = {
-		.name = name, .binding = binding_of(symbol), .is_indirect = type == STT_GNU_IFUNC};
+	/* Assembly often leaves out the type, the size or both. */
+	struct symbol_entry entry = {.name = name,
+				     .binding = binding_of(symbol),
+				     .is_indirect = type == STT_GNU_IFUNC,
+				     .is_label = type == STT_NOTYPE && !symbol->st_size};
+	bool is_function =
+		entry.is_label ? reader->table->takes_labels && label_may_name_function(name)
+			       : type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE;
 	/* mold's own names for stubs give way to the usual ones. */
 	if (!is_function || !*name || string_ends_with(name, "$plt") ||
 	    string_ends_with(name, "$pltgot") || !place_function(reader, symbol, &entry))

@@ -40,6 +40,7 @@ static int compare_aliases(const void *left, const void *right)
 	const struct symbol_entry *a = left, *b = right;
 	const int preferences[] = {
 		COMPARE(a->size_is_limit, b->size_is_limit),
+		COMPARE(a->is_label, b->is_label),
 		COMPARE(a->binding == SYMBOL_LOCAL, b->binding == SYMBOL_LOCAL),
 		COMPARE(strspn(a->name, "_"), strspn(b->name, "_")),
 		COMPARE(b->binding, a->binding),
@@ -164,6 +165,7 @@ struct symbol symbol_of_entry(const struct symbol_entry *entry)
 		.size = entry->size,
 		.local_entry_offset = entry->local_entry_offset,
 		.is_indirect = entry->is_indirect,
+		.is_label = entry->is_label,
 	};
 }
 

@@ -12,6 +12,7 @@ struct symbol {
 	uint64_t start, size;
 	uint8_t local_entry_offset; /* ppc64 ELFv2: calls within the object enter this far in */
 	bool is_indirect; /* GNU IFUNC: this code only chooses the function, at load time */
+	bool is_label;	  /* it has neither type nor size, so it may be data among the code */
 };
 
 /* Of several names for one address, a stronger binding is preferred, other things being equal. */
@@ -29,7 +30,9 @@ struct symbol_table {
 		bool size_is_limit : 1; /* it has no size, and ends by the next symbol */
 		bool is_nested : 1;	/* it starts inside an earlier one */
 		bool is_indirect : 1;
+		bool is_label : 1;
 	}) entries;
+	bool takes_labels; /* set before it is filled */
 	string_list blocks;
 	char *free_space;
 	size_t free_bytes;

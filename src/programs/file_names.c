@@ -1,5 +1,6 @@
 /* Gathers an ELF object's names from every local source, best first. */
 #include "base/memory.h"
+#include "elf/code_labels.h"
 #include "elf/elf_symbols.h"
 #include "elf/go_table.h"
 #include "elf/plt_symbols.h"
@@ -56,6 +57,10 @@ static void finish_functions(struct file_object *object)
 			if (entry->binding == SYMBOL_WEAK)
 				entry->binding = SYMBOL_LOCAL;
 	symbol_table_finish(functions);
+	BORROWED_FILE(code);
+	AUTO_ERROR struct error *err = file_object_borrow(object, &code);
+	if (!err)
+		code_labels_merge(functions, &code);
 }
 
 static struct error *read_own_table(struct file_object *object)
@@ -139,7 +144,7 @@ static void read_names(struct file_object *object)
 	struct file_names *names = &object->names;
 	if (names->own_read)
 		return;
-	names->own_read = true;
+	names->own_read = names->functions.takes_labels = true;
 	names->problem = read_own_table(object);
 	plt_find_span(object->file, &names->stubs_start, &names->stubs_end);
 	if (!names->is_complete)
@@ -206,7 +211,8 @@ bool file_names_find(struct file_object *object, uint64_t address, struct symbol
 	}
 	struct symbol_entry entry = found ? *found : (struct symbol_entry){0};
 	/* Among the few exported names, one without a size would swallow the functions after it. */
-	bool is_doubtful = !found || (entry.size_is_limit && !object->names.is_complete);
+	bool is_doubtful =
+		!found || entry.is_label || (entry.size_is_limit && !object->names.is_complete);
 	const struct frame_range *range = is_doubtful ? range_at(object, address) : NULL;
 	if (range && (!found || range->start > entry.start))
 		*symbol = (struct symbol){.start = range->start, .size = range->size};

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
+#include "elf/elf_segments.h"
 #include "elf/go_table.h"
 #include "programs/mapped_file.h"
 
@@ -206,10 +207,34 @@ static size_t read_bytes(struct object *base, uint64_t address, void *buffer, si
 	return err ? 0 : elf_file_read_at_address(&file, address, buffer, size);
 }
 
+/* Libraries have entry points too, from older linkers, and so do the files of `perf inject`. */
+static bool is_program_or_loader(struct file_object *object)
+{
+	BORROWED_FILE(file);
+	AUTO_ERROR struct error *err = file_object_borrow(object, &file);
+	if (object->file->header.e_type == ET_EXEC ||
+	    elf_file_segment_of_type(object->file, PT_INTERP))
+		return true;
+	if (err || elf_file_dynamic_value(&file, DT_NEEDED))
+		return false;
+	if (elf_file_dynamic_value(&file, DT_FLAGS_1) & DF_1_PIE)
+		return true;
+	/* Every loader exports this, for debuggers. */
+	file_names_complete(object);
+	vector_for_each (function, &object->names.functions.entries)
+		if (string_equal(function->name, "_dl_debug_state"))
+			return true;
+	return false;
+}
+
 static uint64_t entry_point(struct object *base)
 {
-	const struct file_object *object = file_object_of(base);
-	return object->file && !object->addresses_are_offsets ? object->file->header.e_entry : 0;
+	struct file_object *object = file_object_of(base);
+	if (!object->file || object->addresses_are_offsets || !object->file->header.e_entry)
+		return 0;
+	if (object->runnable == RUNNABLE_UNKNOWN)
+		object->runnable = is_program_or_loader(object) ? RUNNABLE_YES : RUNNABLE_NO;
+	return object->runnable == RUNNABLE_YES ? object->file->header.e_entry : 0;
 }
 
 static const struct go_table *go_table(struct object *base)

@@ -39,6 +39,7 @@ struct file_object {
 
 	struct file_names names;
 	struct file_unwind_data unwind[2]; /* by enum cfi_section */
+	enum { RUNNABLE_UNKNOWN, RUNNABLE_YES, RUNNABLE_NO } runnable;
 	bool go_table_read;
 	Elf *go_elf;
 	struct go_table *go_table;

@@ -76,7 +76,7 @@ static enum guide_step step_over_trampoline(struct unwind_guide *guide, struct w
 	/* At a call the stack pointer is a multiple of 16, so this is before or after the room. */
 	size_t pushed = top % 16 == 0;
 	if (!lies_in(walk, words[pushed], runtime->host) ||
-	    !walk_push(walk, frame_state_address(state), FRAME_PROVEN, end))
+	    !walk_push_state(walk, state, FRAME_PROVEN, end))
 		return GUIDE_PASSES;
 	if (pushed && frame_state_get(state, arch->frame_pointer, &frame_pointer) &&
 	    frame_pointer == top)

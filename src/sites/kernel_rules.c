@@ -158,7 +158,7 @@ struct kernel_rules *kernel_rules_create(struct object *object)
 	read_table(object, (struct table_name){.section = "__patchable_function_entries"},
 		   KERNEL_POINTER_ABSOLUTE, word, &rules->ftrace_sites);
 	vector_for_each (site, &rules->ftrace_sites)
-		*site += arch == &arch_aarch64 ? 8 : 0;
+		*site += arch ? arch->ftrace_site_lead_bytes : 0;
 	return rules;
 }
 

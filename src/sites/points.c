@@ -132,7 +132,8 @@ static void find_symbols(struct scope_member *member, const char *glob, candidat
 	size_t count = member_symbols(member, &symbols);
 	for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++) {
 		const char *name = member_listed_name(member, symbol);
-		if (!name || (last && last->start == symbol->start) || fnmatch(glob, name, 0) != 0)
+		if (!name || symbol->is_label || (last && last->start == symbol->start) ||
+		    fnmatch(glob, name, 0) != 0)
 			continue;
 		vector_push(found, (struct candidate){name, member, *symbol});
 		last = symbol;

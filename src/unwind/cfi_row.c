@@ -225,13 +225,19 @@ enum step_result cfi_row_step(Dwarf_Frame *row, const struct arch *arch, uint64_
 		bool popped = result == STEP_OUTSIDE_COPY && !state->pc_is_return_address &&
 			      run.cfa - stack->start <= stack->size;
 		if (unchanged || popped) {
-			if ((arch->callee_saved & register_bit(number)) &&
-			    frame_state_get(state, number, &value))
+			/*
+			 * Scratch registers too. The caller's row names one only if its author knew
+			 * that the callee leaves it alone, as OpenSSL's assembly does.
+			 */
+			if (number != arch->stack_pointer && frame_state_get(state, number, &value))
 				frame_state_set(&caller, number, value);
 		} else if (result == STEP_DONE) {
 			frame_state_set(&caller, number, value);
 		}
 	}
+	if (is_signal_frame)
+		caller.link_known =
+			frame_state_get(&caller, arch->perf_link_register, &caller.link);
 	*state = caller;
 	return STEP_DONE;
 }

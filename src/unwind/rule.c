@@ -6,11 +6,10 @@
 
 #include "base/text.h"
 #include "elf/go_table.h"
+#include "unwind/call_check.h"
+#include "unwind/inference.h"
 
-enum {
-	ENTRY_STUB_MAX_BYTES = 128,
-	CODE_WINDOW_BYTES = 16, /* longer than any signal trampoline */
-};
+enum { CODE_WINDOW_BYTES = 16 }; /* longer than any signal trampoline */
 
 Dwarf_Frame *rule_find_cfi_row(struct object *object, uint64_t address)
 {
@@ -119,9 +118,12 @@ static struct rule rule_at_depth(const struct arch *arch, uint32_t bytes, bool s
 		return (struct rule){.kind = RULE_UNKNOWN};
 	struct rule rule = {.kind = RULE_OFFSETS, .cfa_offset = (int32_t)bytes};
 	if (arch->perf_link_register != ARCH_NO_REGISTER) {
-		/* Go keeps the link register at the bottom of the frame. */
+		/* Go keeps the link register at the bottom of the frame, and x29 just below it. */
 		rule.return_in_link_register = bytes == 0;
 		rule.return_offset = -rule.cfa_offset;
+		rule.frame_pointer_offset = rule.return_offset - word;
+		rule.saves_frame_pointer = rule.has_frame_record =
+			saves_frame_pointer && arch->has_frame_records;
 		return rule;
 	}
 	rule.cfa_offset += word;
@@ -210,52 +212,63 @@ static bool rule_from_go(struct object *object, const struct arch *arch, uint64_
 	return true;
 }
 
-/* The loader's entry code, and musl's, has no unwind data to say that nothing called it. */
-static bool is_in_entry_stub(struct object *object, uint64_t address, const struct symbol *symbol)
+static struct rule rule_without_data(const struct rule_site *site)
 {
-	uint64_t entry = object_entry_point(object);
-	return entry && address - entry < ENTRY_STUB_MAX_BYTES &&
-	       (!symbol->name || symbol->start == entry ||
-		string_starts_with(symbol->name, "_dl_start") ||
-		string_equal(symbol->name, "_start_c"));
-}
-
-static struct rule rule_without_data(struct object *object, const struct arch *arch,
-				     uint64_t address)
-{
+	const struct arch *arch = site->arch;
 	struct symbol symbol;
-	if (!object_find_symbol(object, address, &symbol))
+	if (!object_find_symbol(site->object, site->address, &symbol))
 		symbol.name = NULL;
-	if (is_in_entry_stub(object, address, &symbol))
-		return (struct rule){.kind = RULE_OUTERMOST};
 	bool is_stub = symbol.name && string_ends_with(symbol.name, "@plt");
-	if (is_stub && arch->perf_link_register == ARCH_NO_REGISTER && address != symbol.start)
+	bool is_at_start = symbol.name && symbol.start == site->address;
+	if (is_stub && arch->perf_link_register == ARCH_NO_REGISTER && !is_at_start)
 		return (struct rule){.kind = RULE_STUB};
-	if (is_stub || (symbol.name && symbol.start == address && !strstr(symbol.name, ".cold")))
+	if (is_stub || (is_at_start && !arch->decode_instruction && !strstr(symbol.name, ".cold")))
 		return rule_at_depth(arch, 0, false);
-	struct rule rule = {.kind = arch->has_frame_records ? RULE_FRAME_POINTER : RULE_UNKNOWN,
-			    .has_frame_record = arch->has_frame_records};
-	rule_from_instruction(object, arch, address, &rule);
+	if (site_starts_thread(site))
+		return (struct rule){.kind = RULE_OUTERMOST};
+
+	struct rule rule, at_edge;
+	if (!rule_infer(site, &rule))
+		return rule_of_frame_pointer(arch);
+	rule.is_at_edge = !site->is_return && !rule.cfa_from_frame_pointer &&
+			  rule_from_instruction(site->object, arch, site->address, &at_edge) &&
+			  at_edge.cfa_offset == rule.cfa_offset;
 	return rule;
 }
 
-struct rule rule_derive(struct object *object, const struct arch *arch, uint64_t address)
+/*
+ * makecontext, like other makers of coroutines, has the first function return to code that no call
+ * precedes, and that never returns itself.
+ */
+static bool is_planted_root(const struct rule_site *site)
+{
+	if (!site->is_return ||
+	    location_ends_call(site->arch, (struct code_location){site->object, site->address}))
+		return false;
+	AUTO_FREE Dwarf_Frame *row = rule_find_cfi_row(site->object, site->address + 1);
+	return (row && rule_from_row(row, site->arch).kind == RULE_OUTERMOST) ||
+	       code_never_returns(site->object, site->arch, site->address + 1);
+}
+
+struct rule rule_derive(const struct rule_site *site)
 {
 	struct rule rule;
-	if (rule_from_go(object, arch, address, &rule))
+	if (rule_from_go(site->object, site->arch, site->address, &rule))
 		return rule;
-	AUTO_FREE Dwarf_Frame *row = rule_find_cfi_row(object, address);
-	if (!row)
-		return rule_from_trampoline(object, arch, address, &rule)
-			       ? rule
-			       : rule_without_data(object, arch, address);
-
-	/* The byte before a bare trampoline may be the last of an unrelated function. */
+	AUTO_FREE Dwarf_Frame *row = rule_find_cfi_row(site->object, site->address);
 	Dwarf_Addr row_end = 0;
 	bool is_signal_frame = false;
-	dwarf_frame_info(row, NULL, &row_end, &is_signal_frame);
-	if (!is_signal_frame && row_end == address + 1 &&
-	    rule_from_trampoline(object, arch, address, &rule) && rule.kind == RULE_TRAMPOLINE)
-		return rule;
-	return rule_from_row(row, arch);
+	if (row)
+		dwarf_frame_info(row, NULL, &row_end, &is_signal_frame);
+	/* The byte before a return address that no call precedes may end an unrelated function. */
+	if (!row || (site->is_return && !is_signal_frame && row_end == site->address + 1)) {
+		if (rule_from_trampoline(site->object, site->arch, site->address, &rule) &&
+		    (!row || rule.kind == RULE_TRAMPOLINE))
+			return rule;
+		if (is_planted_root(site))
+			return (struct rule){.kind = RULE_OUTERMOST, .is_planted = true};
+	}
+	if (site_starts_process(site, row != NULL))
+		return (struct rule){.kind = RULE_OUTERMOST, .from_cfi = row != NULL};
+	return row ? rule_from_row(row, site->arch) : rule_without_data(site);
 }

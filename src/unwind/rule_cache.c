@@ -22,21 +22,19 @@ static void object_rules_grow(struct object_rules *rules)
 	rules->slots = xcalloc(rules->capacity, sizeof(*rules->slots));
 	for (uint32_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].is_used)
-			*object_rules_slot(rules, old.slots[i].address) = old.slots[i];
+			*object_rules_slot(rules, old.slots[i].key) = old.slots[i];
 	free(old.slots);
 }
 
-struct cached_rule *object_rules_add(struct object_rules *rules, const struct arch *arch,
-				     struct code_location location)
+struct cached_rule *object_rules_add(struct object_rules *rules, const struct rule_site *site)
 {
 	if (rules->count == MAX_RULES)
 		object_rules_clear(rules);
 	if (rules->count++ >= rules->capacity / 8 * 5)
 		object_rules_grow(rules);
-	struct cached_rule *slot = object_rules_slot(rules, location.address);
-	*slot = (struct cached_rule){.address = location.address,
-				     .rule = rule_derive(location.object, arch, location.address),
-				     .is_used = true};
+	struct cached_rule *slot = object_rules_slot(rules, rule_site_key(site));
+	*slot = (struct cached_rule){
+		.key = rule_site_key(site), .rule = rule_derive(site), .is_used = true};
 	return slot;
 }
 

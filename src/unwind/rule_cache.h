@@ -8,7 +8,7 @@
 
 /* All that a frame needs, in half a cache line: finding it is most of the cost of unwinding. */
 struct cached_rule {
-	uint64_t address;
+	uint64_t key; /* rule_site_key */
 	struct rule rule;
 	uint32_t label; /* the unwinder's caller's name for the frame, if has_label */
 	bool has_label, is_used;
@@ -32,26 +32,30 @@ void rule_cache_forget(struct rule_cache *cache, const struct object *object);
 void rule_cache_deinit(struct rule_cache *cache);
 
 /* What these give is valid until the next call on the same rules. */
-struct cached_rule *object_rules_add(struct object_rules *rules, const struct arch *arch,
-				     struct code_location location);
+struct cached_rule *object_rules_add(struct object_rules *rules, const struct rule_site *site);
 /* The full CFI row, or NULL. */
 Dwarf_Frame *object_rules_find_row(struct object_rules *rules, struct code_location location);
 
-/* The address's slot, or the free one where it belongs. */
-static inline struct cached_rule *object_rules_slot(const struct object_rules *rules,
-						    uint64_t address)
+/* No user address has the top bit set. */
+static inline uint64_t rule_site_key(const struct rule_site *site)
 {
-	for (uint64_t position = hash_u64(address);; position++) {
+	return site->address | (uint64_t)site->is_return << 63;
+}
+
+/* The key's slot, or the free one where it belongs. */
+static inline struct cached_rule *object_rules_slot(const struct object_rules *rules, uint64_t key)
+{
+	for (uint64_t position = hash_u64(key);; position++) {
 		struct cached_rule *slot = &rules->slots[position & (rules->capacity - 1)];
-		if (slot->address == address || !slot->is_used)
+		if (slot->key == key || !slot->is_used)
 			return slot;
 	}
 }
 
 static inline struct cached_rule *object_rules_find(struct object_rules *rules,
-						    const struct arch *arch,
-						    struct code_location location)
+						    const struct rule_site *site)
 {
-	struct cached_rule *slot = rules->slots ? object_rules_slot(rules, location.address) : NULL;
-	return slot && slot->is_used ? slot : object_rules_add(rules, arch, location);
+	struct cached_rule *slot =
+		rules->slots ? object_rules_slot(rules, rule_site_key(site)) : NULL;
+	return slot && slot->is_used ? slot : object_rules_add(rules, site);
 }

@@ -31,6 +31,7 @@ void unwinder_destroy(struct unwinder *unwinder)
 		return;
 	libunwind_space_destroy(unwinder->libunwind);
 	rule_cache_deinit(&unwinder->walk.rules);
+	call_checks_deinit(&unwinder->walk.calls);
 	vector_deinit(&unwinder->walk.frames);
 	vector_deinit(&unwinder->walk.labels);
 	vector_deinit(&unwinder->walk.stack_pointers);
@@ -70,8 +71,9 @@ static void walk_learn_thread_start(struct walk *walk)
 	const struct code_location *last = &vector_last(&walk->frames);
 	if (walk->frames.count > 2 && walk->rule.kind == RULE_OUTERMOST && walk->rule.from_cfi &&
 	    last[-1].object == last->object && last[-2].object != last->object)
-		object_rules_find(walk->code.rules, walk->arch, last[-1])->rule.starts_threads =
-			true;
+		object_rules_find(walk->code.rules, &(struct rule_site){last[-1].object, walk->arch,
+									last[-1].address, true})
+			->rule.starts_threads = true;
 }
 
 static enum unwind_end unwinder_walk(struct unwinder *unwinder)
@@ -84,11 +86,11 @@ static enum unwind_end unwinder_walk(struct unwinder *unwinder)
 		if (has_chain)
 			return walk_by_kernel_chain(walk);
 		if (!sample->in_kernel)
-			walk_push(walk, sample->ip, FRAME_PROVEN, &end);
+			walk_push(walk, sample->ip, FRAME_EXACT, &end);
 		return UNWIND_NOT_SAMPLED;
 	}
 	if (sample->stack_dropped) {
-		walk_push(walk, walk->innermost.pc, FRAME_PROVEN, &end);
+		walk_push(walk, walk->innermost.pc, FRAME_EXACT, &end);
 		return UNWIND_DROPPED;
 	}
 	end = unwinder_uses_libunwind(unwinder) ? walk_by_libunwind(walk, unwinder->libunwind)

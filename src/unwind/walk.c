@@ -1,21 +1,9 @@
 /* Adds frames to a walk, refusing addresses that are not code. */
 #include "unwind/walk.h"
 
+#include "base/text.h"
 #include "programs/programs.h"
 #include "unwind/guide.h"
-
-enum { LONGEST_CALL_BYTES = 8 };
-
-static bool location_ends_call(const struct arch *arch, struct code_location location)
-{
-	uint8_t code[LONGEST_CALL_BYTES];
-	uint64_t start = location.address + 1 - sizeof(code);
-	/* Code that cannot be read proves nothing either way. */
-	if (!arch->ends_with_call ||
-	    object_read(location.object, start, code, sizeof(code)) != sizeof(code))
-		return true;
-	return arch->ends_with_call(code + sizeof(code), sizeof(code));
-}
 
 static bool walk_find_code(struct walk *walk, uint64_t runtime_address, struct walked_code *code)
 {
@@ -38,9 +26,7 @@ void walk_append(struct walk *walk, struct code_location location)
 static void walk_push_jit(struct walk *walk, uint64_t runtime_address)
 {
 	struct object *jit = walk->code.mapping.object;
-	bool has_records = walk->arch->has_frame_records;
-	walk->rule = (struct rule){.kind = has_records ? RULE_FRAME_POINTER : RULE_UNKNOWN,
-				   .has_frame_record = has_records};
+	walk->rule = rule_of_frame_pointer(walk->arch);
 	struct code_location location = {.object = jit};
 	if (!walk->guide || !walk->guide->locate ||
 	    !walk->guide->locate(walk->guide, runtime_address, !walk->frames.count, &location))
@@ -50,12 +36,16 @@ static void walk_push_jit(struct walk *walk, uint64_t runtime_address)
 }
 
 /* No call leads to a signal trampoline, or to the root that Go gives a goroutine. */
-static bool rule_check_return_site(struct rule *rule, const struct arch *arch,
+static bool walk_check_return_site(const struct walk *walk, struct rule *rule,
 				   struct code_location location)
 {
+	/* Any stray pointer to a function that never returns would pass for one of these. */
+	if (rule->is_planted)
+		return walk->rule.from_cfi && walk->rule.has_frame_record;
 	if (!rule->is_return_site)
-		rule->is_return_site = rule->is_signal_frame || rule->kind == RULE_OUTERMOST ||
-				       location_ends_call(arch, location);
+		rule->is_return_site =
+			rule->is_signal_frame || location_ends_call(walk->arch, location) ||
+			(rule->kind == RULE_OUTERMOST && object_go_table(location.object));
 	return rule->is_return_site;
 }
 
@@ -78,13 +68,14 @@ bool walk_push(struct walk *walk, uint64_t runtime_address, enum frame_evidence 
 	}
 
 	struct code_location location = {mapping->object, runtime_address - mapping->bias};
-	struct cached_rule *known = object_rules_find(walk->code.rules, walk->arch, location);
-	if (evidence == FRAME_LIKELY && !rule_check_return_site(&known->rule, walk->arch, location))
+	struct rule_site site = {location.object, walk->arch, location.address,
+				 evidence != FRAME_EXACT};
+	struct cached_rule *known = object_rules_find(walk->code.rules, &site);
+	if (evidence == FRAME_LIKELY && !walk_check_return_site(walk, &known->rule, location))
 		return false;
 	walk->rule = known->rule;
-	if (known->rule.is_signal_frame && walk->frames.count) {
-		/* The handler returns to the trampoline's first byte; the byte before is not its.
-		 */
+	if ((known->rule.is_signal_frame || known->rule.is_planted) && site.is_return) {
+		/* The return is to the code's first byte; the byte before is not its. */
 		location.address++;
 		walk_append(walk, location);
 		return true;
@@ -97,8 +88,53 @@ bool walk_push(struct walk *walk, uint64_t runtime_address, enum frame_evidence 
 	return true;
 }
 
+bool walk_peek_caller(struct walk *walk, uint64_t return_address, struct code_location *location,
+		      struct rule *rule)
+{
+	struct walked_code code;
+	uint64_t call = (return_address & ~walk->arch->return_address_tag_bits) - 1;
+	if (!walk_find_code(walk, call, &code))
+		return false;
+	*location = (struct code_location){code.mapping.object, call - code.mapping.bias};
+	struct rule_site site = {location->object, walk->arch, location->address, true};
+	*rule = code.rules ? object_rules_find(code.rules, &site)->rule
+			   : rule_of_frame_pointer(walk->arch);
+	return true;
+}
+
+static const char *frame_name(struct code_location frame)
+{
+	struct symbol symbol;
+	return object_find_symbol(frame.object, frame.address, &symbol) ? symbol.name : NULL;
+}
+
+bool frame_starts_thread(const struct rule *rule, struct code_location caller,
+			 const struct code_location *callee)
+{
+	static const char *const starters[] = {"__libc_start_call_main", "__libc_start_main",
+					       "libc_start_main_stage2", "start_thread"};
+	if (rule->starts_threads)
+		return true;
+	if (object_identity(caller.object)->kind != OBJECT_FILE)
+		return false;
+	const char *name = frame_name(caller);
+	for (size_t i = 0; i < ARRAY_COUNT(starters); i++)
+		if (string_equal(name, starters[i]))
+			return true;
+	/* A launcher can call the main of a library, so it is the program's or nothing. */
+	return callee && callee->object != caller.object && object_entry_point(callee->object) &&
+	       string_equal(frame_name(*callee), "main");
+}
+
+bool walk_reached_thread_start(const struct walk *walk)
+{
+	const struct code_location *last = &vector_last(&walk->frames);
+	return frame_starts_thread(&walk->rule, *last, walk->frames.count > 1 ? last - 1 : NULL);
+}
+
 void walk_restart(struct walk *walk)
 {
+	walk->interruption.is_known = false;
 	walk->frames.count = walk->labels.count = walk->stack_pointers.count = 0;
 }
 

@@ -191,17 +191,20 @@ enum unwind_end walk_by_libunwind(struct walk *walk, struct libunwind_space *spa
 	space->left_the_copy = false;
 	if (unw_init_remote(&cursor, space->space, space) != 0)
 		return end;
-	for (uint64_t address = walk->innermost.pc; walk_push(walk, address, FRAME_PROVEN, &end);) {
+	enum frame_evidence evidence = FRAME_EXACT;
+	for (uint64_t address = walk->innermost.pc; walk_push(walk, address, evidence, &end);) {
 		if (walk->rule.kind == RULE_OUTERMOST)
 			return UNWIND_COMPLETE;
 		/* Without unwind data libunwind would guess. */
 		unw_proc_info_t info;
 		unw_word_t pc;
-		if (unw_get_proc_info_by_ip(space->space, address, &info, space) != 0)
+		if (!walk->rule.from_cfi ||
+		    unw_get_proc_info_by_ip(space->space, address, &info, space) != 0)
 			return UNWIND_NO_DATA;
 		if (unw_step(&cursor) <= 0 || unw_get_reg(&cursor, UNW_REG_IP, &pc) != 0)
 			return space->left_the_copy ? UNWIND_COPY_TOO_SHORT : UNWIND_NO_DATA;
-		address = walk->rule.is_signal_frame ? pc : pc - 1;
+		evidence = walk->rule.is_signal_frame ? FRAME_EXACT : FRAME_PROVEN;
+		address = (pc & ~walk->arch->return_address_tag_bits) - (evidence != FRAME_EXACT);
 	}
 	return end;
 }

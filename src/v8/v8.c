@@ -161,11 +161,13 @@ static bool is_builtin(struct js_step *step, const struct mapping *mapping)
 {
 	if (mapping->object != step->v8->base.host)
 		return false;
-	struct code_location location = {mapping->object,
-					 frame_state_address(step->state) - mapping->bias};
-	struct object_rules *rules = rule_cache_of(&step->walk->rules, mapping->object);
-	return object_rules_find(rules, step->walk->arch, location)->rule.kind ==
-	       RULE_FRAME_POINTER;
+	struct rule_site site = {mapping->object, step->walk->arch,
+				 frame_state_address(step->state) - mapping->bias,
+				 step->state->pc_is_return_address};
+	const struct rule *rule =
+		&object_rules_find(rule_cache_of(&step->walk->rules, site.object), &site)->rule;
+	return rule->kind == RULE_FRAME_POINTER ||
+	       (rule->kind == RULE_INFERRED && !rule->is_at_edge);
 }
 
 /* Scripts rely on the names in the map that `node --perf-basic-prof` writes, so those stay. */
@@ -211,7 +213,7 @@ static enum guide_step v8_step(struct unwind_guide *guide, struct walk *walk,
 		return leave_frame(&step);
 	}
 	/* A function that is interpreted stands in for the interpreter's entry. */
-	if ((may_be_frameless || !place) && !walk_push(walk, address, FRAME_PROVEN, end))
+	if ((may_be_frameless || !place) && !walk_push_state(walk, state, FRAME_PROVEN, end))
 		return GUIDE_ENDED;
 	if (place)
 		add_function(&step, place);

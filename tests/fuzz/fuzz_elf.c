@@ -17,7 +17,8 @@ static void read_object(struct object *object)
 	object_find_symbol(object, 1, &found);
 	const struct arch *arch = object_identity(object)->arch;
 	for (size_t i = 0; arch && i < count; i++)
-		rule_derive(object, arch, symbols[i].start + symbols[i].size / 2);
+		rule_derive(&(struct rule_site){object, arch,
+						symbols[i].start + symbols[i].size / 2, i % 2});
 
 	CLEANUP(debug_file_close_at_exit) struct debug_file *file = NULL;
 	error_destroy(debug_file_open(object, &file));
