@@ -205,6 +205,7 @@ product_sources = \
 	src/formats/pprof.c \
 	src/formats/pprof.h \
 	src/formats/pprof_frames.c \
+	src/formats/pprof_probes.c \
 	src/formats/pprof_read.c \
 	src/formats/pprof_reader.h \
 	src/formats/pprof_samples.c \

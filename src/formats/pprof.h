@@ -34,3 +34,12 @@ extern const char *const pprof_stack_ends[STACK_END_COUNT];
 
 Pprof__Mapping__Kind pprof_kind_of_code(enum code_kind kind);
 enum code_kind code_kind_of_pprof(Pprof__Mapping__Kind kind);
+
+/* The file that is being written. */
+struct pprof_sink {
+	int64_t (*add_string)(void *context, const char *text); /* NULL counts as empty */
+	void (*add_part)(void *context, const Pprof__Profile *part);
+	void *context;
+};
+
+void pprof_write_probes(const struct profile *profile, const struct pprof_sink *sink);

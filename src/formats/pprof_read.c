@@ -235,7 +235,7 @@ struct error *pprof_read(struct profile *profile, struct input_stream *input)
 	};
 	struct error *err = pprof_scan(&reader) ?: pprof_read_events(&reader);
 	if (!err)
-		err = pprof_read_frames(&reader) ?: pprof_read_samples(&reader);
+		err = pprof_read_frames(&reader) ?: pprof_read_samples(&reader) ?: pprof_read_probes(&reader);
 	text_deinit(&reader.string_bytes);
 	vector_deinit(&reader.string_offsets);
 	vector_deinit(&reader.sample_types);

@@ -19,6 +19,7 @@ enum pprof_field {
 	FIELD_PERIOD = 12,
 	FIELD_DEFAULT_SAMPLE_TYPE = 14,
 	FIELD_RECORDING = 1000,
+	FIELD_PROBE = 1100,
 };
 
 struct value_type {
@@ -65,6 +66,7 @@ MUST_USE struct error *pprof_scan(struct pprof_reader *reader);
 MUST_USE struct error *pprof_read_events(struct pprof_reader *reader);
 MUST_USE struct error *pprof_read_frames(struct pprof_reader *reader);
 MUST_USE struct error *pprof_read_samples(struct pprof_reader *reader);
+MUST_USE struct error *pprof_read_probes(struct pprof_reader *reader);
 /* Makes a slice as the file has it, before anything is added at its start. */
 MUST_USE struct error *pprof_open_slice(struct pprof_reader *reader, uint64_t start_ns,
 					uint64_t length_ns);

@@ -421,6 +421,16 @@ static void write_main_mapping(struct pprof_writer *writer, const struct slice_r
 		write_mapping(writer, most);
 }
 
+static int64_t sink_string(void *writer, const char *text)
+{
+	return write_new_string(writer, text);
+}
+
+static void sink_part(void *writer, const Pprof__Profile *part)
+{
+	write_part(writer, part);
+}
+
 void pprof_write(struct profile *profile, const struct snapshot_query *query, struct output *output)
 {
 	struct pprof_writer writer = {
@@ -438,6 +448,7 @@ void pprof_write(struct profile *profile, const struct snapshot_query *query, st
 		vector_for_each (entry, &slice->entries)
 			if (entry_is_selected(&writer, entry))
 				write_sample(&writer, slice, entry);
+	pprof_write_probes(profile, &(struct pprof_sink){sink_string, sink_part, &writer});
 	string_pool_deinit(&writer.strings);
 	u64_map_deinit(&writer.functions);
 	u64_map_deinit(&writer.string_of_pointer);

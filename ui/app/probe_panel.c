@@ -65,8 +65,11 @@ static void destroy_panel(void *state)
 static void copy_saved_reports(struct profile *profile, void *context)
 {
 	struct probe_panel *panel = context;
-	vector_for_each (report, profile_probe_reports(profile))
+	vector_for_each (report, profile_probe_reports(profile)) {
 		vector_push(&panel->reports, probe_report_copy(report));
+		/* With no object, nothing else would tell their keys apart. */
+		vector_last(&panel->reports).key.address = panel->reports.count;
+	}
 }
 
 struct probe_panel *probe_panel_of(struct app *app)
