@@ -386,6 +386,8 @@ product_sources = \
 	src/places/translation.h \
 	src/places/variable_part.c \
 	src/places/variable_part.h \
+	src/probe/count_plan.c \
+	src/probe/count_plan.h \
 	src/probe/definition.c \
 	src/probe/definition.h \
 	src/probe/event_origin.c \
@@ -602,6 +604,8 @@ product_sources = \
 	src/tracing/build_watch.h \
 	src/tracing/hit_stack.c \
 	src/tracing/hit_stack.h \
+	src/tracing/line_counter.c \
+	src/tracing/line_counter.h \
 	src/tracing/new_build.c \
 	src/tracing/new_build.h \
 	src/tracing/open_calls.c \
@@ -936,10 +940,12 @@ test_files = \
 	tests/live/test_perf_data.py \
 	tests/live/test_periods.py \
 	tests/live/test_probe_lines.py \
+	tests/live/test_probe_points.py \
 	tests/live/test_probe_rule.py \
 	tests/live/test_probe_safety.py \
 	tests/live/test_probe_screen.py \
 	tests/live/test_probe_shapes.py \
+	tests/live/test_probe_sites.py \
 	tests/live/test_probe_values.py \
 	tests/live/test_sampling.py \
 	tests/live/test_stacks.py \

@@ -93,7 +93,8 @@ static struct error *start_tracing(struct probe_session *session, struct session
 	struct trace_options options = {.owner = probe,
 					.decodes = true,
 					.offers_stacks = plan->key.is_timed && !plan->key.is_path,
-					.samples_callers = !plan->key.is_path};
+					.samples_callers =
+						!plan->key.is_path && !plan->key.counts_lines};
 	AUTO_FREE char *event = xasprintf(
 		"probe:%s%s%s%s", plan->label, plan->key.is_timed ? "%call" : "",
 		plan->condition ? " if " : "", plan->condition ? plan->condition->text : "");
@@ -101,6 +102,7 @@ static struct error *start_tracing(struct probe_session *session, struct session
 		probe->callers_event = engine_add_probe_event(session->engine, event);
 	probe->tally = tally_create(plan, clock_now_ns());
 	TRY(tracer_add(session->tracer, plan, options, &probe->traced));
+	tally_start(probe->tally, probe->traced);
 	session->traced_count++;
 	return NULL;
 }

@@ -85,6 +85,7 @@ void tally_report_deinit(struct tally_report *report)
 	vector_for_each (path, &report->paths)
 		path_report_deinit(path);
 	vector_deinit(&report->paths);
+	vector_deinit(&report->lines);
 }
 
 static struct tally_report tally_report_copy(const struct tally_report *report)
@@ -101,6 +102,8 @@ static struct tally_report tally_report_copy(const struct tally_report *report)
 		vector_push(&copy.values, value_report_copy(value));
 	vector_for_each (path, &report->paths)
 		vector_push(&copy.paths, path_report_copy(path));
+	vector_for_each (line, &report->lines)
+		vector_push(&copy.lines, *line);
 	return copy;
 }
 
@@ -140,6 +143,15 @@ char *taken_step_label(const struct taken_step *step)
 	if (step->kind == PATH_LINE)
 		return xasprintf("%s:%u", step->function, step->relative_line);
 	return step->kind == PATH_CALL ? xasprintf("%s()", step->function) : xstrdup("...");
+}
+
+const char *count_quality_sign(enum count_quality quality)
+{
+	static const char *const signs[] = {[COUNT_EXACT] = "",
+					    [COUNT_INFERRED] = "~",
+					    [COUNT_AT_LEAST] = ">=",
+					    [COUNT_AT_MOST] = "<="};
+	return signs[quality];
 }
 
 double coverage_armed_percent(const struct coverage_report *coverage)

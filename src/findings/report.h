@@ -21,8 +21,9 @@ struct probe_key {
 	struct object *object; /* NULL in a saved profile */
 	uint64_t address;
 	uint32_t line;
-	bool is_timed; /* a hit is a whole call */
-	bool is_path;  /* and comes with the way that it went */
+	bool is_timed;	   /* a hit is a whole call */
+	bool is_path;	   /* and comes with the way that it went */
+	bool counts_lines; /* of the function that is declared at `line` */
 };
 
 struct value_count {
@@ -94,6 +95,22 @@ struct path_report {
 	bool lost_hits;
 };
 
+/* Saved files hold these numbers. */
+enum count_quality {
+	COUNT_EXACT,
+	COUNT_INFERRED, /* the line shares its code, and the line before it decided each hit */
+	COUNT_AT_LEAST, /* some paths may go around its code */
+	COUNT_AT_MOST,	/* its code runs ahead of its test */
+};
+
+struct line_count {
+	uint32_t number; /* absolute */
+	enum count_quality quality;
+	uint64_t count;
+};
+
+typedef VECTOR(struct line_count) line_count_list;
+
 struct tally_report {
 	uint64_t hits;
 	uint64_t hits_per_second;
@@ -103,6 +120,7 @@ struct tally_report {
 	struct timing_report timing;
 	VECTOR(struct path_report) paths; /* commonest first */
 	uint64_t ungrouped_paths;	  /* calls that went yet other ways */
+	line_count_list lines;		  /* by number */
 };
 
 /* How much of what happened the figures cover. */
@@ -141,7 +159,8 @@ typedef VECTOR(struct probe_report) probe_report_list;
 static inline bool probe_key_equal(struct probe_key a, struct probe_key b)
 {
 	return a.object == b.object && a.address == b.address && a.line == b.line &&
-	       a.is_timed == b.is_timed && a.is_path == b.is_path;
+	       a.is_timed == b.is_timed && a.is_path == b.is_path &&
+	       a.counts_lines == b.counts_lines;
 }
 
 void value_report_deinit(struct value_report *report);
@@ -157,6 +176,8 @@ struct probe_report probe_report_copy(const struct probe_report *report);
 
 /* "handle:4", "check_mode()" or "...". Free the result. */
 char *taken_step_label(const struct taken_step *step);
+/* "", "~", ">=" or "<=", to stand before the count. */
+const char *count_quality_sign(enum count_quality quality);
 /* The percentage of its time for which a sampled probe was armed. */
 double coverage_armed_percent(const struct coverage_report *coverage);
 /* How many blanks all of the path's lines start with. */

@@ -123,7 +123,7 @@ struct hit_layout *hit_layout_create(const struct probe_plan *plan)
 		vector_for_each (name, &plan->value_names)
 			vector_push(&fields->values,
 				    lay_out_value(layout, fields, planned_site_fetch(site, *name)));
-		if (plan->key.is_timed)
+		if (plan->key.is_timed || plan->infers_lines)
 			lay_out_call(layout, fields, site);
 		AUTO_FREE char *number = xasprintf("\\%zu", i);
 		if (plan->sites.count > 1)

@@ -21,6 +21,7 @@ void probe_plan_destroy(struct probe_plan *plan)
 		return;
 	vector_for_each (site, &plan->sites) {
 		fetch_list_deinit(&site->fetches);
+		vector_deinit(&site->lines);
 		object_release(site->object, HOLD_TABLES);
 	}
 	vector_deinit(&plan->sites);

@@ -17,14 +17,23 @@ enum {
 };
 _Static_assert(PLAN_MAX_VALUES <= 64, "a word has a bit for each");
 
+/* A line that a site stands for, in a plan that counts lines. */
+struct counted_line {
+	uint32_t number;
+	uint32_t after_line; /* if not 0, as in struct probe_site */
+	enum count_quality quality;
+	bool starts_call;
+};
+
 struct planned_site {
 	struct object *object;
 	uint64_t address;
 	enum site_role role;
 	bool after_return; /* the kernel's return probe, on the function that starts here */
 	bool in_goroutine;
-	uint64_t semaphore; /* of a marker; else 0 */
-	fetch_list fetches; /* those of the plan's values that can be read here */
+	uint64_t semaphore;		   /* of a marker; else 0 */
+	fetch_list fetches;		   /* those of the plan's values that can be read here */
+	VECTOR(struct counted_line) lines; /* by number */
 };
 
 struct probe_plan {
@@ -44,6 +53,7 @@ struct probe_plan {
 	uint64_t duration_values;    /* a bit for each that no site records, as it is $duration */
 	struct condition *condition; /* or NULL */
 	struct path_map *path;	     /* NULL unless the key says so */
+	bool infers_lines;	     /* some line has an after_line, so hits must tell their call */
 	string_list warnings;	     /* translated: what some of the sites cannot do */
 };
 

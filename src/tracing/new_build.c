@@ -3,6 +3,7 @@
 
 #include "kernel/kernel.h"
 #include "paths/path_plan.h"
+#include "probe/count_plan.h"
 #include "probe/plan_text.h"
 
 static struct error *open_new_build(struct object *old, struct probe_scope **scope)
@@ -32,6 +33,11 @@ struct error *probe_plan_for_new_build(const struct probe_plan *old_plan, struct
 	TRY(open_new_build(old, &scope));
 	if (old_plan->path)
 		return path_plan_of_text(scope, old_plan->text, old_plan->path->depth, plan);
+	if (old_plan->key.counts_lines) {
+		AUTO_VECTOR listing_list listings = {0};
+		TRY(count_plan_find_listings(scope, old_plan->text, &listings));
+		return count_plan_create(listings.items[0], plan);
+	}
 	CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
 	CLEANUP(probe_plan_list_deinit) probe_plan_list plans = {0};
 	TRY(probe_spec_parse(old_plan->text, &spec));

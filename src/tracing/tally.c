@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "paths/path_groups.h"
+#include "tracing/line_counter.h"
 #include "tracing/timing.h"
 
 enum { TICKS_PER_SECOND = 10, KEPT_TICKS = 2 * TICKS_PER_SECOND };
@@ -29,6 +30,7 @@ struct tally {
 	struct value_summary values[PLAN_MAX_VALUES];
 	struct timing *timing; /* NULL unless the plan times a function */
 	struct path_groups paths;
+	struct line_counter *lines; /* NULL unless the plan counts them */
 };
 
 struct tally *tally_create(const struct probe_plan *plan, uint64_t start_ns)
@@ -38,7 +40,15 @@ struct tally *tally_create(const struct probe_plan *plan, uint64_t start_ns)
 	tally->start_ns = start_ns;
 	if (plan->key.is_timed && !plan->key.is_path)
 		tally->timing = xcalloc(1, sizeof(*tally->timing));
+	if (plan->key.counts_lines)
+		tally->lines = line_counter_create(plan);
 	return tally;
+}
+
+void tally_start(struct tally *tally, const struct traced_probe *probe)
+{
+	if (tally->lines)
+		line_counter_start(tally->lines, probe);
 }
 
 static void kept_hits_deinit(struct kept_hit *hits, size_t count)
@@ -59,6 +69,7 @@ void tally_destroy(struct tally *tally)
 	for (size_t i = 0; i < PLAN_MAX_VALUES; i++)
 		value_summary_deinit(&tally->values[i]);
 	path_groups_deinit(&tally->paths);
+	line_counter_destroy(tally->lines);
 	free(tally->timing);
 	free(tally);
 }
@@ -112,6 +123,11 @@ void tally_add(struct tally *tally, const struct traced_hit *hit)
 	if (tick->number < number)
 		*tick = (struct tick){.number = number};
 	tick->hits += tick->number == number;
+	if (tally->lines) {
+		line_counter_add(tally->lines, &hit->hit);
+		tally->hits++;
+		return;
+	}
 
 	struct kept_hit *latest = &tally->latest[tally->hits % TALLY_LATEST_HITS];
 	keep_hit(tally, hit, latest);
@@ -145,6 +161,10 @@ void tally_report(const struct tally *tally, uint64_t now_ns, struct tally_repor
 	for (const struct tick *tick = tally->ticks; tick < tally->ticks + KEPT_TICKS; tick++)
 		if (now_ns / TICK_NS - 1 - tick->number < TICKS_PER_SECOND)
 			report->hits_per_second += tick->hits;
+	if (tally->lines) {
+		line_counter_report(tally->lines, &report->lines);
+		return;
+	}
 	for (uint64_t age = 1; age <= MIN(tally->hits, TALLY_LATEST_HITS); age++)
 		vector_push(&report->latest,
 			    report_hit(&tally->latest[(tally->hits - age) % TALLY_LATEST_HITS]));

@@ -13,6 +13,8 @@ struct tally *tally_create(const struct probe_plan *plan, uint64_t start_ns);
 /* NULL is ignored. */
 void tally_destroy(struct tally *tally);
 
+/* Call it once the probe is set, before its first hit. */
+void tally_start(struct tally *tally, const struct traced_probe *probe);
 void tally_add(struct tally *tally, const struct traced_hit *hit);
 /* The rate is that of the last whole second before `now_ns`. */
 void tally_report(const struct tally *tally, uint64_t now_ns, struct tally_report *report);

@@ -121,6 +121,18 @@ size_t traced_probe_site_count(const struct traced_probe *probe)
 	return probe->first.sites.count + probe->returns.sites.count;
 }
 
+static int compare_site_numbers(const void *a, const void *b)
+{
+	return COMPARE(*(const size_t *)a, *(const size_t *)b);
+}
+
+bool traced_probe_has_site(const struct traced_probe *probe, size_t site)
+{
+	const site_number_list *sites = &probe->first.sites;
+	return sites->count &&
+	       bsearch(&site, sites->items, sites->count, sizeof(site), compare_site_numbers);
+}
+
 const struct error *traced_probe_shortfall(const struct traced_probe *probe)
 {
 	return probe->shortfall;

@@ -76,6 +76,8 @@ MUST_USE struct error *tracer_add(struct tracer *tracer, const struct probe_plan
 void tracer_remove(struct tracer *tracer, struct traced_probe *probe);
 
 size_t traced_probe_site_count(const struct traced_probe *probe);
+/* Did the kernel take the plan's site of that index? */
+bool traced_probe_has_site(const struct traced_probe *probe, size_t site);
 /* How many sites of how many were set, and why; NULL if all were. The probe owns it. */
 const struct error *traced_probe_shortfall(const struct traced_probe *probe);
 struct coverage_report traced_probe_coverage(const struct traced_probe *probe);

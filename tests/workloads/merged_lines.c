@@ -82,6 +82,21 @@ FRAME int shares_a_call(int mode)
 	return sink; /* ran 12 */
 }
 
+/* Its own inner calls run between a test and the return that follows from it. */
+FRAME int descends(int depth, int mode)
+{
+	if (!depth)
+		return mode & 1;
+	note(depth); /* ran 32 */
+	if (descends(depth - 1, mode))
+		return -7; /* ran 18 */
+	note(4);	   /* ran 14 */
+	if (mode == depth * 2 || mode == 6)
+		return -7; /* ran 3 */
+	note(5);	   /* ran 11 */
+	return 0;
+}
+
 int main(void)
 {
 	for (int mode = 0; mode < 16; mode++) {
@@ -90,6 +105,7 @@ int main(void)
 		joins_the_end(mode);
 		selects(mode, mode);
 		shares_a_call(mode);
+		descends(2, mode);
 	}
 	return 0;
 }

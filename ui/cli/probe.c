@@ -41,7 +41,7 @@ static void probe_run_deinit(struct probe_run *run)
 
 static bool is_tracing(const struct probe_options *probe)
 {
-	return probe->traces.count || probe->paths.count;
+	return probe->traces.count || probe->paths.count || probe->counted.count;
 }
 
 static struct error *check_trace_flags(const struct options *options)
@@ -68,7 +68,7 @@ static struct error *check_choices(const struct options *options)
 		      (probe->additions.count || probe->deletions.count);
 	if (actions == 0)
 		return error_usage(_(
-			"probe needs one of -L, -V, -F, -D, --trace, --path, --add, --del and --list"));
+			"probe needs one of -L, -V, -F, -D, --trace, --count-lines, --path, --add, --del and --list"));
 	if (actions > 1)
 		return error_usage(_(
 			"of -L, -V, -F, -D, --trace, --add, --del and --list, only --add and --del go together"));

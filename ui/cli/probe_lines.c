@@ -1,6 +1,7 @@
 /* What `probe -L` and `--count-lines` print. */
 #include "cli/probe_lines.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/console.h"
@@ -127,9 +128,31 @@ static uint32_t find_closing_line(const struct source_file *source, const struct
 	return listing->last_line;
 }
 
-/* False if the range has none of the listing's lines. */
-static bool print_listing(const struct listing *listing, const struct probe_range *range,
-			  const struct u64_map *counts, bool needs_gap, struct notes *notes)
+static void append_title(struct text *output, const struct listing *listing, uint32_t first)
+{
+	AUTO_FREE char *title =
+		listing->function ? xasprintf("<%s@%s:%u>", listing->function->name,
+					      shown_path(listing), first - listing->first_line)
+				  : xasprintf("<%s:%u>", shown_path(listing), first);
+	AUTO_FREE char *shown = string_printable(title);
+	text_printf(output, "%s\n", shown);
+}
+
+static void append_count(struct text *output, const line_count_list *counts, uint32_t number)
+{
+	vector_for_each (line, counts) {
+		if (line->number == number) {
+			text_printf(output, "%9ju", (uintmax_t)line->count);
+			return;
+		}
+	}
+	text_printf(output, "%9s", "");
+}
+
+/* False if the range has none of the listing's lines. `counts` may be NULL. */
+static bool append_listing(struct text *output, const struct listing *listing,
+			   const struct probe_range *range, const line_count_list *counts,
+			   struct notes *notes)
 {
 	CLEANUP(source_file_close_at_exit) struct source_file *source = open_source(listing, notes);
 	uint32_t base = listing->function ? listing->first_line : 0, last = listing->last_line;
@@ -140,34 +163,59 @@ static bool print_listing(const struct listing *listing, const struct probe_rang
 	uint32_t first = MAX(listing->first_line, base + range->first);
 	if (first > last)
 		return false;
-	if (needs_gap)
-		putchar('\n');
-	if (listing->function)
-		console_print_result("<%s@%s:%u>", listing->function->name, shown_path(listing),
-				     first - base);
-	else
-		console_print_result("<%s:%u>", shown_path(listing), first);
+	append_title(output, listing, first);
 	for (uint32_t number = first; number <= last; number++) {
 		const struct listing_line *line = listing_find_line(listing, number);
 		const char *text = source ? source_file_line(source, number) : NULL;
-		const struct u64_map_entry *count = counts ? u64_map_find(counts, number) : NULL;
-		if (count)
-			printf("%9ju", (uintmax_t)count->value);
-		else if (counts && (text || (line && line->sites.count)))
-			printf("%9s", "");
-		if (line && line->sites.count)
-			printf("%7u  %s\n", number - base, text ? text : "");
+		bool is_marked = line && line->sites.count;
+		if (counts && (text || is_marked))
+			append_count(output, counts, number);
+		if (is_marked)
+			text_printf(output, "%7u  %s\n", number - base, text ? text : "");
 		else if (text)
-			printf("%9s%s\n", "", text);
+			text_printf(output, "%9s%s\n", "", text);
 	}
 	note_problems(listing, first, last, !counts, notes);
 	return true;
 }
 
-void probe_show_line_counts(const struct listing *listing, const struct u64_map *counts,
-			    struct notes *notes)
+static bool print_listing(const struct listing *listing, const struct probe_range *range,
+			  bool needs_gap, struct notes *notes)
 {
-	print_listing(listing, &(struct probe_range){.last = UINT32_MAX}, counts, false, notes);
+	AUTO_TEXT struct text output = {0};
+	if (!append_listing(&output, listing, range, NULL, notes))
+		return false;
+	printf("%s%s", needs_gap ? "\n" : "", text_string(&output));
+	return true;
+}
+
+static void note_inexact_counts(const struct listing *listing, const line_count_list *counts,
+				enum count_quality quality, const char *reason, struct notes *notes)
+{
+	AUTO_TEXT struct text lines = {0};
+	vector_for_each (line, counts)
+		if (line->quality == quality)
+			text_printf(&lines, "%s:%u", lines.count ? ", " : listing->function->name,
+				    line->number - listing->first_line);
+	if (lines.count)
+		notes_add(notes, error_create("%s: %s", text_string(&lines), reason));
+}
+
+void probe_append_line_counts(struct text *output, const struct listing *listing,
+			      const line_count_list *counts, struct notes *notes)
+{
+	append_listing(output, listing, &(struct probe_range){.last = UINT32_MAX}, counts, notes);
+	note_inexact_counts(
+		listing, counts, COUNT_INFERRED,
+		_("the count is an estimate: the compiler merged the line with others, so it goes by the line that ran before"),
+		notes);
+	note_inexact_counts(listing, counts, COUNT_AT_LEAST,
+			    _("the count may be too low: some paths go around the line's sites"),
+			    notes);
+	note_inexact_counts(
+		listing, counts, COUNT_AT_MOST,
+		_("the count may be too high: the compiler runs the line's code ahead of its test"),
+		notes);
 }
 
 static void print_frame(struct probe_scope *scope, const struct probe_site *site,
@@ -185,7 +233,7 @@ static void print_frame(struct probe_scope *scope, const struct probe_site *site
 		return;
 	struct probe_range range = {.first = frame->line - listing->first_line};
 	range.last = range.first + LINES_SHOWN - 1;
-	print_listing(listing, &range, NULL, true, notes);
+	print_listing(listing, &range, true, notes);
 }
 
 static struct error *show_instruction(struct probe_scope *scope, const struct probe_range *range,
@@ -224,7 +272,7 @@ static struct error *show_range(struct probe_scope *scope, const struct probe_ra
 	TRY(probe_scope_find_listings(scope, range->name, range->file, &listings));
 	bool has_printed = false;
 	vector_for_each (listing, &listings)
-		has_printed |= print_listing(*listing, range, NULL, has_printed, notes);
+		has_printed |= print_listing(*listing, range, has_printed, notes);
 	if (has_printed)
 		return NULL;
 	const struct listing *first = listings.items[0];

@@ -14,8 +14,8 @@
 struct error *probe_check_access(const struct options *options)
 {
 	const struct probe_options *probe = &options->probe;
-	if (probe->dry_run ||
-	    (!probe->additions.count && !probe->traces.count && !probe->paths.count))
+	if (probe->dry_run || (!probe->additions.count && !probe->traces.count &&
+			       !probe->paths.count && !probe->counted.count))
 		return NULL;
 	const struct engine_options *engine = &options->engine;
 	bool in_kernel = !probe->program && (probe->module || engine->search.vmlinux ||

@@ -9,7 +9,9 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "cli/console.h"
+#include "cli/probe_lines.h"
 #include "paths/path_plan.h"
+#include "probe/count_plan.h"
 #include "probe/plan_text.h"
 #include "trace_text/hit_printer.h"
 #include "trace_text/hit_text.h"
@@ -22,8 +24,9 @@
 
 struct running_probe {
 	struct probe_plan *plan;
-	struct traced_probe *traced; /* NULL once another build's has taken its place */
-	struct tally *tally;	     /* NULL unless it is summed up */
+	struct traced_probe *traced;   /* NULL once another build's has taken its place */
+	struct tally *tally;	       /* NULL unless it is summed up */
+	const struct listing *listing; /* whose lines it counts, in the first build */
 	struct coverage_report coverage;
 	bool is_stopped;
 };
@@ -112,6 +115,19 @@ static struct error *plan_probe(struct trace *trace, struct probe_scope *scope, 
 	return NULL;
 }
 
+static struct error *plan_counts(struct trace *trace, struct probe_scope *scope, const char *text)
+{
+	AUTO_VECTOR listing_list listings = {0};
+	TRY(count_plan_find_listings(scope, text, &listings));
+	vector_for_each (listing, &listings) {
+		struct probe_plan *plan;
+		TRY(count_plan_create(*listing, &plan));
+		add_plan(trace, plan)->listing = *listing;
+		note_warnings(trace, plan);
+	}
+	return NULL;
+}
+
 static void take_hit(void *context, const struct traced_hit *hit)
 {
 	struct trace *trace = context;
@@ -135,6 +151,8 @@ static void take_record(void *context, const struct record *record)
 
 static bool needs_stacks(const struct options *options, const struct probe_plan *plan)
 {
+	if (plan->key.counts_lines)
+		return false;
 	return options->probe.summary ? plan->key.is_timed && !plan->key.is_path
 				      : options->display.show_call_graph;
 }
@@ -142,7 +160,7 @@ static bool needs_stacks(const struct options *options, const struct probe_plan 
 static struct error *set_probe(struct trace *trace, struct running_probe *probe)
 {
 	const struct probe_options *given = &trace->options->probe;
-	if (given->summary)
+	if (given->summary || probe->plan->key.counts_lines)
 		probe->tally = tally_create(probe->plan, trace->printer.start_ns);
 	struct trace_options options = {.owner = probe,
 					.max_rate = given->max_rate,
@@ -150,6 +168,8 @@ static struct error *set_probe(struct trace *trace, struct running_probe *probe)
 					.only_warns = !given->max_rate,
 					.offers_stacks = needs_stacks(trace->options, probe->plan)};
 	TRY(tracer_add(trace->tracer, probe->plan, options, &probe->traced));
+	if (probe->tally)
+		tally_start(probe->tally, probe->traced);
 	if (traced_probe_shortfall(probe->traced))
 		say(trace, traced_probe_shortfall(probe->traced));
 	return NULL;
@@ -288,7 +308,13 @@ static void print_summaries(struct trace *trace)
 		report.coverage = probe->coverage;
 		tally_report(probe->tally, 0, &report.tally);
 		AUTO_TEXT struct text lines = {0};
-		append_summary(&lines, probe->plan->event, &report);
+		if (probe->listing && each > trace->probes.items)
+			text_append(&lines, "\n");
+		if (probe->listing)
+			probe_append_line_counts(&lines, probe->listing, &report.tally.lines,
+						 trace->notes);
+		else
+			append_summary(&lines, probe->plan->event, &report);
 		line_writer_add(trace->output, &lines, 0);
 	}
 	line_writer_flush(trace->output);
@@ -370,6 +396,7 @@ static struct error *run(struct trace *trace, struct object_store *store, bool *
 		return NULL;
 	if (output.errnum)
 		return error_from_errno(output.errnum, _("cannot write the hits"));
+	say_notes(trace);
 	say_totals(trace, lost, output);
 	return NULL;
 }
@@ -388,6 +415,11 @@ struct error *probe_trace(const struct options *options, struct probe_scope *sco
 		TRY(plan_probe(&trace, scope, *text, false));
 	vector_for_each (text, &options->probe.paths)
 		TRY(plan_probe(&trace, scope, *text, true));
+	vector_for_each (text, &options->probe.counted) {
+		struct error *err = plan_counts(&trace, scope, *text);
+		if (err)
+			return error_wrap(err, _("cannot count the lines of %s"), *text);
+	}
 	if (options->probe.dry_run) {
 		AUTO_TEXT struct text lines = {0};
 		vector_for_each (probe, &trace.probes)

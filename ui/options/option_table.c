@@ -143,6 +143,8 @@ const struct option_spec option_specs[] = {
 	 N_("print a probe in the kernel's syntax")},
 	{0, "trace", "PROBE", GROUP_PROBE, PROBE, parse_repeated, FIELD(probe.traces),
 	 N_("set a probe, print each hit, and remove it")},
+	{0, "count-lines", "FUNC", GROUP_PROBE, PROBE, parse_repeated, FIELD(probe.counted),
+	 N_("print how often each line of a function ran")},
 	{0, "path", "FUNC", GROUP_PROBE, PROBE, parse_repeated, FIELD(probe.paths),
 	 N_("print the lines that each call ran; takes 'FUNC if CONDITION' too")},
 	{0, "depth", "N", GROUP_PROBE, PROBE, parse_depth, 0,

@@ -189,6 +189,7 @@ void options_deinit(struct options *options)
 		&options->probe.deletions,
 		&options->probe.traces,
 		&options->probe.paths,
+		&options->probe.counted,
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(lists); i++)
 		string_list_deinit(lists[i]);

@@ -26,6 +26,7 @@ struct probe_options {
 	string_list deletions;	 /* -d */
 	string_list traces;	 /* --trace */
 	string_list paths;	 /* --path */
+	string_list counted;	 /* --count-lines */
 	uint32_t depth;
 	uint64_t max_rate;
 	bool is_depth_given, summary, decodes;

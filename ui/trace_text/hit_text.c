@@ -169,6 +169,10 @@ void append_summary(struct text *text, const char *event, const struct probe_rep
 			    path->values);
 		append_path(text, path);
 	}
+	vector_for_each (line, &tally->lines)
+		text_printf(text, "%s:%d %s%" PRIu64 "\n", report->label,
+			    (int)(line->number - report->key.line),
+			    count_quality_sign(line->quality), line->count);
 	append_count(text, "calls that went yet other ways", tally->ungrouped_paths);
 	append_count(text, "calls timed up to a tail call", tally->timing.tail_calls);
 	append_count(text, "calls that did not return",
