@@ -896,9 +896,11 @@ test_files = \
 	tests/fuzz/fuzz_go_table.c \
 	tests/fuzz/fuzz_jit_map.c \
 	tests/fuzz/fuzz_kallsyms.c \
+	tests/fuzz/fuzz_legacy_pprof.c \
 	tests/fuzz/fuzz_maps.c \
 	tests/fuzz/fuzz_markers.c \
 	tests/fuzz/fuzz_perf_data.c \
+	tests/fuzz/fuzz_perf_script.c \
 	tests/fuzz/fuzz_pprof.c \
 	tests/fuzz/fuzz_probe_syntax.c \
 	tests/fuzz/fuzz_unwind.c \
@@ -911,9 +913,11 @@ test_files = \
 	tests/fuzz/seeds_go_table.py \
 	tests/fuzz/seeds_jit_map.py \
 	tests/fuzz/seeds_kallsyms.py \
+	tests/fuzz/seeds_legacy_pprof.py \
 	tests/fuzz/seeds_maps.py \
 	tests/fuzz/seeds_markers.py \
 	tests/fuzz/seeds_perf_data.py \
+	tests/fuzz/seeds_perf_script.py \
 	tests/fuzz/seeds_pprof.py \
 	tests/fuzz/seeds_probe_syntax.py \
 	tests/fuzz/test_fuzz.py \

@@ -10,11 +10,17 @@
 #include "formats/codecs.h"
 #include "formats/foreign_code.h"
 
-enum { MAX_MAPPINGS = 4096, CPU_HEADER_WORDS = 3, MAX_SIGNAL_FRAMES = 2 };
+enum {
+	MAX_MAPPINGS = 4096,
+	CPU_HEADER_WORDS = 3,
+	MAX_SIGNAL_FRAMES = 2,
+	TRAMPOLINE_ALIGNMENT = 16
+};
 
 struct legacy_mapping {
 	uint64_t start, end;
 	struct foreign_mapping place;
+	bool may_return_from_signals;
 };
 
 struct legacy_reader {
@@ -45,6 +51,10 @@ static void take_mapping(struct legacy_reader *reader, struct span line)
 	line = span_trim(line);
 	AUTO_FREE char *path = xstrndup(line.start, span_length(line));
 	mapping.place = foreign_code_map(&reader->code, path, NULL, mapping.start, offset);
+	const char *name = path_basename(path);
+	mapping.may_return_from_signals =
+		string_starts_with(name, "libpthread") || string_starts_with(name, "libc-") ||
+		string_starts_with(name, "libc.so") || string_equal(name, "[vdso]");
 	vector_push(&reader->mappings, mapping);
 }
 
@@ -54,14 +64,19 @@ static void read_mappings(struct legacy_reader *reader, struct span text)
 		take_mapping(reader, line);
 }
 
+static const struct legacy_mapping *find_mapping(const struct legacy_reader *reader,
+						 uint64_t address)
+{
+	vector_for_each (mapping, &reader->mappings)
+		if (address >= mapping->start && address < mapping->end)
+			return mapping;
+	return NULL;
+}
+
 static void push_frame(struct legacy_reader *reader, uint64_t address)
 {
 	struct u64_map_entry *known = u64_map_insert(&reader->frames, address);
-	const struct legacy_mapping *holder = NULL;
-	for (size_t i = 0; !known->value && !holder && i < reader->mappings.count; i++)
-		if (address >= reader->mappings.items[i].start &&
-		    address < reader->mappings.items[i].end)
-			holder = &reader->mappings.items[i];
+	const struct legacy_mapping *holder = known->value ? NULL : find_mapping(reader, address);
 	if (!known->value)
 		known->value = 1ULL + foreign_code_add_unnamed(
 					      &reader->code,
@@ -141,9 +156,8 @@ static uint64_t word_at(struct words stack, size_t index)
 	return next_word(&stack);
 }
 
-/* Some versions leave the signal's own frames after the leaf, where nearly every stack then has
- * them. */
-static uint64_t find_signal_frame(struct words words, size_t index)
+/* What nearly every stack has at that depth, or 0. */
+static uint64_t find_common_frame(struct words words, size_t index)
 {
 	struct u64_map seen = {0};
 	uint64_t records = 0, count, found = 0;
@@ -154,6 +168,23 @@ static uint64_t find_signal_frame(struct words words, size_t index)
 			found = address->key;
 	u64_map_deinit(&seen);
 	return found;
+}
+
+/*
+ * Old versions leave the signal's own frames after the leaf. A program's main is as common, so they
+ * must end in what can be the C library's trampoline, which is entered at its aligned start.
+ */
+static void find_signal_frames(const struct legacy_reader *reader, struct words words,
+			       uint64_t frames[MAX_SIGNAL_FRAMES])
+{
+	for (size_t i = 0; i < MAX_SIGNAL_FRAMES && (frames[i] = find_common_frame(words, i + 1));
+	     i++) {
+		const struct legacy_mapping *holder = find_mapping(reader, frames[i]);
+		if (holder && holder->may_return_from_signals &&
+		    frames[i] % TRAMPOLINE_ALIGNMENT == 0)
+			return;
+	}
+	memset(frames, 0, MAX_SIGNAL_FRAMES * sizeof(*frames));
 }
 
 static struct error *read_cpu(struct legacy_reader *reader, struct words words)
@@ -177,8 +208,8 @@ static struct error *read_cpu(struct legacy_reader *reader, struct words words)
 					.period = period_ns,
 					.measures_cpu_time = true,
 					.period_is_ns = true});
-	uint64_t signal_frames[MAX_SIGNAL_FRAMES] = {find_signal_frame(words, 1)};
-	signal_frames[1] = signal_frames[0] ? find_signal_frame(words, 2) : 0;
+	uint64_t signal_frames[MAX_SIGNAL_FRAMES] = {0};
+	find_signal_frames(reader, words, signal_frames);
 	while (next_record(&words, &count, &stack)) {
 		reader->stack.count = 0;
 		uint64_t leaf = word_at(stack, 0);

@@ -54,7 +54,8 @@ COMPARED = ["60.00%|30|+40.00%|[unknown]|[.] work", "40.00%|20|+20.00%|[unknown]
 def test_two_counts_open_as_a_comparison_and_stay_one_when_saved():
     for content in TWO_COUNTS, report(TWO_COUNTS, "-o", "-")[0]:
         assert rows(content, "--no-children", "-n") == COMPARED
-        assert re.findall(r"(?m)^# .*samples", report(content)[0].decode()) == ["# 50 samples", "# Baseline: 50 samples"]
+        assert re.findall(r"(?m)^# .*samples", report(content)[0].decode()) == [
+            "# 50 samples", "# Baseline: 50 samples"]
 
 
 def test_a_name_that_ends_in_a_number_is_no_second_count():
@@ -63,7 +64,8 @@ def test_a_name_that_ends_in_a_number_is_no_second_count():
 
 def test_a_pprof_difference_opens_as_a_comparison():
     base = ("pprof::base", "true")
-    exact = foreign_profile(CPU, [([1], [3, 300]), ([2, 1], [1, 100]), ([1], [-1, -100], base), ([2, 1], [-1, -100], base)])
+    exact = foreign_profile(CPU, [([1], [3, 300]), ([2, 1], [1, 100]),
+                                  ([1], [-1, -100], base), ([2, 1], [-1, -100], base)])
     assert rows(exact, "--no-children") == ["75.00%|+25.00%|app|[.] main", "25.00%|-25.00%|app|[.] step (inlined)"]
     assert report(exact)[1] == ""
     output, notes = report(foreign_profile(CPU, [([1], [2, 200]), ([2, 1], [-1, -100])]))
@@ -104,6 +106,13 @@ def test_gperftools_cpu_profiles(word):
     output, notes = report(content)
     assert b"# Total: 70.00 ms" in output and "/none/shop" in notes
     assert "cut short" in refusal(content[:44])
+
+
+@pytest.mark.parametrize("between", [(), (0x7f00105b0,), (0x400501, 0x7f00105b0)])
+def test_the_signals_frames_go_and_a_caller_that_all_stacks_share_stays(between):
+    trailer = MAP + "7f0000000-7f0020000 r-xp 00000000 08:01 18 /none/libpthread-2.15.so\n"
+    content = cpu_profile("<Q", *[(1, 0x400010, *between, 0x400101, 0x400201)] * 40, trailer=trailer)
+    assert folded(content) == "shop;[shop+0x1200];[shop+0x1100];[shop+0x1010] 40\n"
 
 
 @pytest.mark.parametrize("text, totals", [
@@ -155,7 +164,8 @@ def unsymbolized(program, path, with_build_id):
 def test_addresses_are_named_from_the_binary(linking, with_build_id, tmp_path):
     program = build("split.c", linking)
     content = unsymbolized(program, program, with_build_id)
-    assert re.fullmatch(r"100.00%\|\[.\] three_quarters\|split.c:\d+", rows(content, "--no-children", "-s", "sym,srcline")[0])
+    assert re.fullmatch(r"100.00%\|\[.\] three_quarters\|split.c:\d+",
+                        rows(content, "--no-children", "-s", "sym,srcline")[0])
 
     moved = unsymbolized(program, tmp_path / "gone" / "split", with_build_id)
     output, notes = report(moved)

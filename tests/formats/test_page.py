@@ -16,8 +16,8 @@ pytestmark = pytest.mark.xdist_group("chromium")
 
 NOW = "app;main;parse;walk;walk;read_[k] 50\napp;main;load;read_[k] 20\napp;main;load 10\nhelper;main;sum 20\n"
 BEFORE = "app;main;parse;walk;walk;read_[k] 10\napp;main;load;read_[k] 10\napp;main;gone 30\n"
-AWKWARD = ["</script><b>bold</b>", "<!-- <script>", "\"quoted\" & 'so'", "vector<int>::operator<<", "]]>", "constructor",
-           "計算", "a\ufffeb", "bell\x07"]
+AWKWARD = ["</script><b>bold</b>", "<!-- <script>", "\"quoted\" & 'so'", "vector<int>::operator<<", "]]>",
+           "constructor", "計算", "a\ufffeb", "bell\x07"]
 SHOWN = [*AWKWARD[:-2], "a\ufffeb", "bell\\x07"]
 
 
@@ -138,7 +138,8 @@ def test_without_scripts_the_page_has_its_table_and_the_graph_its_names(browser,
     svg = convert(NOW, "svg")
     browser.open(svg, ready="true", scripts=False)
     assert browser.texts("g text") == ["all", "main", "load", "parse", "sum", "read", "walk", "walk", "read"]
-    widths = {g.find("{*}title").text: float(g.find("{*}rect").get("width")) for g in ElementTree.parse(svg).iterfind("{*}g")}
+    widths = {g.find("{*}title").text: float(g.find("{*}rect").get("width"))
+              for g in ElementTree.parse(svg).iterfind("{*}g")}
     assert widths["load (30 samples, 30.00%)"] / widths["all (100 samples, 100.00%)"] == pytest.approx(0.3, abs=0.001)
 
 
@@ -178,7 +179,8 @@ def test_a_hundred_thousand_stacks_take_under_five_megabytes(browser, convert):
 
 
 @pytest.mark.parametrize("name, start", [
-    ("x.HTML", b"<!DOCTYPE"), ("x.svg", b"<?xml"), ("x.collapsed", b"app;"), ("x.folded.gz", b"app;"), ("x.html.gz", b"<!D")])
+    ("x.HTML", b"<!DOCTYPE"), ("x.svg", b"<?xml"), ("x.collapsed", b"app;"), ("x.folded.gz", b"app;"),
+    ("x.html.gz", b"<!D")])
 def test_the_suffix_chooses_the_format(name, start, tmp_path):
     assert run("report", "-", "-o", tmp_path / name, input=NOW).stderr == ""
     content = (tmp_path / name).read_bytes()

@@ -51,7 +51,8 @@ def test_formats_with_no_unit_in_common_add_up_as_samples(tmp_path):
 
 def test_other_events_stay_apart(tmp_path):
     files = write(tmp_path, a=script("alpha", "work"), b=script("alpha", "touch", 1, "page-faults"))
-    assert re.findall(r"(\d) samples of ([\w-]+)", run("report", *files).stdout) == [("1", "cpu-clock"), ("1", "page-faults")]
+    assert re.findall(r"(\d) samples of ([\w-]+)", run("report", *files).stdout) == [
+        ("1", "cpu-clock"), ("1", "page-faults")]
 
 
 def test_hosts_and_files_tell_the_parts_apart(tmp_path):
@@ -65,7 +66,8 @@ def test_hosts_and_files_tell_the_parts_apart(tmp_path):
 
 
 def test_a_sum_of_many_files_is_no_larger_than_their_distinct_stacks(tmp_path):
-    files = write(tmp_path, **{f"p{n}": script(f"host{n}", f"f{n % 3}").replace(" 7 ", f" {n + 1} ") for n in range(300)})
+    files = write(tmp_path, **{f"p{n}": script(f"host{n}", f"f{n % 3}").replace(" 7 ", f" {n + 1} ")
+                               for n in range(300)})
     few, many = (run("report", *some, "-o", "-", text=False).stdout for some in (files[:30], files))
     assert len(many) < len(few) + 20
     assert folded(many) == "".join(f"app;main;f{n} 100\n" for n in range(3))

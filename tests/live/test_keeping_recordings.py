@@ -28,7 +28,8 @@ def test_it_is_saved_elsewhere_when_its_folder_goes(tmp_path):
 def test_it_is_saved_elsewhere_when_the_disk_fills(tmp_path):
     (tmp_path / "small").mkdir()
     on_small_disk = (need("unshare"), "-m", "sh", "-c", 'mount -t tmpfs -o size=64k none small && exec "$@"', "sh")
-    result = run("record", "-o", "small/x.folded", "--", "sh", "-c", f"{build('split.c')} 0.1; cat /dev/zero >small/fill",
+    result = run("record", "-o", "small/x.folded",
+                 "--", "sh", "-c", f"{build('split.c')} 0.1; cat /dev/zero >small/fill",
                  prefix=on_small_disk, cwd=tmp_path, env={"TMPDIR": tmp_path}, status=1)
     assert "cannot write small/x.folded: No space left" in result.stderr
     assert rescued(result).through("three_quarters").total() > 20

@@ -70,8 +70,9 @@ def test_wrong_usage_is_refused_before_anything_runs(args, words, tmp_path):
 def test_the_request_is_that_of_pyroscopes_own_agent(tmp_path):
     """The names and headers are those that @pyroscope/nodejs 0.6.4 sent to this same server."""
     with ingest_server() as server:
-        result = run("record", "--every", 0.2, "-F", 500, "--push", f"{server.url}/base/", "--label", "service_name=shop",
-                     "--label", "zone=eu west&1", "--", "sh", "-c", f"env; exec {build('split.c')} 0.5", cwd=tmp_path,
+        result = run("record", "--every", 0.2, "-F", 500, "--push", f"{server.url}/base/",
+                     "--label", "service_name=shop", "--label", "zone=eu west&1",
+                     "--", "sh", "-c", f"env; exec {build('split.c')} 0.5", cwd=tmp_path,
                      env=DIRECT | {"TUI_TOP_PUSH_TOKEN": SECRET, "TUI_TOP_PUSH_TENANT": "team"})
     assert SECRET not in result.stdout + result.stderr
     assert not list(tmp_path.iterdir()), "an agent writes no files unasked"
@@ -114,7 +115,8 @@ def test_a_redirect_is_not_followed():
 
 def test_what_a_failing_server_missed_is_sent_again_in_order(tmp_path):
     with ingest_server(lambda number: (503, 429)[number] if number < 2 else 200) as server:
-        result = run("record", "--every", 0.2, "--push", server.url, "--", build("split.c"), 0.6, cwd=tmp_path, env=DIRECT)
+        result = run("record", "--every", 0.2, "--push", server.url, "--", build("split.c"), 0.6,
+                     cwd=tmp_path, env=DIRECT)
     taken = [request for request in server.requests if request.status == 200]
     assert server.requests[0].body == server.requests[1].body == taken[0].body
     assert sum(total(request.body) for request in taken) == reported(result)
@@ -144,5 +146,6 @@ def test_an_absent_server_is_reported():
 def test_systemd_accepts_the_unit(tmp_path):
     unit = tmp_path / "tui-top.service"
     unit.write_text((SOURCE / "doc" / "tui-top.service.in").read_text().replace("@bindir@", str(TUI_TOP.parent)))
-    result = subprocess.run([need("systemd-analyze"), "verify", "--man=no", unit], capture_output=True, text=True, check=False)
+    result = subprocess.run([need("systemd-analyze"), "verify", "--man=no", unit],
+                            capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (0, "")

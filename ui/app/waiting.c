@@ -62,7 +62,7 @@ void waiting_follow(struct app *app)
 {
 	if (!app->waiting.wanted || app->feed.is_waiting)
 		return;
-	event_id event;
+	event_id event = 0;
 	if (find_event(snapshot_totals(app->feed.snapshot), app->waiting.wanted, &event))
 		show_event(app, event);
 	else
