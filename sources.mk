@@ -642,6 +642,7 @@ product_sources = \
 	src/unwind/guide.h \
 	src/unwind/inference.c \
 	src/unwind/inference.h \
+	src/unwind/lost_registers.c \
 	src/unwind/rule.c \
 	src/unwind/rule.h \
 	src/unwind/rule_cache.c \

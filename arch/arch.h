@@ -73,6 +73,7 @@ struct arch {
 	uint8_t perf_pc;		      /* the program counter's bit in sample_regs_user */
 	const char *pc_probe_name;	      /* as a fetch argument spells it after the % */
 	const struct arch_convention *calls, *kernel_calls, *go_calls;
+	const struct arch_convention *system_calls; /* NULL unless the kernel preserves them all */
 	/* Where a call leaves the return address; ARCH_NO_REGISTER if it goes on the stack. */
 	uint8_t perf_link_register;
 

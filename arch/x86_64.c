@@ -39,6 +39,12 @@ static const struct arch_convention calls = {
 	.structures = STRUCTURES_LARGE_ON_STACK,
 };
 
+/* di, si, dx, r10, r8, r9 */
+static const struct arch_convention system_calls = {
+	.registers = {5, 4, 1, 10, 8, 9},
+	.register_count = 6,
+};
+
 /* ax, bx, cx, di, si, r8 to r11 */
 static const struct arch_convention go_calls = {
 	.registers = {0, 3, 2, 5, 4, 8, 9, 10, 11},
@@ -61,6 +67,7 @@ const struct arch arch_x86_64 = {
 	.calls = &calls,
 	.kernel_calls = &calls,
 	.go_calls = &go_calls,
+	.system_calls = &system_calls,
 	.perf_link_register = ARCH_NO_REGISTER,
 	.has_frame_records = true,
 	.ends_with_call = x86_ends_with_call,

@@ -1,4 +1,4 @@
-/* /proc/PID/task/TID/syscall gives a sleeper's stack pointer and program counter, and no more. */
+/* /proc/PID/task/TID/syscall gives a sleeper's stack pointer, program counter and arguments. */
 #include "sampling/thread_look.h"
 
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include "files/file.h"
 #include "sampling/procfs.h"
 
-enum { STACK_BYTES = 64 << 10, PIECE_BYTES = 4096, PATH_BYTES = 64 };
+enum { STACK_BYTES = 64 << 10, PIECE_BYTES = 4096, PATH_BYTES = 64, MAX_WORDS = 9 };
 
 /* Returns 0 or an errno value. */
 static int read_task_file(struct task_id task, const char *name, struct text *contents)
@@ -29,16 +29,46 @@ static enum thread_state state_of_letter(char letter)
 	return letter == 'D' ? THREAD_UNINTERRUPTIBLE : THREAD_SLEEPING;
 }
 
-/* The line ends in the two, whether or not the thread is in a system call. */
-static bool parse_place(const char *line, uint64_t *stack_pointer, uint64_t *pc)
+/* "NUMBER ARGUMENT... SP PC", with no arguments outside a system call. Returns how many words. */
+static size_t parse_words(const char *line, uint64_t words[MAX_WORDS])
 {
-	const char *last = strrchr(line, ' ');
-	const char *before = last ? memrchr(line, ' ', (size_t)(last - line)) : NULL;
-	if (!before)
-		return false;
-	*stack_pointer = strtoull(before, NULL, 16);
-	*pc = strtoull(last, NULL, 16);
-	return *stack_pointer && *pc;
+	size_t count = 0;
+	for (char *end; count < MAX_WORDS; line = end, count++) {
+		words[count] = strtoull(line, &end, 0);
+		if (end == line)
+			break;
+	}
+	return count;
+}
+
+static void look_set_register(struct thread_look *look, uint8_t perf_number, uint64_t value)
+{
+	look->registers[perf_number] = value;
+	look->record.sample.register_mask |= UINT64_C(1) << perf_number;
+}
+
+static void look_set_registers(struct thread_look *look, const uint64_t *words, size_t count)
+{
+	const struct arch *arch = arch_of_running_kernel();
+	struct sample *sample = &look->record.sample;
+	uint64_t stack_pointer = words[count - 2];
+	sample->ip = words[count - 1];
+	look_set_register(look, arch->perf_pc, sample->ip);
+	look_set_register(look, arch->registers[arch->stack_pointer].perf_number, stack_pointer);
+	/* vfork keeps its return address in one of these. A 32-bit program's are other registers.
+	 */
+	const struct arch_convention *arguments = arch->system_calls;
+	if (arguments && count == MAX_WORDS && stack_pointer > UINT32_MAX)
+		for (size_t i = 0; i < arguments->register_count; i++)
+			look_set_register(look,
+					  arch->registers[arguments->registers[i]].perf_number,
+					  words[1 + i]);
+
+	size_t kept = 0;
+	for (size_t bit = 0; bit < ARRAY_COUNT(look->registers); bit++)
+		if (sample->register_mask >> bit & 1)
+			look->registers[kept++] = look->registers[bit];
+	sample->registers = look->registers;
 }
 
 /* In pieces, as a read is sure to stop short only between two. */
@@ -57,23 +87,18 @@ static ssize_t read_stack(pid_t tid, uint64_t address, void *buffer)
 
 static void look_at_user_stack(struct thread_look *look, struct task_id task)
 {
-	const struct arch *arch = arch_of_running_kernel();
 	AUTO_TEXT struct text line = {0};
 	int errnum = read_task_file(task, "syscall", &line);
 	look->was_refused = errnum == EACCES || errnum == EPERM;
-	uint64_t stack_pointer, pc;
-	if (errnum || !parse_place(text_string(&line), &stack_pointer, &pc))
+	uint64_t words[MAX_WORDS];
+	size_t count = errnum ? 0 : parse_words(text_string(&line), words);
+	if (count < 3 || !words[count - 2] || !words[count - 1])
 		return;
 
+	look_set_registers(look, words, count);
 	struct sample *sample = &look->record.sample;
-	unsigned stack_pointer_bit = arch->registers[arch->stack_pointer].perf_number;
-	look->registers[stack_pointer_bit > arch->perf_pc] = stack_pointer;
-	look->registers[stack_pointer_bit < arch->perf_pc] = pc;
-	sample->register_mask = UINT64_C(1) << stack_pointer_bit | UINT64_C(1) << arch->perf_pc;
-	sample->registers = look->registers;
-	sample->ip = pc;
 	sample->stack = look->stack = look->stack ?: xmalloc(STACK_BYTES);
-	ssize_t got = read_stack(task.tid, stack_pointer, look->stack);
+	ssize_t got = read_stack(task.tid, words[count - 2], look->stack);
 	look->was_refused = got < 0 && errno == EPERM;
 	sample->stack_bytes = (uint32_t)MAX(got, 0);
 }

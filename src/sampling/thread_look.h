@@ -10,7 +10,7 @@ struct thread_look {
 	struct record record; /* a SAMPLE_LOOKED that points into the rest; it has no time yet */
 	bool was_refused;     /* its user stack may not be read */
 	struct text kernel_stack;
-	uint64_t registers[2];
+	uint64_t registers[64]; /* by perf's numbers, and then closed up */
 	uint8_t *stack;
 };
 

@@ -51,14 +51,16 @@ bool location_ends_call(const struct arch *arch, struct code_location call)
 }
 
 /* x86 cannot be decoded backwards, so the bytes before may spell a call of each kind. */
-static bool find_direct_target(struct code_paths *paths, uint64_t call, uint64_t *target)
+static bool find_direct_target(const struct arch *arch, struct code_location call, uint64_t *target)
 {
+	AUTO_CODE_PATHS struct code_paths paths;
+	code_paths_init(&paths, call.object, arch);
 	for (unsigned bytes = 1; bytes <= LONGEST_CALL_BYTES; bytes++) {
 		struct arch_instruction instruction, first;
-		if (code_paths_decode(paths, call + 1 - bytes, &instruction) &&
+		if (code_paths_decode(&paths, call.address + 1 - bytes, &instruction) &&
 		    instruction.bytes == bytes && instruction.flow == ARCH_FLOW_CALL &&
 		    instruction.has_target &&
-		    code_paths_decode(paths, instruction.target, &first)) {
+		    code_paths_decode(&paths, instruction.target, &first)) {
 			*target = instruction.target;
 			return true;
 		}
@@ -101,30 +103,45 @@ static enum call_verdict follow_entry(const struct arch *arch, struct code_locat
 	return paths.is_partial ? CALL_UNKNOWN : CALL_LEADS_ELSEWHERE;
 }
 
+/* If the call's target is a PLT stub: the function of that name in `library`, or address 0. */
+static bool follow_stub(struct call_checks *checks, struct code_location call,
+			struct object *library, struct code_location *entry)
+{
+	struct symbol stub;
+	if (object_identity(library)->kind == OBJECT_JIT ||
+	    !object_find_symbol(call.object, entry->address, &stub) || !stub.name ||
+	    !string_ends_with(stub.name, "@plt"))
+		return false;
+	struct call_answer *start =
+		answer_slot(checks, call, (struct code_location){library, STUB_QUESTION});
+	if (!start->is_used)
+		start->value = find_stub_function(library, stub.name);
+	start->is_used = true;
+	*entry = (struct code_location){library, start->value};
+	return true;
+}
+
+bool call_find_entry(struct call_checks *checks, const struct arch *arch, struct code_location call,
+		     struct object *library, struct code_location *entry)
+{
+	*entry = (struct code_location){.object = call.object};
+	return object_identity(call.object)->kind != OBJECT_JIT &&
+	       find_direct_target(arch, call, &entry->address) &&
+	       (!follow_stub(checks, call, library, entry) || entry->address);
+}
+
 static enum call_verdict follow_call(struct call_checks *checks, const struct arch *arch,
 				     struct code_location call, struct code_location callee)
 {
 	if (!location_ends_call(arch, call))
 		return CALL_LEADS_ELSEWHERE;
-	AUTO_CODE_PATHS struct code_paths paths;
 	struct code_location entry = {.object = call.object};
-	struct symbol stub;
-	code_paths_init(&paths, call.object, arch);
-	if (!find_direct_target(&paths, call.address, &entry.address))
+	if (!find_direct_target(arch, call, &entry.address))
 		return CALL_UNKNOWN;
 	enum call_verdict verdict = follow_entry(arch, entry, callee);
-	if (verdict == CALL_LEADS_HERE || object_identity(callee.object)->kind == OBJECT_JIT ||
-	    !object_find_symbol(call.object, entry.address, &stub) || !stub.name ||
-	    !string_ends_with(stub.name, "@plt"))
+	if (verdict == CALL_LEADS_HERE || !follow_stub(checks, call, callee.object, &entry))
 		return verdict;
-
-	struct call_answer *start =
-		answer_slot(checks, call, (struct code_location){callee.object, STUB_QUESTION});
-	if (!start->is_used)
-		start->value = find_stub_function(callee.object, stub.name);
-	start->is_used = true;
 	/* Another object's function of that name may have been bound instead. */
-	entry = (struct code_location){callee.object, start->value};
 	return entry.address && follow_entry(arch, entry, callee) == CALL_LEADS_HERE
 		       ? CALL_LEADS_HERE
 		       : CALL_UNKNOWN;

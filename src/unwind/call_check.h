@@ -21,6 +21,9 @@ struct call_checks {
  */
 enum call_verdict call_check(struct call_checks *checks, const struct arch *arch,
 			     struct code_location call, struct code_location callee);
+/* Where a direct call leads. One through a PLT stub is taken to lead into `library`. */
+bool call_find_entry(struct call_checks *checks, const struct arch *arch, struct code_location call,
+		     struct object *library, struct code_location *entry);
 void call_checks_deinit(struct call_checks *checks);
 
 /* Is `call` the last byte of a call? Code that cannot be read proves nothing, and passes. */

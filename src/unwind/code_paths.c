@@ -143,3 +143,17 @@ bool code_paths_next(struct code_paths *paths, struct code_path *path)
 	}
 	return false;
 }
+
+bool path_find_saved_height(const struct code_path *path, enum tracked_register which,
+			    int32_t *height)
+{
+	struct path_value sp = path->registers[TRACKED_SP];
+	for (size_t i = 0; sp.origin == TRACKED_SP && !sp.is_loaded && i < path->store_count; i++) {
+		const struct path_store *store = &path->stores[i];
+		*height = store->place.offset - sp.offset;
+		if (store->place.origin == TRACKED_SP && !store->place.is_loaded &&
+		    path_value_equal(store->value, (struct path_value){.origin = which}))
+			return true;
+	}
+	return false;
+}

@@ -58,3 +58,7 @@ static inline bool path_value_equal(struct path_value a, struct path_value b)
 {
 	return a.origin == b.origin && a.is_loaded == b.is_loaded && a.offset == b.offset;
 }
+
+/* How far above the stack pointer the path has put what a register held where it began. */
+bool path_find_saved_height(const struct code_path *path, enum tracked_register which,
+			    int32_t *height);

@@ -132,6 +132,35 @@ bool rule_infer(const struct rule_site *site, struct rule *rule)
 	return is_found;
 }
 
+/* A site that only a jump table leads to goes by the function's first call. */
+struct frame_depth site_frame_depth(const struct rule_site *site)
+{
+	struct frame_depth depth = {0};
+	struct symbol function;
+	if (!object_find_symbol(site->object, site->address, &function))
+		return depth;
+	AUTO_CODE_PATHS struct code_paths paths;
+	struct code_path path;
+	struct arch_instruction instruction;
+	bool grows = false;
+	code_paths_init(&paths, site->object, site->arch);
+	code_paths_start(&paths, function.start, false);
+	while (code_paths_next(&paths, &path)) {
+		struct path_value sp = path.registers[TRACKED_SP], fp = path.registers[TRACKED_FP];
+		if (path.has_returned || fp.origin != TRACKED_SP || fp.is_loaded ||
+		    path.address - function.start >= function.size ||
+		    !code_paths_decode(&paths, path.address, &instruction))
+			continue;
+		bool is_site = site->address - path.address < instruction.bytes;
+		if (sp.origin != TRACKED_SP || sp.is_loaded || sp.offset > fp.offset)
+			grows = true;
+		else if (is_site || (!depth.is_fixed && instruction.flow == ARCH_FLOW_CALL))
+			depth = (struct frame_depth){(uint32_t)(fp.offset - sp.offset), true};
+	}
+	depth.is_fixed &= !grows;
+	return depth;
+}
+
 bool site_starts_process(const struct rule_site *site, bool has_unwind_data)
 {
 	enum { MAX_FUNCTION_BYTES = 64 << 10, MAX_STUB_BYTES = 128 };

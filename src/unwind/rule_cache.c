@@ -12,6 +12,7 @@ static void object_rules_clear(struct object_rules *rules)
 	vector_for_each (entry, &rules->rows)
 		free(entry->pointer);
 	u64_map_deinit(&rules->rows);
+	u64_map_deinit(&rules->depths);
 	*rules = (struct object_rules){.epoch = rules->epoch};
 }
 
@@ -46,6 +47,19 @@ Dwarf_Frame *object_rules_find_row(struct object_rules *rules, struct code_locat
 	if (!entry->pointer)
 		entry->pointer = rule_find_cfi_row(location.object, location.address);
 	return entry->pointer;
+}
+
+struct frame_depth object_rules_find_depth(struct object_rules *rules, const struct rule_site *site)
+{
+	const struct u64_map_entry *known = u64_map_find(&rules->depths, rule_site_key(site));
+	if (known)
+		return (struct frame_depth){(uint32_t)(known->value >> 1), known->value & 1};
+	if (rules->depths.count == MAX_ROWS)
+		u64_map_deinit(&rules->depths);
+	struct frame_depth depth = site_frame_depth(site);
+	u64_map_insert(&rules->depths, rule_site_key(site))->value =
+		(uint64_t)depth.bytes << 1 | depth.is_fixed;
+	return depth;
 }
 
 struct object_rules *rule_cache_of(struct rule_cache *cache, const struct object *object)

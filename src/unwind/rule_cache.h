@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/vector.h"
 #include "machine/machine.h"
-#include "unwind/rule.h"
+#include "unwind/inference.h"
 
 /* All that a frame needs, in half a cache line: finding it is most of the cost of unwinding. */
 struct cached_rule {
@@ -17,7 +17,7 @@ struct cached_rule {
 struct object_rules {
 	struct cached_rule *slots; /* open addressing */
 	uint32_t capacity, count;
-	struct u64_map rows;
+	struct u64_map rows, depths;
 	uint64_t epoch; /* rows point into the object's tables, and its number can go to another */
 };
 
@@ -35,6 +35,9 @@ void rule_cache_deinit(struct rule_cache *cache);
 struct cached_rule *object_rules_add(struct object_rules *rules, const struct rule_site *site);
 /* The full CFI row, or NULL. */
 Dwarf_Frame *object_rules_find_row(struct object_rules *rules, struct code_location location);
+
+struct frame_depth object_rules_find_depth(struct object_rules *rules,
+					   const struct rule_site *site);
 
 /* No user address has the top bit set. */
 static inline uint64_t rule_site_key(const struct rule_site *site)

@@ -15,3 +15,12 @@ enum step_result step_out_of_stub(const struct walk *walk, struct frame_state *s
 enum step_result step_out_of_trampoline(const struct walk *walk,
 					const struct arch_signal_trampoline *trampoline,
 					struct frame_state *state);
+
+/* The last frame's code. That of a JIT frame says no more than that it is one. */
+struct code_location walk_callee(const struct walk *walk, const struct frame_state *state);
+/* Also gives the frame of the return address, unless that is not code. */
+enum call_verdict walk_check_caller(struct walk *walk, struct code_location callee,
+				    uint64_t return_address, struct code_location *caller,
+				    struct rule *rule);
+/* For a thread that was read through /proc: finds what the last frame's step needs, if it can. */
+void walk_find_lost_registers(struct walk *walk, struct frame_state *state);

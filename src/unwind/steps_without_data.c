@@ -119,24 +119,23 @@ enum step_result step_out_of_trampoline(const struct walk *walk,
 	return STEP_DONE;
 }
 
-/* The last frame's code. That of a JIT frame says no more than that it is one. */
-static struct code_location walk_callee(const struct walk *walk, const struct frame_state *state)
+struct code_location walk_callee(const struct walk *walk, const struct frame_state *state)
 {
 	return (struct code_location){walk->code.mapping.object,
 				      frame_state_address(state) - walk->code.mapping.bias};
 }
 
 /* No call leads to a signal's handler, or to the first function on a new stack. */
-static enum call_verdict check_caller(struct walk *walk, const struct frame_state *state,
-				      uint64_t return_address, struct code_location *caller,
-				      struct rule *rule)
+enum call_verdict walk_check_caller(struct walk *walk, struct code_location callee,
+				    uint64_t return_address, struct code_location *caller,
+				    struct rule *rule)
 {
 	if (!walk_peek_caller(walk, return_address, caller, rule))
 		return CALL_LEADS_ELSEWHERE;
 	if (rule->is_signal_frame || rule->is_planted ||
 	    object_identity(caller->object)->kind == OBJECT_VDSO)
 		return CALL_UNKNOWN;
-	return call_check(&walk->calls, walk->arch, *caller, walk_callee(walk, state));
+	return call_check(&walk->calls, walk->arch, *caller, callee);
 }
 
 /* Does it look as if the function had only just been called, and had no frame? */
@@ -150,7 +149,8 @@ static bool is_freshly_called(struct walk *walk, const struct frame_state *state
 	     !stack_copy_read(&walk->stack, state->registers[walk->arch->stack_pointer],
 			      &return_address)))
 		return false;
-	return check_caller(walk, state, return_address, &caller, &rule) == CALL_LEADS_HERE;
+	return walk_check_caller(walk, walk_callee(walk, state), return_address, &caller, &rule) ==
+	       CALL_LEADS_HERE;
 }
 
 /* A function without a frame leaves the pointer at its caller's, which leads past that caller. */
@@ -160,7 +160,8 @@ static bool record_is_anothers(struct walk *walk, const struct frame_state *stat
 	struct rule rule;
 	if (object_go_table(walk->code.mapping.object))
 		return false;
-	enum call_verdict verdict = check_caller(walk, state, pc, &caller, &rule);
+	enum call_verdict verdict =
+		walk_check_caller(walk, walk_callee(walk, state), pc, &caller, &rule);
 	return verdict == CALL_LEADS_ELSEWHERE ||
 	       (verdict == CALL_UNKNOWN && is_freshly_called(walk, state));
 }
@@ -203,7 +204,7 @@ static bool caller_is_borne_out(struct walk *walk, const struct frame_state *sta
 {
 	struct code_location caller, callee = walk_callee(walk, state);
 	struct rule rule;
-	*verdict = check_caller(walk, state, stepped->pc, &caller, &rule);
+	*verdict = walk_check_caller(walk, callee, stepped->pc, &caller, &rule);
 	if (*verdict != CALL_UNKNOWN)
 		return *verdict == CALL_LEADS_HERE;
 	return walk->rule.is_at_edge || rule.has_frame_record || rule.is_signal_frame ||

@@ -53,6 +53,9 @@ static bool unwinder_uses_libunwind(struct unwinder *unwinder)
 	/* libunwind takes no guide, and would stop at a runtime's first frame. */
 	if (unwinder->walk.options.kind != UNWINDER_LIBUNWIND || unwinder->walk.guide)
 		return false;
+	/* Nor can it do without the registers that /proc leaves out. */
+	if (unwinder->walk.record->sample.wait.role == SAMPLE_LOOKED)
+		return false;
 	if (unwinder->libunwind && libunwind_supports(unwinder->walk.arch))
 		return true;
 	if (!unwinder->told_of_fallback)

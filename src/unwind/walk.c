@@ -108,6 +108,11 @@ static const char *frame_name(struct code_location frame)
 	return object_find_symbol(frame.object, frame.address, &symbol) ? symbol.name : NULL;
 }
 
+bool location_is_main(struct code_location location)
+{
+	return string_equal(frame_name(location), "main");
+}
+
 bool frame_starts_thread(const struct rule *rule, struct code_location caller,
 			 const struct code_location *callee)
 {
@@ -123,7 +128,7 @@ bool frame_starts_thread(const struct rule *rule, struct code_location caller,
 			return true;
 	/* A launcher can call the main of a library, so it is the program's or nothing. */
 	return callee && callee->object != caller.object && object_entry_point(callee->object) &&
-	       string_equal(frame_name(*callee), "main");
+	       location_is_main(*callee);
 }
 
 bool walk_reached_thread_start(const struct walk *walk)

@@ -57,6 +57,7 @@ static inline bool walk_push_state(struct walk *walk, const struct frame_state *
 /* The frame that walk_push would add for a return address. False if that is not code. */
 bool walk_peek_caller(struct walk *walk, uint64_t return_address, struct code_location *location,
 		      struct rule *rule);
+bool location_is_main(struct code_location location);
 /*
  * Is `caller`, whose rule is given, the C library's caller of main or of a thread's function?
  * `callee` may be NULL.

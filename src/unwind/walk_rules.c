@@ -148,6 +148,8 @@ static bool walk_once(struct walk *walk, bool all_registers, enum unwind_end *en
 			*end = kind == RULE_OUTERMOST ? UNWIND_COMPLETE : UNWIND_SWITCHED;
 			return true;
 		}
+		if (walk->record->sample.wait.role == SAMPLE_LOOKED)
+			walk_find_lost_registers(walk, &state);
 		enum step_result result = step(walk, all_registers, &state);
 		if (result == STEP_NEEDS_REGISTER && !all_registers)
 			return false;

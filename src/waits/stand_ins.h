@@ -1,7 +1,7 @@
 /*
  * Estimates the stacks of a thread's short waits when only some of them come with one. A wait
- * takes the stack of one of about its own length, so that many short waits cannot take the time
- * of a few longer ones, nor the other way round. A long wait is never estimated.
+ * takes the stack of one with the same waker, or else of about its own length, so that many short
+ * waits cannot take the time of a few longer ones. A long wait is never estimated.
  */
 #pragma once
 

@@ -138,6 +138,31 @@ TEST(short_waits_take_stacks_only_from_waits_of_their_own_length)
 	assert_int_equal(row_named(all, "[sleeping]")->self.weight, MS(250));
 }
 
+TEST(a_wait_with_no_stack_goes_by_its_waker_and_is_never_paired_with_a_stranger)
+{
+	AUTO_LEDGER struct ledger ledger = made_ledger();
+	enum { FIRST = 7, SECOND, STRANGER };
+	uint64_t now_ns = 0;
+	for (unsigned i = 1; i <= 601; i++) {
+		leave(&ledger, at(2, now_ns), i % 29 ? NULL : i % 2 ? "ab" : "ac", THREAD_SLEEPING);
+		wake_by(&ledger, at(2, now_ns += MS(1)),
+			i == 601 ? STRANGER
+			: i % 2	 ? FIRST
+				 : SECOND);
+		ledger_switch(&ledger, at(2, now_ns), SWITCH_IN);
+	}
+	AUTO_SNAPSHOT struct snapshot *all = look(&ledger, now_ns, (struct snapshot_query){0});
+	struct snapshot_rows rows = snapshot_waits(all);
+	assert_int_equal(snapshot_totals(all)->shown.weight, MS(601));
+	for (size_t i = 0; i < 2; i++) {
+		const struct snapshot_row *row = rows.by_self[i];
+		assert_int_equal(row->waits->waker_count, 1);
+		assert_int_equal(row->waits->wakers->tid,
+				 *row->function->name == 'b' ? FIRST : SECOND);
+		assert_int_equal(row->waits->wakers->amount.weight, MS(300));
+	}
+}
+
 TEST(a_lost_switch_ends_its_wait_at_the_loss)
 {
 	AUTO_LEDGER struct ledger ledger = made_ledger();
