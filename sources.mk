@@ -135,6 +135,7 @@ product_sources = \
 	src/engine/engine.c \
 	src/engine/engine.h \
 	src/engine/engine_binaries.c \
+	src/engine/engine_coverage.c \
 	src/engine/engine_internal.h \
 	src/engine/engine_live.c \
 	src/engine/engine_load.c \
@@ -339,6 +340,8 @@ product_sources = \
 	src/perf_data/perf_origin.h \
 	src/perf_data/perf_parts.c \
 	src/perf_data/perf_parts.h \
+	src/pipeline/cpu_account.c \
+	src/pipeline/cpu_account.h \
 	src/pipeline/dwarf_lookup.c \
 	src/pipeline/dwarf_lookup.h \
 	src/pipeline/frame_names.c \

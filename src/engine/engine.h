@@ -31,6 +31,8 @@ struct engine_options {
 	uint32_t max_saved_stack; /* frames kept of a stack in pprof or folded stacks; 0 for all */
 	enum unwinder_kind unwinder;
 	struct search_options search;
+	/* Of a file, sampling.events names the events to put first. */
+	bool needs_named_events, drops_other_events;
 	bool no_demangle;
 	bool offers_recorded_waits; /* add off-cpu and wall to a perf.data that has switches */
 	bool no_times, no_cpus;	    /* nothing will ask when, or where, a sample was taken */

@@ -35,7 +35,7 @@ struct engine {
 	uint64_t deadline_ns; /* of --duration */
 	struct engine_status status;
 	size_t notes_announced;
-	bool has_noted_missing_files;
+	bool has_noted_missing_files, has_noted_gap, has_noted_multiplexing;
 	pthread_t saver; /* the latest; each waits for the one before */
 	bool has_saver;
 
@@ -70,6 +70,9 @@ void engine_create_pipeline(struct engine *engine, const struct arch *arch);
 MUST_USE struct error *engine_start_sampling(struct engine *engine);
 /* Takes in the records that are ready, and ends sampling when it is time. True if more wait. */
 bool engine_sample(struct engine *engine, bool up_to_now);
+
+/* Notes unsampled time and multiplexing: at the end, and for the screen when they first show. */
+void engine_note_coverage(struct engine *engine);
 
 /* A call that engine_save posts. */
 void engine_begin_save(struct engine *engine, void *context);

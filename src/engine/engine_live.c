@@ -138,12 +138,14 @@ bool engine_sample(struct engine *engine, bool up_to_now)
 		pipeline_advance(engine->pipeline, now_ns);
 		pipeline_finish(engine->pipeline);
 		engine->status.phase = ENGINE_ENDED;
+		engine_note_coverage(engine);
 		return false;
 	}
 	if (up_to_now)
 		sampler_flush(engine->sampler);
 	bool is_behind = engine_take_records(engine, now_ns + BATCH_NS);
 	pipeline_advance(engine->pipeline, up_to_now && !is_behind ? now_ns : 0);
+	engine_note_coverage(engine);
 	return is_behind;
 }
 

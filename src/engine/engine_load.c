@@ -9,6 +9,8 @@
 #include "engine/engine_internal.h"
 #include "formats/load.h"
 #include "perf_data/perf_data.h"
+#include "profile/event_choice.h"
+#include "records/event_names.h"
 
 #define PROGRESS_NS (100 * NS_PER_MS)
 enum { RECORDS_PER_CHECK = 1024 };
@@ -65,13 +67,23 @@ static struct error *engine_read_head(struct engine *engine, struct file_head *h
 	return NULL;
 }
 
+static bool names_span(const struct engine_options *options, enum event_span span)
+{
+	vector_for_each (name, &options->sampling.events)
+		if (event_name_span(*name) == span)
+			return true;
+	return false;
+}
+
 /* Scripts expect the events that were recorded, so text gets the others only by asking. */
 static struct error *engine_add_recorded_waits(struct engine *engine, const struct perf_data *data)
 {
 	const struct engine_options *options = engine->options;
 	const char *name = engine->status.target_name;
 	struct pipeline *pipeline = engine->pipeline;
-	bool has_stacks = false, is_asked = options->sampling.adds_off_cpu;
+	bool has_stacks = false, wants_wall = names_span(options, SPAN_WALL);
+	bool is_asked =
+		options->sampling.adds_off_cpu || wants_wall || names_span(options, SPAN_OFF_CPU);
 	vector_for_each (event, &pipeline->events)
 		has_stacks |= event->leaves_cpu;
 	if (!has_stacks || !perf_data_has_switches(data))
@@ -90,7 +102,7 @@ static struct error *engine_add_recorded_waits(struct engine *engine, const stru
 	struct sampled_event off_cpu = {.name = OFF_CPU_EVENT_NAME, .span = SPAN_OFF_CPU};
 	struct sampled_event wall = {.name = WALL_EVENT_NAME, .span = SPAN_WALL};
 	pipeline_add_event(pipeline, &off_cpu, CALL_GRAPH_NONE);
-	if (options->offers_recorded_waits)
+	if (options->offers_recorded_waits || wants_wall)
 		pipeline_add_event(pipeline, &wall, CALL_GRAPH_NONE);
 	return NULL;
 }
@@ -177,9 +189,20 @@ struct error *engine_load_file(struct engine *engine)
 	return NULL;
 }
 
+static struct error *engine_choose_events(struct engine *engine)
+{
+	const struct engine_options *options = engine->options;
+	AUTO_ERROR struct error *err = profile_choose_events(
+		engine->profile, &options->sampling.events, options->drops_other_events);
+	if (err && !options->needs_named_events)
+		return profile_choose_events(engine->profile, &(string_list){0}, false);
+	return err ? error_wrap(TAKE(err), _("cannot show %s"), engine->status.target_name) : NULL;
+}
+
 struct error *engine_load(struct engine *engine)
 {
 	TRY(engine->options->sums_inputs ? engine_load_sum(engine) : engine_load_file(engine));
+	TRY(engine_choose_events(engine));
 	engine->status.has_samples = profile_summarize(engine->profile).samples > 0;
 	if (engine->options->finds_saved_files && !engine->pipeline)
 		engine_find_saved_objects(engine);

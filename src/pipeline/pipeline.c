@@ -1,9 +1,13 @@
 /* Takes in records, and counts their samples. */
 #include "pipeline/pipeline.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "pipeline/memory_budget.h"
 #include "pipeline/switches.h"
+
+/* A recording's CPU time is put into the profile in steps well below a slice. */
+#define RECORDED_TIME_STEP_NS (10 * NS_PER_MS)
 
 static uint32_t pipeline_label_frame(void *context, struct code_location location)
 {
@@ -102,6 +106,7 @@ void pipeline_add_event(struct pipeline *pipeline, const struct sampled_event *e
 	if (event->span)
 		described = (struct profile_event){
 			.name = event->name, .period_is_ns = true, .span = event->span};
+	cpu_account_add_event(&pipeline->cpu_account, (uint32_t)pipeline->events.count, event);
 	vector_push(&pipeline->events,
 		    {
 			    .id = event->is_helper
@@ -128,6 +133,16 @@ uint64_t pipeline_time(struct pipeline *pipeline, uint64_t record_time_ns)
 	return time_ns;
 }
 
+static void pipeline_account_for(struct pipeline *pipeline, const struct record *sample)
+{
+	struct cpu_account *account = &pipeline->cpu_account;
+	if (!pipeline->is_live && pipeline->latest_ns >= account->since_ns + RECORDED_TIME_STEP_NS)
+		cpu_account_advance_recording(account, pipeline->profile, pipeline->latest_ns);
+	/* A recording keeps the samples of idle CPUs, which are those of pid 0. */
+	if (pipeline->is_live || sample->pid != 0)
+		cpu_account_add_sample(account, sample);
+}
+
 static void pipeline_count_sample(struct pipeline *pipeline, const struct record *record)
 {
 	if (record->sample.event >= pipeline->events.count)
@@ -142,6 +157,7 @@ static void pipeline_count_sample(struct pipeline *pipeline, const struct record
 	if (pipeline->switches)
 		switches_take_counted(pipeline->switches, record, &resolved);
 	pipeline->sample_count++;
+	pipeline_account_for(pipeline, record);
 	if (!event->is_counted)
 		return;
 	struct profile_sample sample = {
@@ -175,6 +191,13 @@ void pipeline_take(struct pipeline *pipeline, const struct record *record)
 				 record->lost_count, 0);
 	else if (record->type == RECORD_THROTTLE)
 		profile_add_lost(pipeline->profile, pipeline_time(pipeline, record->time_ns), 0, 1);
+	else if (record->type == RECORD_CPU_TIME)
+		cpu_account_add_reading(&pipeline->cpu_account, pipeline->profile, record,
+					pipeline_time(pipeline, record->time_ns));
+	else if (record->type == RECORD_MULTIPLEXED)
+		profile_set_multiplexed(pipeline->profile,
+					pipeline->events.items[record->multiplexed.event].id,
+					record->multiplexed.running_share);
 }
 
 void pipeline_advance(struct pipeline *pipeline, uint64_t record_time_ns)
@@ -199,6 +222,9 @@ void pipeline_finish(struct pipeline *pipeline)
 {
 	if (pipeline->switches)
 		switches_finish(pipeline->switches);
+	if (!pipeline->is_live)
+		cpu_account_advance_recording(&pipeline->cpu_account, pipeline->profile,
+					      pipeline->latest_ns);
 }
 
 void pipeline_refresh_names(struct pipeline *pipeline)

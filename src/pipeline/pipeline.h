@@ -2,6 +2,7 @@
 #pragma once
 
 #include "machine/kernel_map.h"
+#include "pipeline/cpu_account.h"
 #include "pipeline/namer.h"
 #include "pipeline/probed_stacks.h"
 #include "records/sampled_event.h"
@@ -39,6 +40,7 @@ struct pipeline {
 	uint64_t stop_ns;	/* the records' time after which waits do not count, or 0 */
 	uint64_t sample_gap_ns; /* the most time on a CPU that a sample stands for in wall */
 	uint64_t sample_count;
+	struct cpu_account cpu_account;
 	VECTOR(frame_id) frames;
 };
 

@@ -71,7 +71,7 @@ static double busy_by_samples(const struct profile *profile, const struct slice_
 	return -1;
 }
 
-static double unsampled_share(const struct profile *profile, struct cpu_time sum)
+double profile_unsampled_share(const struct profile *profile, struct cpu_time sum)
 {
 	const struct profile_event *event = first_timed_event(profile);
 	if (!event || sum.sampled_ns >= sum.busy_ns)
@@ -97,11 +97,5 @@ struct cpu_use slices_cpu_use(const struct profile *profile, const struct slice_
 	for (const struct slice *slice = range->first; slice != range->end; slice++)
 		cpu_time_add(&sum, slice->cpu_time);
 	return (struct cpu_use){(double)sum.busy_ns / (double)(until_ns - range->from_ns),
-				unsampled_share(profile, sum)};
-}
-
-struct cpu_use profile_cpu_use(const struct profile *profile)
-{
-	struct slice_range range = query_slices(&(struct snapshot_query){0}, profile);
-	return slices_cpu_use(profile, &range);
+				profile_unsampled_share(profile, sum)};
 }

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vector.h"
 #include "profile/profile.h"
 
-/* The first that has samples; the first of all if none has. */
-event_id profile_default_event(const struct profile *profile);
-/* By its whole name or, if that leaves one, by its name without modifiers. The error lists all. */
-MUST_USE struct error *profile_find_event(const struct profile *profile, const char *name,
-					  event_id *event);
+/*
+ * Renumbers the events of a finished profile, so that the named ones come first, in that order.
+ * A name may lack its modifiers, if that leaves one event. With none named, that is the first one
+ * that has samples. On failure nothing has changed.
+ */
+MUST_USE struct error *profile_choose_events(struct profile *profile, const string_list *names,
+					     bool drops_others);
 /* The other of a pair of cycles and instructions. False if there is none. */
 bool profile_find_partner(const struct profile *profile, event_id event, event_id *partner);
 

@@ -186,7 +186,8 @@ struct cpu_use {
 	double busy_cpus;	/* negative if it was not measured */
 	double unsampled_share; /* of that; 0 unless it is large, and beyond chance */
 };
-struct cpu_use profile_cpu_use(const struct profile *profile);
+/* 0 unless it is large, and beyond chance. */
+double profile_unsampled_share(const struct profile *profile, struct cpu_time time);
 
 /* Moves the profile's present forward, with or without samples, and keeps it under its ceiling. */
 void profile_advance(struct profile *profile, uint64_t time_ns);

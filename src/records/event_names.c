@@ -111,6 +111,7 @@ struct sampled_event event_describe(const char *name, const struct perf_event_at
 		.period_is_ns = is_clock,
 		.span = event_name_span(name ?: ""),
 		.is_user_only = attr->exclude_kernel,
+		.is_kernel_only = attr->exclude_user,
 	};
 }
 

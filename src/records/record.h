@@ -99,7 +99,6 @@ struct record {
 			uint64_t span_ns, busy_ns;
 			/* Of the first event that measures CPU time. The count is 0 if unknown. */
 			uint64_t count;
-			double running_share;
 		} cpu_time;
 		struct {
 			uint32_t event;

@@ -16,5 +16,5 @@ struct sampled_event {
 	bool period_is_ns;
 	enum event_span span;
 	bool is_helper; /* it serves the events that have a span, and is not shown itself */
-	bool is_user_only;
+	bool is_user_only, is_kernel_only;
 };

@@ -152,13 +152,10 @@ static void report_events(struct cpu_meter *meter, const struct counters *counte
 		if (has_timed || !planned->shown.measures_cpu_time)
 			continue;
 		has_timed = true;
-		cpu_time->cpu_time.running_share =
-			running_share(now.running_ns - meter->timed.running_ns,
-				      now.enabled_ns - meter->timed.enabled_ns);
 		/* On a whole CPU it also counts what no sample is kept of. */
 		if (!plan->is_cpu_wide && !planned->is_filtered)
-			cpu_time->cpu_time.count = now.count - meter->timed.count;
-		meter->timed = now;
+			cpu_time->cpu_time.count = now.count - meter->timed_count;
+		meter->timed_count = now.count;
 	}
 }
 
@@ -182,11 +179,10 @@ void cpu_meter_read(struct cpu_meter *meter, const struct counters *counters,
 	else
 		return;
 	busy_ns = MAX(busy_ns, meter->busy_ns);
-	struct record record = {
-		.type = RECORD_CPU_TIME,
-		.time_ns = now_ns,
-		.cpu = -1,
-		.cpu_time = {span_ns, busy_ns - meter->busy_ns, .running_share = 1}};
+	struct record record = {.type = RECORD_CPU_TIME,
+				.time_ns = now_ns,
+				.cpu = -1,
+				.cpu_time = {span_ns, busy_ns - meter->busy_ns}};
 	report_events(meter, counters, &totals, &record, records);
 	vector_push(records, record);
 	meter->busy_ns = busy_ns;

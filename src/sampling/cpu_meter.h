@@ -9,8 +9,8 @@
 
 struct cpu_meter {
 	uint64_t read_at_ns, next_ns;
-	uint64_t busy_ns;	   /* as reported so far */
-	struct event_totals timed; /* likewise, of the first event that measures CPU time */
+	uint64_t busy_ns;     /* as reported so far */
+	uint64_t timed_count; /* likewise, of the first event that measures CPU time */
 	bool has_multiplexed;
 
 	/* For processes. */

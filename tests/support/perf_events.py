@@ -50,9 +50,9 @@ class Stream:
         self.time_ns += 1000
         return record(kind, body + struct.pack("<IIQQ", PID, tid, self.time_ns, 1), misc)
 
-    def sample(self, ip, chain=(), *, event=1, period=1, mode=FROM_USER, tid=PID):
+    def sample(self, ip, chain=(), *, event=1, period=1, mode=FROM_USER, pid=PID, tid=PID):
         self.time_ns += 250_000
-        fields = struct.pack("<QQIIQQQ", event, ip, PID, tid, self.time_ns, period, len(chain))
+        fields = struct.pack("<QQIIQQQ", event, ip, pid, tid, self.time_ns, period, len(chain))
         self.body += record(9, fields + struct.pack(f"<{len(chain)}Q", *chain), mode)
 
     def deferred_chain(self, cookie, chain, tid=PID):
