@@ -45,6 +45,7 @@ product_sources = \
 	src/base/vector.h \
 	src/base/worker.c \
 	src/base/worker.h \
+	src/browser/assembly_text.c \
 	src/browser/browser.c \
 	src/browser/browser.h \
 	src/browser/browser_assembly.c \

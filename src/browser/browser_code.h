@@ -1,6 +1,7 @@
 /* The machine code of a page of the line browser: its assembly, and the calls of a line. */
 #pragma once
 
+#include "base/text.h"
 #include "browser/browser_page.h"
 #include "disasm/disassembly.h"
 #include "sites/code_target.h"
@@ -35,6 +36,9 @@ struct assembly {
 struct assembly *assembly_request(struct browser_page *page);
 /* The row of the instruction that holds the address, or HEAT_NO_BUCKET. */
 size_t assembly_row_at(const struct assembly *assembly, uint64_t address);
+/* Without its address or offset. Names come from the file, so they are not yet printable. */
+void assembly_row_append_text(const struct browser_page *page, const struct assembly_row *row,
+			      struct text *text);
 /* Fills in one heat for each row, and returns the Total of all. */
 struct amount assembly_heat(const struct assembly *assembly, const struct snapshot *snapshot,
 			    struct heat *heat);

@@ -6,7 +6,6 @@
 #include "widgets/figures.h"
 
 enum {
-	MNEMONIC_COLUMNS = 8,
 	RATE_COLUMNS = 14,
 	ROOMY_TEXT_COLUMNS = 90,  /* with fewer, indents of a whole tab are drawn half as deep */
 	ADDRESS_MIN_COLUMNS = 70, /* left over, for the assembly to show whole addresses too */
@@ -41,25 +40,6 @@ bool browser_view_instruction_is_site(const struct browser_view *view, size_t in
 	return false;
 }
 
-static void append_instruction(struct text *text, const struct assembly_row *row)
-{
-	const struct instruction *instruction = &row->instruction;
-	if (!instruction->mnemonic[0]) {
-		text_printf(text, "%-*s", MNEMONIC_COLUMNS - 1, ".byte");
-		for (size_t i = 0; i < instruction->size; i++)
-			text_printf(text, " %02x", instruction->bytes[i]);
-	} else {
-		text_printf(text, "%-*s %s", MNEMONIC_COLUMNS - 1, instruction->mnemonic,
-			    instruction->operands);
-	}
-	if (row->text)
-		text_printf(text, "%s%s",
-			    row->is_text_a_remark      ? "  # "
-			    : instruction->operands[0] ? " "
-						       : "",
-			    row->text);
-}
-
 /* For want of its source, a line is told by where its code is and what it inlines. */
 static void append_stand_in(struct text *text, const struct source_line *line)
 {
@@ -81,22 +61,7 @@ void browser_view_row_text(const struct browser_view *view, size_t index, struct
 			append_stand_in(text, line);
 		return;
 	}
-	const struct assembly_row *row = &view->assembly->rows.items[index];
-	if (row->kind == ASSEMBLY_INSTRUCTION) {
-		append_instruction(text, row);
-	} else if (row->kind == ASSEMBLY_PIECE) {
-		text_printf(text, "%#" PRIx64 "%s%s:", row->instruction.address,
-			    row->text ? " " : "", row->text ? row->text : "");
-	} else if (row->text) {
-		text_append(text, row->text);
-	} else {
-		const struct source_line *line = &view->page->lines.items[row->line];
-		if (line->text)
-			text_printf(text, "%u  %s", line->number,
-				    line->text + strspn(line->text, " "));
-		else
-			text_printf(text, "%s:%u", path_basename(view->page->file), line->number);
-	}
+	assembly_row_append_text(view->page, &view->assembly->rows.items[index], text);
 }
 
 static void draw_text(struct pen *pen, const struct browser_view *view, style look,
