@@ -11,7 +11,8 @@ enum {
 	CLOSURE_SLOT = -16,
 	ARGUMENT_COUNT_SLOT = -24,
 	BYTECODE_SLOT = -32,
-	OFFSET_SLOT = -40
+	OFFSET_SLOT = -40,
+	FEEDBACK_SLOT = -48
 };
 enum { MAX_FRAMELESS_WORDS = 64, MAX_ARGUMENTS = 1 << 20 };
 
@@ -157,17 +158,27 @@ static enum guide_step step_from_frameless(struct js_step *step)
 }
 
 /* The builtins are part of the program's file, but the one part that has no unwind data. */
-static bool is_builtin(struct js_step *step, const struct mapping *mapping)
+static bool is_builtin(struct js_step *step, const struct mapping *mapping, uint64_t address)
 {
 	if (mapping->object != step->v8->base.host)
 		return false;
-	struct rule_site site = {mapping->object, step->walk->arch,
-				 frame_state_address(step->state) - mapping->bias,
+	struct rule_site site = {mapping->object, step->walk->arch, address - mapping->bias,
 				 step->state->pc_is_return_address};
 	const struct rule *rule =
 		&object_rules_find(rule_cache_of(&step->walk->rules, site.object), &site)->rule;
 	return rule->kind == RULE_FRAME_POINTER ||
 	       (rule->kind == RULE_INFERRED && !rule->is_at_edge);
+}
+
+/* C++ never calls JavaScript directly. Its own assembly has no unwind data either, and any locals.
+ */
+static bool has_context(struct js_step *step)
+{
+	if (!v8_is_object(stack_word(step, step->fp + CONTEXT_SLOT)))
+		return false;
+	uint64_t call = stack_word(step, step->fp + 8) - 1;
+	const struct mapping *caller = mapping_at(step, call);
+	return is_generated(caller) || (caller && is_builtin(step, caller, call));
 }
 
 /* Scripts rely on the names in the map that `node --perf-basic-prof` writes, so those stay. */
@@ -194,21 +205,24 @@ static enum guide_step v8_step(struct unwind_guide *guide, struct walk *walk,
 	const struct mapping *mapping = mapping_at(&step, address);
 	bool in_heap = is_generated(mapping);
 	/* Past the copy, the kernel's chain and v8_locate go on. */
-	if (!mapping || (!in_heap && !is_builtin(&step, mapping)) ||
+	if (!mapping || (!in_heap && !is_builtin(&step, mapping, address)) ||
 	    !frame_state_get(state, RBP, &step.fp) || step.fp % 8 ||
 	    !stack_word(&step, step.fp + 8) || step.fp < step.sp)
 		return GUIDE_PASSES;
 	if (in_heap && is_named_by_map(&step, mapping->object, address))
 		return GUIDE_PASSES;
 	v8->closure = stack_word(&step, step.fp + CLOSURE_SLOT);
-	bool has_context = v8_is_object(stack_word(&step, step.fp + CONTEXT_SLOT));
+	/* Before version 12 only baseline code's frames have it, in place of the offset. */
+	v8->feedback =
+		stack_word(&step, step.fp + (v8->layout->major < 12 ? OFFSET_SLOT : FEEDBACK_SLOT));
 	struct js_code *code = in_heap ? v8_find_code(v8, address) : NULL;
 	if (code && (!state->pc_is_return_address || follows_call(v8, code, state->pc)))
 		return step_code(&step, code);
 
-	uint32_t place = has_context ? interpreted_place(&step) : 0;
+	bool is_function = has_context(&step);
+	uint32_t place = is_function ? interpreted_place(&step) : 0;
 	bool may_be_frameless = !walk->frames.count || walk->frames.count != v8->guided_frames;
-	if (in_heap && has_context && !place) {
+	if (in_heap && is_function && !place) {
 		add_function(&step, UNKNOWN_PLACE);
 		return leave_frame(&step);
 	}
@@ -217,7 +231,7 @@ static enum guide_step v8_step(struct unwind_guide *guide, struct walk *walk,
 		return GUIDE_ENDED;
 	if (place)
 		add_function(&step, place);
-	return !place && has_context && may_be_frameless ? step_from_frameless(&step)
+	return !place && is_function && may_be_frameless ? step_from_frameless(&step)
 							 : leave_frame(&step);
 }
 
@@ -246,7 +260,7 @@ static enum runtime_start v8_start(struct runtime *runtime, struct text *version
 static void v8_begin_sample(struct runtime *runtime)
 {
 	struct v8 *v8 = (struct v8 *)runtime;
-	v8->guided_frames = v8->closure = 0;
+	v8->guided_frames = v8->closure = v8->feedback = 0;
 	checked_cache_trim(&v8->scripts);
 	checked_cache_trim(&v8->functions);
 	checked_cache_trim(&v8->bytecodes);

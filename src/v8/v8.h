@@ -37,6 +37,8 @@ struct v8 {
 	struct u64_map code_of_address; /* as it last was */
 	struct u64_map no_code_until;	/* by page */
 	uint64_t closure;		/* of the frame in hand; it may have moved or died since */
+	uint64_t feedback; /* its vector, which moves seldom, once the function has run a few times
+			    */
 	bool has_map;
 	uint64_t next_map_search_ns;
 	size_t guided_frames; /* how many the walk had after the guide's last step */
@@ -121,7 +123,7 @@ uint32_t v8_code_place(struct v8 *v8, struct js_code *code, uint64_t address);
 uint64_t v8_code_bytes_before(struct v8 *v8, struct js_code *code, uint64_t address);
 
 void v8_bytecodes_init(struct v8 *v8);
-/* 0 if it is no bytecode. Its function is learned from v8->closure, once that is still there. */
+/* 0 if it is no bytecode. Its function is learned from v8->closure or v8->feedback. */
 uint32_t v8_bytecode_place(struct v8 *v8, uint64_t bytecode, uint32_t offset);
 /* Each `line` is left as an offset in the script plus one, or 0. */
 void v8_read_positions(struct v8 *v8, uint64_t table, js_position_list *positions);

@@ -247,18 +247,27 @@ void v8_bytecodes_init(struct v8 *v8)
 					       .deinit = bytecode_deinit};
 }
 
-/* Bytecode does not point to its function. A closure does, and proves it by pointing back. */
+static const struct js_function *function_having(struct v8 *v8, uint64_t shared, uint64_t bytecode)
+{
+	uint64_t data = v8_member(v8, shared, SHARED_DATA);
+	if (data != bytecode && v8_type_of(v8, data) == v8->constants.code_type)
+		data = v8_member(v8, data, v8->layout->code_data);
+	return data == bytecode ? v8_find_function(v8, shared) : NULL;
+}
+
+/* Bytecode does not point to its function. The frame leads to one, which must point back. */
 static void learn_function(struct v8 *v8, struct js_bytecode *bytecode)
 {
-	uint64_t shared = v8_member(v8, v8->closure, v8->layout->function_shared);
-	uint64_t data = v8_member(v8, shared, SHARED_DATA);
-	if (data != bytecode->entry.address && v8_type_of(v8, data) == v8->constants.code_type)
-		data = v8_member(v8, data, v8->layout->code_data);
+	enum { FEEDBACK_SHARED = 24 };
+	uint64_t address = bytecode->entry.address;
 	const struct js_function *function =
-		data == bytecode->entry.address ? v8_find_function(v8, shared) : NULL;
+		function_having(v8, v8_member(v8, v8->closure, v8->layout->function_shared),
+				address)
+			?: function_having(v8, v8_member(v8, v8->feedback, FEEDBACK_SHARED),
+					   address);
 	if (!function)
 		return;
-	bytecode->shared = shared;
+	bytecode->shared = function->entry.address;
 	bytecode->function = function->function;
 	bytecode->first_line = function->first_line;
 	for (uint8_t i = 0; i < function->entry.witness_count; i++)
