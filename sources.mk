@@ -896,6 +896,7 @@ test_files = \
 	tests/fuzz/fuzz_demangle.c \
 	tests/fuzz/fuzz_dwarf_package.c \
 	tests/fuzz/fuzz_elf.c \
+	tests/fuzz/fuzz_event_spec.c \
 	tests/fuzz/fuzz_folded.c \
 	tests/fuzz/fuzz_formula.c \
 	tests/fuzz/fuzz_go_table.c \
@@ -913,6 +914,7 @@ test_files = \
 	tests/fuzz/seeds_demangle.py \
 	tests/fuzz/seeds_dwarf_package.py \
 	tests/fuzz/seeds_elf.py \
+	tests/fuzz/seeds_event_spec.py \
 	tests/fuzz/seeds_folded.py \
 	tests/fuzz/seeds_formula.py \
 	tests/fuzz/seeds_go_table.py \
@@ -1085,6 +1087,7 @@ test_files = \
 documents = \
 	doc/architecture.md \
 	doc/browser.md \
+	doc/events.md \
 	doc/formats.md \
 	doc/from-perf.md \
 	doc/kernel.md \

@@ -26,9 +26,12 @@ def test_a_cpu_that_comes_online_is_sampled(guest, whole_box, starts_offline):
         echo waiting; while :; do sleep 0.3; done""")
     waiting.wait_for_output("waiting")
     viewer = watch(guest, *(["-a"] if whole_box else ["-p", waiting.pid]))
+    # As the kernel does by itself when samples take too long. New counters above it are refused.
+    guest.sysctl(perf_event_max_sample_rate=90 if starts_offline else 1000)
     guest.shell(f"echo 0 >{CPU_SWITCH}; echo 1 >{CPU_SWITCH}")
     waiting.send(signal.SIGUSR1)
-    viewer.wait_for_output("three_quarters")
+    seen = viewer.wait_for_output("three_quarters")
+    assert ("has lowered its limit to 90 Hz" in seen.stderr) == starts_offline
 
 
 def test_a_users_process_that_another_user_starts_is_found(guest):
