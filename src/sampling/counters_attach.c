@@ -26,8 +26,9 @@ static struct perf_event_attr attr_at(const struct counters *counters, const str
 		attr.sample_freq = MIN(attr.sample_freq, plan->max_rate_hz);
 	bool is_paused = planned && planned->is_paused;
 	attr.enable_on_exec = counters->awaits_exec && place->tid >= 0 && !is_paused;
-	/* No sample may be taken before the filter is in place. */
-	attr.disabled = attr.enable_on_exec || is_paused || (planned && planned->is_filtered);
+	/* No sample may be taken before the filter is in place. A group waits for its leader. */
+	attr.disabled = attr.enable_on_exec || is_paused ||
+			(planned && planned->is_filtered && place->leader_fd < 0);
 	return attr;
 }
 
@@ -72,8 +73,7 @@ static int open_counter(struct counters *counters, struct place *place, uint32_t
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, place->ring->fd) != 0)
 		return errno;
 	if (planned && planned->is_filtered &&
-	    (ioctl(fd, PERF_EVENT_IOC_SET_BPF, task_filter_program_fd(counters->filter)) != 0 ||
-	     (!planned->is_paused && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0)))
+	    ioctl(fd, PERF_EVENT_IOC_SET_BPF, task_filter_program_fd(counters->filter)) != 0)
 		return errno;
 	if (place->leader_fd < 0)
 		place->leader_fd = fd;
@@ -164,6 +164,19 @@ static struct error *attach_on_ring(struct counters *counters, struct place plac
 	return NULL;
 }
 
+/* Only once the groups are whole: a member that is enabled after its leader may never run. */
+static void start_filtered(const struct counters *counters, size_t first)
+{
+	for (size_t i = first; i < counters->open.count; i++) {
+		const struct counter *counter = &counters->open.items[i];
+		const struct planned_event *planned =
+			counter->event == SIDE_EVENT ? NULL
+						     : counters->plan->events.items[counter->event];
+		if (planned && planned->is_filtered && !planned->is_paused)
+			ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
 struct error *counters_attach(struct counters *counters, pid_t tid, struct counter_choice choice)
 {
 	size_t first = counters->open.count;
@@ -178,6 +191,7 @@ struct error *counters_attach(struct counters *counters, pid_t tid, struct count
 			counter_retire(&counters->open.items[i]);
 		return err;
 	}
+	start_filtered(counters, first);
 	counters_give_programs(counters);
 	return NULL;
 }
