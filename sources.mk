@@ -967,6 +967,7 @@ test_files = \
 	tests/screen/test_german.py \
 	tests/screen/test_live_screen.py \
 	tests/screen/test_random_keys.py \
+	tests/screen/test_saving.py \
 	tests/screen/test_source.py \
 	tests/screen/test_source_files.py \
 	tests/screen/test_source_live.py \
@@ -1015,6 +1016,7 @@ test_files = \
 	tests/vm/test_privileges.py \
 	tests/vm/test_probe_lines.py \
 	tests/vm/test_probes.py \
+	tests/vm/test_service.py \
 	tests/vm/test_whole_box.py \
 	tests/vm/time_to_text.py \
 	tests/workloads/awkward_names.c \
@@ -1088,6 +1090,7 @@ documents = \
 	doc/architecture.md \
 	doc/browser.md \
 	doc/events.md \
+	doc/fleet.md \
 	doc/formats.md \
 	doc/from-perf.md \
 	doc/kernel.md \
@@ -1099,6 +1102,7 @@ documents = \
 	doc/probes.md \
 	doc/sampling.md \
 	doc/screen.md \
+	doc/sharing.md \
 	doc/stacks.md \
 	doc/testing.md \
 	doc/translating.md \

@@ -52,7 +52,7 @@ def start_timing(terminal, function):
     await_probe(terminal, f"{function} (timed)")
 
 
-def test_a_line_shows_its_hits_values_and_callers(workload):
+def test_a_line_shows_its_hits_values_and_callers(workload, tmp_path):
     with watching(workload) as terminal:
         open_source(terminal, "answer")
         terminal.press("Home")
@@ -72,6 +72,12 @@ def test_a_line_shows_its_hits_values_and_callers(workload):
         terminal.wait_for("probe:answer:2", "100.0% complete")
         terminal.press("E")
         terminal.wait_for_match(r"main\b(?s:.*)obey(?s:.*)first_caller(?s:.*)100.0%.*answer")
+
+        terminal.press("S", "C-u")
+        terminal.type(f"{tmp_path}/page.html\r")
+        wait_until((tmp_path / "page.html").exists, "the page")
+        page = (tmp_path / "page.html").read_text()
+        assert "400 hits in probe_calls" in page and "<td>4096</td><td>300<" in page
 
         terminal.press("6", "x")
         terminal.wait_for("No probe is set")
