@@ -323,6 +323,8 @@ product_sources = \
 	src/paths/path_plan.h \
 	src/paths/path_planner.h \
 	src/paths/path_trail.h \
+	src/paths/result_flow.c \
+	src/paths/result_flow.h \
 	src/perf_data/perf_data.c \
 	src/perf_data/perf_data.h \
 	src/perf_data/perf_deferred.c \

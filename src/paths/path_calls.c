@@ -182,15 +182,17 @@ static char *spell_target(const struct found_call *call)
 		       : xasprintf("%%%.*s:symbol", length, name);
 }
 
-static uint32_t count_inlining(const struct followed_function *caller, uint64_t address)
+static void locate_call(const struct followed_function *caller, uint64_t address,
+			struct mapped_call *call)
 {
 	AUTO_VECTOR site_frame_list frames = {0};
 	probe_site_frames(&caller->entry, address, &frames);
-	uint32_t count = 0;
-	vector_for_each (frame, &frames)
-		count += frame->is_inlined && string_equal(frame->file, caller->function->file) &&
-			 !string_equal(frame->name, vector_last(&frames).name);
-	return count;
+	vector_for_each (frame, &frames) {
+		call->inlining += frame->is_inlined &&
+				  string_equal(frame->file, caller->function->file) &&
+				  !string_equal(frame->name, vector_last(&frames).name);
+		call->line = frame->line;
+	}
 }
 
 static char *name_callee(const struct path_planner *planner, const struct found_call *call)
@@ -221,10 +223,10 @@ static void plan_call(struct path_planner *planner, const struct followed_functi
 		.callee = call->has_entry ? path_planner_function(planner, call->entry.function,
 								  call->entry.address, false)
 					  : PATH_NONE,
-		.inlining = MIN(count_inlining(caller, instruction->address),
-				planner->map->depth - caller->level),
 		.is_tail = is_tail,
 	};
+	locate_call(caller, instruction->address, &mapped);
+	mapped.inlining = MIN(mapped.inlining, planner->map->depth - caller->level);
 	uint32_t index = (uint32_t)planner->map->calls.count;
 	vector_push(&planner->map->calls, mapped);
 	struct mapped_site *site = path_planner_site(planner, caller->mapped, instruction->address);

@@ -160,10 +160,25 @@ static void end_frame(struct path_follower *follower, frame_list *frames, struct
 			 is_untyped);
 }
 
+/* gcc marks "return err" as soon as the value is in place, which may be ahead of a last call. */
+static bool ends_in_early_return(const struct path_map *map, const trail *steps,
+				 const struct mapped_call *call)
+{
+	const struct trail_step *last = steps->count ? &vector_last(steps) : NULL;
+	if (!last || last->kind != PATH_LINE || last->level || !call->line)
+		return false;
+	const struct line_meaning *meaning = &map->lines.items[last->index].meaning;
+	return meaning->effect == EFFECT_PASSES_ON && !meaning->is_test &&
+	       meaning->first_line > call->line;
+}
+
 static void end_call(struct path_follower *follower, frame_list *frames, struct frame *frame,
 		     const struct probe_value *result, bool is_untyped)
 {
 	const struct mapped_call *call = &follower->map->calls.items[frame->call];
+	bool defers = ends_in_early_return(follower->map, &frame->steps, call);
+	struct trail_step deferred =
+		defers ? frame->steps.items[--frame->steps.count] : (struct trail_step){0};
 	struct trail_step step = {.kind = PATH_CALL,
 				  .level = call->inlining,
 				  .index = frame->call,
@@ -183,6 +198,8 @@ static void end_call(struct path_follower *follower, frame_list *frames, struct 
 		step.text = text_take(&text);
 	}
 	vector_push(&frame->steps, step);
+	if (defers)
+		vector_push(&frame->steps, deferred);
 	frame->call = PATH_NONE;
 }
 
@@ -255,10 +272,12 @@ static void remove_strangers(frame_list *frames, const struct frame *frame)
 
 static bool has_run(const struct path_map *map, const trail *steps, const struct mapped_line *line)
 {
-	for (size_t i = steps->count; line->after_line && i-- > 0;) {
+	for (size_t i = steps->count; (line->after_line || line->is_backstop) && i-- > 0;) {
 		if (steps->items[i].kind != PATH_LINE || steps->items[i].level > line->inlining)
 			continue;
 		const struct mapped_line *before = &map->lines.items[steps->items[i].index];
+		if (line->is_backstop)
+			return before->number != line->number;
 		return before->function == line->function && before->number >= line->after_line &&
 		       before->number < line->number;
 	}

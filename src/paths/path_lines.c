@@ -3,6 +3,7 @@
 #include "dwarf/bodies.h"
 #include "paths/line_meanings.h"
 #include "paths/path_planner.h"
+#include "paths/result_flow.h"
 #include "sites/listing.h"
 #include "sites/points.h"
 
@@ -10,6 +11,7 @@ struct line_source {
 	const struct listing *listing;
 	struct source_file *file; /* NULL if it was not found */
 	struct line_meaning *meanings;
+	const struct result_flow *flow; /* of the function that owns the code */
 };
 
 static void line_source_deinit(struct line_source *source)
@@ -87,6 +89,61 @@ static void attach_line(struct path_planner *planner, struct mapped_site *site,
 	vector_push(&planner->line_orders, *order);
 }
 
+static const struct line_code *code_at(const struct listing_line *listed, uint64_t address)
+{
+	vector_for_each (code, &listed->code)
+		if (address >= code->start && address < code->end)
+			return code;
+	return NULL;
+}
+
+static void add_meaning_of_code(const struct line_source *source, const struct listing_line *listed,
+				struct line_meaning *meaning)
+{
+	const struct result_step *maker = NULL;
+	vector_for_each (step, &source->flow->steps) {
+		const struct line_code *code = code_at(listed, step->address);
+		meaning->decides |= code && step->decides;
+		if (code && step->effect &&
+		    (step->effect != EFFECT_CONSTANT || step->address == code->start))
+			maker = step;
+	}
+	meaning->is_from_code = !source->meanings;
+	/* A constant with no line of its own is counted to its test, or to the closing brace. */
+	if (!meaning->is_from_code || meaning->decides || !maker ||
+	    listed == &vector_last(&source->listing->lines))
+		return;
+	meaning->effect = maker->effect;
+	meaning->has_number = maker->effect == EFFECT_CONSTANT;
+	meaning->number = maker->number;
+}
+
+/* A path that missed a test would blame the test before it. */
+static void add_backstops(struct path_planner *planner, const struct followed_function *owner,
+			  const struct line_source *source, const struct listing_line *listed,
+			  struct mapped_line line)
+{
+	struct control_flow *control = source->flow->control;
+	control_flow_begin_search(control);
+	vector_for_each (site, &listed->sites)
+		control_flow_add_barrier(control, site->address);
+	control_flow_search_from_entry(control);
+	vector_for_each (step, &source->flow->steps) {
+		const struct line_code *code = code_at(listed, step->address);
+		bool has_site = false;
+		vector_for_each (site, &listed->sites)
+			has_site |= site->address == step->address;
+		if (!step->decides || !code || code->inlined || has_site ||
+		    !control_flow_has_reached(control, step->address) ||
+		    probe_scope_refusal(planner->scope, planner->object, step->address))
+			continue;
+		line.text = xstrdup_or_null(line.text);
+		line.is_backstop = true;
+		attach_line(planner, path_planner_site(planner, owner->mapped, step->address), line,
+			    &(struct line_order){{line.number}});
+	}
+}
+
 static void plan_line(struct path_planner *planner, const struct followed_function *owner,
 		      const struct line_source *source, const struct listing_line *listed)
 {
@@ -99,6 +156,8 @@ static void plan_line(struct path_planner *planner, const struct followed_functi
 	if (source->meanings && listed->number >= listing->first_line &&
 	    listed->number <= listing->last_line)
 		meaning = source->meanings[listed->number - listing->first_line];
+	add_meaning_of_code(source, listed, &meaning);
+	size_t planned = planner->map->lines.count;
 	const char *text = source->file ? source_file_line(source->file, listed->number) : NULL;
 	vector_for_each (site, &listed->sites) {
 		struct line_order order;
@@ -119,6 +178,12 @@ static void plan_line(struct path_planner *planner, const struct followed_functi
 		attach_line(planner, path_planner_site(planner, owner->mapped, site->address), line,
 			    &order);
 	}
+	if (planner->map->lines.count == planned || !meaning.decides ||
+	    !(meaning.is_test || meaning.is_from_code))
+		return;
+	struct mapped_line last = vector_last(&planner->map->lines);
+	if (!last.inlining && !last.after_line)
+		add_backstops(planner, owner, source, listed, last);
 }
 
 /* What a header offers is inlined all over, and is seldom where a value comes from. */
@@ -154,8 +219,10 @@ void path_plan_lines(struct path_planner *planner, const struct followed_functio
 {
 	AUTO_VECTOR probe_function_list functions = {0};
 	vector_push(&functions, followed->function);
+	CLEANUP(result_flow_deinit) struct result_flow flow;
+	result_flow_init(&flow, followed->function);
 	for (size_t i = 0; i < functions.count; i++) {
-		CLEANUP(line_source_deinit) struct line_source source = {0};
+		CLEANUP(line_source_deinit) struct line_source source = {.flow = &flow};
 		AUTO_ERROR struct error *err =
 			probe_function_listing(planner->scope, functions.items[i], &source.listing);
 		if (err && !i && !followed->level)

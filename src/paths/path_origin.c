@@ -65,10 +65,21 @@ static bool is_last_decision(const struct search *search, struct stretch stretch
 	return true;
 }
 
+/* The last line from `start` on that branched while the result was open, or PATH_NO_ORIGIN. */
+static size_t last_deciding_line(const struct search *search, struct stretch stretch, size_t start)
+{
+	for (size_t i = stretch.end; i-- > start;)
+		if (is_own_line(search, stretch, i) && line_of(search, i)->meaning.decides)
+			return i;
+	return PATH_NO_ORIGIN;
+}
+
 /* Where all that is known is which way it went: the last test before the clean-up. */
 static size_t last_decision(const struct search *search, struct stretch stretch)
 {
-	size_t last = PATH_NO_ORIGIN, test = PATH_NO_ORIGIN;
+	size_t last = PATH_NO_ORIGIN, test = last_deciding_line(search, stretch, stretch.start);
+	if (test != PATH_NO_ORIGIN)
+		return statement_start(search, stretch, test);
 	for (size_t i = stretch.end; i-- > stretch.start;) {
 		if (!is_own_line(search, stretch, i) || line_of(search, i)->after_line)
 			continue;
@@ -95,6 +106,9 @@ static enum verdict judge_line(const struct search *search, struct stretch stret
 	if (line->after_line || meaning->effect <= EFFECT_PASSES_ON)
 		return VERDICT_GO_ON;
 	if (stretch.is_inlined && !has_number)
+		return VERDICT_GO_ON;
+	/* A later test may have led to the same constant, in code that no line owns up to. */
+	if (meaning->is_from_code && last_deciding_line(search, stretch, step) != PATH_NO_ORIGIN)
 		return VERDICT_GO_ON;
 	if (meaning->is_test)
 		return agrees && is_last_decision(search, stretch, step) &&

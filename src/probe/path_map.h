@@ -24,9 +24,11 @@ enum result_effect {
 struct line_meaning {
 	enum result_effect effect; /* for a test, that of what it guards */
 	bool is_test;
-	bool is_jump;	  /* goto or break */
-	bool is_skeleton; /* a header, a brace or a bare declaration */
-	bool has_number;  /* of EFFECT_CONSTANT */
+	bool decides;	   /* by its machine code: it branches while the result is still open */
+	bool is_from_code; /* for want of source, so is the effect */
+	bool is_jump;	   /* goto or break */
+	bool is_skeleton;  /* a header, a brace or a bare declaration */
+	bool has_number;   /* of EFFECT_CONSTANT */
 	int64_t number;
 	uint32_t first_line; /* of its statement */
 	uint32_t labels_above;
@@ -47,12 +49,14 @@ struct mapped_line {
 	/* If not 0, others reach the site too: the line ran only if one from there to it just did.
 	 */
 	uint32_t after_line;
+	bool is_backstop; /* on its branch, for the paths that go around its other sites */
 };
 
 struct mapped_call {
 	char *name;	 /* NULL if it is indirect */
 	uint32_t callee; /* PATH_NONE unless it is in the same object */
 	uint32_t inlining;
+	uint32_t line; /* in the function that owns the code; 0 if unknown */
 	bool is_tail, is_untyped;
 };
 

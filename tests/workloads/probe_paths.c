@@ -26,8 +26,8 @@ volatile int sink, locks;
 FRAME int ask_device(const struct request *req)
 {
 	sink = req->len;
-	if (req->mode & MODE_BUSY)
-		return -EBUSY; /* busy */
+	if (req->mode & MODE_BUSY) /* busy test */
+		return -EBUSY;	   /* busy */
 	sink = 0;
 	return 0;
 }
