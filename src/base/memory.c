@@ -1,8 +1,12 @@
 /* Allocation that never returns NULL. */
 #include "base/memory.h"
 
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/memory_pressure.h"
 
@@ -14,6 +18,21 @@
 		memory_;                                                                           \
 	})
 
+enum { LEAST_HUGE_BYTES = 8 << 20 };
+
+/*
+ * Tables this large are read at random, and in small pages most of that time goes on faults and
+ * the TLB. The advice covers the block's whole mapping, or realloc could no longer move it.
+ */
+static void *with_huge_pages(void *block, size_t bytes)
+{
+	if (bytes >= LEAST_HUGE_BYTES) {
+		size_t lead = (uintptr_t)block % (size_t)getpagesize();
+		madvise((char *)block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
+	}
+	return block;
+}
+
 void *xmalloc(size_t bytes)
 {
 	return UNTIL_GRANTED(malloc(MAX(bytes, 1)));
@@ -21,12 +40,13 @@ void *xmalloc(size_t bytes)
 
 void *xcalloc(size_t count, size_t size)
 {
-	return UNTIL_GRANTED(calloc(MAX(count, 1), MAX(size, 1)));
+	return with_huge_pages(UNTIL_GRANTED(calloc(MAX(count, 1), MAX(size, 1))), count * size);
 }
 
 void *xreallocarray(void *items, size_t count, size_t size)
 {
-	return UNTIL_GRANTED(reallocarray(items, MAX(count, 1), MAX(size, 1)));
+	return with_huge_pages(UNTIL_GRANTED(reallocarray(items, MAX(count, 1), MAX(size, 1))),
+			       count * size);
 }
 
 void *xmemdup(const void *bytes, size_t size)

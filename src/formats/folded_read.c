@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "formats/codecs.h"
 #include "formats/folded_shape.h"
+#include "formats/folded_survey.h"
 #include "profile/profile_internal.h"
 #include "profile/units.h"
 
@@ -24,6 +25,7 @@ struct folded_reader {
 	struct text_lines lines;
 	struct folded_shape shape;
 	uint64_t good_lines, lines_with_callers, first_rounded_line;
+	size_t next_survey_names;
 };
 
 static uint32_t word_number(struct folded_reader *reader, const char *word, const char *end)
@@ -187,6 +189,10 @@ static struct error *read_lines(struct folded_reader *reader)
 		if (reader->uses.count > LOAD_MAX_NAMES ||
 		    reader->words.total_bytes > LOAD_MAX_NAME_BYTES)
 			return load_too_many_names();
+		if (reader->uses.count > reader->next_survey_names) {
+			reader->next_survey_names = MAX(4 * reader->uses.count, LOAD_MAX_NAMES / 4);
+			TRY(folded_survey_names(lines->input, &reader->words));
+		}
 		if (lines->number % LINES_BETWEEN_CEILING_CHECKS == 0)
 			profile_keep_under_ceiling(reader->profile);
 	}
@@ -234,6 +240,7 @@ struct error *folded_read(struct profile *profile, struct input_stream *input)
 	struct folded_reader reader = {.profile = profile,
 				       .source = input->source,
 				       .lines.input = input,
+				       .next_survey_names = SURVEY_FROM_NAMES,
 				       .shape = folded_shape_of(start)};
 	if (reader.source->folded_root != FOLDED_ROOT_DETECTED) {
 		reader.shape.has_commands = reader.source->folded_root == FOLDED_ROOT_COMMAND;

@@ -35,6 +35,19 @@ static void define_id(struct pprof_reader *reader, struct u64_map *map, uint64_t
 	u64_map_insert(map, id)->value = value;
 }
 
+static void define_location(struct pprof_reader *reader, uint64_t id, frame_id frame)
+{
+	size_t place = reader->locations.count;
+	reader->is_damaged |= id - 1 < reader->locations_in_order;
+	if (place == reader->locations_in_order && id == place + 1)
+		reader->locations_in_order++;
+	else
+		define_id(reader, &reader->location_places, id, place);
+	vector_push(
+		&reader->locations,
+		{frame, frame == NO_INDEX ? 0 : reader->profile->frames.items[frame].line_count});
+}
+
 static struct error *visit_mapping(struct pprof_reader *reader, const void *message, void *context)
 {
 	const Pprof__Mapping *mapping = message;
@@ -127,7 +140,7 @@ static struct error *visit_location(struct pprof_reader *reader, const void *mes
 	struct frame_reader *frames = context;
 	struct profile *profile = reader->profile;
 	if (is_truncation_mark(frames, location)) {
-		define_id(reader, &reader->frames, location->id, NO_INDEX);
+		define_location(reader, location->id, NO_INDEX);
 		return NULL;
 	}
 	if (location->n_lines > LOAD_MAX_INLINE_DEPTH)
@@ -151,13 +164,14 @@ static struct error *visit_location(struct pprof_reader *reader, const void *mes
 			    {id, function->file, line_number(location->lines[i]->line)});
 	}
 	if (!frames->lines.count) {
-		define_id(reader, &reader->frames, location->id,
-			  foreign_code_add_unnamed(&reader->code, mapping, location->address));
+		define_location(
+			reader, location->id,
+			foreign_code_add_unnamed(&reader->code, mapping, location->address));
 		return NULL;
 	}
 	frame_id frame = profile_add_frame(profile, mapping.object, location->address);
 	profile_name_frame(profile, frame, frames->lines.items, frames->lines.count);
-	define_id(reader, &reader->frames, location->id, frame);
+	define_location(reader, location->id, frame);
 	return NULL;
 }
 

@@ -240,7 +240,8 @@ struct error *pprof_read(struct profile *profile, struct input_stream *input)
 	vector_deinit(&reader.string_offsets);
 	vector_deinit(&reader.sample_types);
 	vector_deinit(&reader.events);
-	u64_map_deinit(&reader.frames);
+	vector_deinit(&reader.locations);
+	u64_map_deinit(&reader.location_places);
 	foreign_code_deinit(&reader.code);
 	return err;
 }

@@ -34,6 +34,11 @@ struct event_columns {
 	uint64_t scale; /* from the weight's unit to nanoseconds or bytes */
 };
 
+struct file_location {
+	frame_id frame; /* NO_INDEX for the mark of truncation */
+	uint32_t line_count;
+};
+
 struct pprof_reader {
 	struct profile *profile;
 	struct input_stream *input;
@@ -46,9 +51,23 @@ struct pprof_reader {
 	struct value_type period_type;
 	VECTOR(struct value_type) sample_types;
 	VECTOR(struct event_columns) events;
-	struct u64_map frames; /* by location id; NO_INDEX for the mark of truncation */
+	VECTOR(struct file_location) locations;
+	/* Most tools number them from 1. Those from the first that is out of order are found by id.
+	 */
+	size_t locations_in_order;
+	struct u64_map location_places;
 	struct foreign_code code;
 };
+
+/* NULL if the file has none with that id. */
+static inline const struct file_location *pprof_location(const struct pprof_reader *reader,
+							 uint64_t id)
+{
+	if (id - 1 < reader->locations_in_order)
+		return &reader->locations.items[id - 1];
+	const struct u64_map_entry *place = u64_map_find(&reader->location_places, id);
+	return place ? &reader->locations.items[place->value] : NULL;
+}
 
 /* A string of the file's table. */
 NEVER_NULL const char *pprof_string(struct pprof_reader *reader, int64_t index);

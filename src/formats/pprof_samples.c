@@ -68,16 +68,15 @@ static struct error *read_stack(struct pprof_reader *reader, struct sample_reade
 	samples->frames.count = 0;
 	size_t depth = 0;
 	for (size_t i = 0; i < sample->n_locations; i++) {
-		const struct u64_map_entry *frame =
-			u64_map_find(&reader->frames, sample->locations[i]);
-		if (!frame)
+		const struct file_location *location = pprof_location(reader, sample->locations[i]);
+		if (!location)
 			return pprof_damaged();
-		if (frame->value == NO_INDEX) {
+		if (location->frame == NO_INDEX) {
 			end = end == STACK_COMPLETE ? STACK_TRUNCATED : end;
 			continue;
 		}
-		vector_push(&samples->frames, (frame_id)frame->value);
-		depth += reader->profile->frames.items[frame->value].line_count;
+		vector_push(&samples->frames, location->frame);
+		depth += location->line_count;
 	}
 	if (depth > LOAD_MAX_STACK_DEPTH)
 		return error_create(_("it has a stack deeper than the limit of %d frames"),

@@ -75,14 +75,23 @@ const char *pprof_string(struct pprof_reader *reader, int64_t index)
 	return "";
 }
 
+static struct error *table_too_long(void)
+{
+	return error_create(_("one of its tables is longer than the limit of %d"), LOAD_MAX_NAMES);
+}
+
 struct error *pprof_scan(struct pprof_reader *reader)
 {
+	size_t lengths[FIELD_STRING] = {0};
 	for (struct cursor cursor = reader->file; cursor.left;) {
 		struct wire_field field;
 		if (!wire_next(&cursor, &field))
 			return pprof_damaged();
 		if (cursor.failed)
 			return error_create(_("it is cut short"));
+		if (field.number > FIELD_SAMPLE && field.number < FIELD_STRING &&
+		    ++lengths[field.number] > LOAD_MAX_NAMES)
+			return table_too_long();
 		if (field.number == FIELD_DATE)
 			reader->date_ns = field.value;
 		else if (field.number == FIELD_DURATION)
@@ -154,8 +163,7 @@ struct error *pprof_for_each(struct pprof_reader *reader, enum pprof_field numbe
 				_("one of its entries is larger than the limit of %d MiB"),
 				MAX_MESSAGE_BYTES >> 20);
 		if (++visited > LOAD_MAX_NAMES && number != FIELD_SAMPLE)
-			return error_create(_("one of its tables is longer than the limit of %d"),
-					    LOAD_MAX_NAMES);
+			return table_too_long();
 		const ProtobufCMessage *message = protobuf_c_message_unpack(
 			type, &allocator, field.bytes.left, field.bytes.next);
 		struct error *err = message ? visit(reader, message, context) : pprof_damaged();
