@@ -176,6 +176,8 @@ product_sources = \
 	src/files/file_access.h \
 	src/files/inflater.c \
 	src/files/inflater.h \
+	src/files/process_directory.c \
+	src/files/process_directory.h \
 	src/files/safe_open.c \
 	src/files/safe_open.h \
 	src/findings/report.c \
@@ -261,6 +263,8 @@ product_sources = \
 	src/machine/address_space.h \
 	src/machine/cgroups.c \
 	src/machine/cgroups.h \
+	src/machine/copied_code.c \
+	src/machine/copied_code.h \
 	src/machine/kernel_generated.c \
 	src/machine/kernel_generated.h \
 	src/machine/kernel_map.c \
@@ -936,6 +940,7 @@ test_files = \
 	tests/lint/test_manual.py \
 	tests/lint/test_page_script.py \
 	tests/lint/test_translations.py \
+	tests/live/test_bare_stacks.py \
 	tests/live/test_changing_files.py \
 	tests/live/test_commands.py \
 	tests/live/test_corrupt_dwarf.py \
@@ -951,6 +956,7 @@ test_files = \
 	tests/live/test_jit.py \
 	tests/live/test_keeping_recordings.py \
 	tests/live/test_lifetimes.py \
+	tests/live/test_moved_code.py \
 	tests/live/test_moved_recordings.py \
 	tests/live/test_perf_data.py \
 	tests/live/test_periods.py \
@@ -1039,6 +1045,7 @@ test_files = \
 	tests/workloads/inlined.c \
 	tests/workloads/kernel_hash.c \
 	tests/workloads/killed_in_fsync.c \
+	tests/workloads/leaderless.c \
 	tests/workloads/ledger.c \
 	tests/workloads/ledger.go \
 	tests/workloads/lines.c \
@@ -1053,6 +1060,7 @@ test_files = \
 	tests/workloads/markers.c \
 	tests/workloads/merged_lines.c \
 	tests/workloads/mock_pmu.c \
+	tests/workloads/moved_text.c \
 	tests/workloads/named.c \
 	tests/workloads/no_memory.c \
 	tests/workloads/on_demand.c \

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "files/file.h"
+#include "files/process_directory.h"
 
 enum { NOBODY = 65534, PASSWORD_ENTRY_BYTES = 4096 };
 
@@ -100,7 +101,7 @@ struct file_access *access_table_for_process(struct access_table *table, pid_t p
 					     pid_t *inner_pid)
 {
 	enum { MAX_PID_NAMESPACE_DEPTH = 33 };
-	AUTO_FREE char *process = xasprintf("/proc/%d", pid);
+	AUTO_FREE char *process = process_file_path(pid, ".");
 	AUTO_FREE char *status_path = xasprintf("%s/status", process);
 	AUTO_TEXT struct text contents = {0};
 	AUTO_ERROR struct error *err = file_read(status_path, &contents);
@@ -181,7 +182,7 @@ int file_access_open_root(struct file_access *access)
 	if (held >= 0)
 		return held;
 
-	AUTO_FREE char *process = xasprintf("/proc/%d", (int)access->pid);
+	AUTO_FREE char *process = process_file_path(access->pid, ".");
 	struct root_identity root;
 	AUTO_CLOSE int fd = open_root_of(process, &root);
 	if (fd >= 0 && root_equal(&root, &access->root))

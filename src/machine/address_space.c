@@ -6,18 +6,34 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+static struct mapping_origin *origin_hold(struct mapping_origin *origin)
+{
+	if (origin)
+		origin->references++;
+	return origin;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): a neighbor has none of its own. */
+static void origin_release(struct mapping_origin *origin)
+{
+	if (!origin || --origin->references)
+		return;
+	for (size_t i = 0; i < ARRAY_COUNT(origin->neighbors); i++)
+		origin_release(origin->neighbors[i]);
+	free(origin);
+}
+
 static void region_release(struct region *region)
 {
 	object_release(region->mapping.object, HOLD_FILE);
-	if (--region->origin->references == 0)
-		free(region->origin);
+	origin_release(region->origin);
 }
 
 static struct region region_piece(struct region region, uint64_t start, uint64_t end)
 {
 	region.mapping.start = start;
 	region.mapping.end = end;
-	region.origin->references++;
+	origin_hold(region.origin);
 	object_hold(region.mapping.object, HOLD_FILE);
 	return region;
 }
@@ -37,10 +53,12 @@ void address_space_deinit(struct address_space *space)
 	vector_for_each (region, &space->regions)
 		region_release(region);
 	vector_deinit(&space->regions);
+	origin_release(TAKE(space->last_file));
 }
 
 void address_space_copy(struct address_space *copy, const struct address_space *space)
 {
+	copy->has_had_anonymous_code = space->has_had_anonymous_code;
 	vector_for_each (region, &space->regions) {
 		struct region inherited = *region;
 		/* Each process has its own JIT map. */
@@ -79,7 +97,7 @@ struct region *address_space_find(const struct address_space *space, uint64_t ad
 	return &space->regions.items[index];
 }
 
-static struct region region_of_record(const struct record *record, uint64_t end)
+static struct mapping_origin *origin_of_record(const struct record *record, uint64_t end)
 {
 	size_t path_bytes = strlen(record->mmap.path) + 1;
 	struct mapping_origin *origin = xmalloc(sizeof(*origin) + path_bytes);
@@ -93,9 +111,46 @@ static struct region region_of_record(const struct record *record, uint64_t end)
 		.start = record->mmap.start,
 		.end = end,
 		.file_offset = record->mmap.file_offset,
+		.is_executable = record->mmap.executable,
 	};
 	memcpy(origin->path, record->mmap.path, path_bytes);
-	return (struct region){{.start = origin->start, .end = end}, origin};
+	return origin;
+}
+
+/* Huge pages are anonymous, or those of a file that was made for them and unlinked. */
+static bool may_be_copy(const struct mapping_origin *origin)
+{
+	return mapping_origin_is_anonymous(origin) || string_starts_with(origin->path, "/memfd:") ||
+	       (string_ends_with(origin->path, " (deleted)") && strstr(origin->path, "huge"));
+}
+
+static bool follows_closely(const struct mapping_origin *lower, const struct mapping_origin *upper)
+{
+	return lower->start <= upper->start && upper->start < lower->end + HUGE_PAGE_BYTES;
+}
+
+/* `first` is the index of the first region that ends after the new mapping's start. */
+static void link_neighbors(struct address_space *space, struct mapping_origin *origin, size_t first)
+{
+	const struct region *regions = space->regions.items;
+	if (may_be_copy(origin) && origin->is_executable) {
+		struct mapping_origin *file = space->last_file;
+		if (first < space->regions.count && regions[first].mapping.start < origin->end)
+			file = may_be_copy(regions[first].origin)
+				       ? regions[first].origin->neighbors[0]
+				       : regions[first].origin;
+		else if (file && !follows_closely(file, origin))
+			file = NULL;
+		origin->neighbors[0] = origin_hold(file);
+		space->has_had_anonymous_code = true;
+	} else if (!may_be_copy(origin) && origin->path[0] == '/') {
+		struct mapping_origin *below = first ? regions[first - 1].origin : NULL;
+		if (below && may_be_copy(below) && !below->neighbors[1] &&
+		    follows_closely(below, origin))
+			below->neighbors[1] = origin_hold(origin);
+		origin_release(space->last_file);
+		space->last_file = origin_hold(origin);
+	}
 }
 
 void address_space_map(struct address_space *space, const struct record *record)
@@ -108,12 +163,15 @@ void address_space_map(struct address_space *space, const struct record *record)
 	while (past < count && old[past].mapping.start < end)
 		past++;
 
+	struct mapping_origin *origin = origin_of_record(record, end);
+	link_neighbors(space, origin, first);
 	struct region pieces[3];
 	size_t piece_count = 0;
 	if (past > first && old[first].mapping.start < start)
 		pieces[piece_count++] = region_piece(old[first], old[first].mapping.start, start);
 	if (record->mmap.executable && count - (past - first) < MAX_MAPPINGS)
-		pieces[piece_count++] = region_of_record(record, end);
+		pieces[piece_count++] = region_piece((struct region){.origin = origin}, start, end);
+	origin_release(origin);
 	if (past > first && old[past - 1].mapping.end > end)
 		pieces[piece_count++] = region_piece(old[past - 1], end, old[past - 1].mapping.end);
 	for (size_t i = first; i < past; i++)
@@ -143,10 +201,10 @@ static void parse_line(struct address_space *space, char *line)
 	struct record record = {.type = RECORD_MMAP};
 	record.mmap.start = take_number(&line, 16, '-');
 	record.mmap.length = take_number(&line, 16, ' ') - record.mmap.start;
-	if (!line || strnlen(line, 5) < 5 || line[2] != 'x')
+	if (!line || strnlen(line, 5) < 5)
 		return;
+	record.mmap.executable = line[2] == 'x';
 	line += 5;
-	record.mmap.executable = true;
 	record.mmap.file_offset = take_number(&line, 16, ' ');
 	unsigned major_number = (unsigned)take_number(&line, 16, ':');
 	record.mmap.device = makedev(major_number, (unsigned)take_number(&line, 16, ' '));
@@ -154,7 +212,8 @@ static void parse_line(struct address_space *space, char *line)
 	if (!line)
 		return;
 	record.mmap.path = line + strspn(line, " ");
-	address_space_map(space, &record);
+	if (record.mmap.executable || record.mmap.inode)
+		address_space_map(space, &record);
 }
 
 void address_space_parse_maps(struct address_space *space, char *text)

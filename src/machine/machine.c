@@ -4,8 +4,10 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "files/file.h"
+#include "files/process_directory.h"
 #include "machine/address_space.h"
 #include "machine/cgroups.h"
+#include "machine/copied_code.h"
 #include "programs/programs.h"
 #include "sampling/procfs.h"
 
@@ -29,8 +31,10 @@ struct process {
 	uint32_t running_tasks;
 	struct address_space space;
 	size_t inherited_mappings;
-	struct object
-		*jit; /* with a HOLD_FILE, which outlasts the exit: a map can come that late */
+	/* Each with a HOLD_FILE, which outlasts the exit: a map can come that late. */
+	struct object *jit, *parent_jit;
+	uint64_t forked_ns;
+	pid_t forked_from; /* before the run, until parent_jit has been looked for */
 	uint64_t losses_seen, reread_at_ns;
 	bool missed_address;
 };
@@ -76,6 +80,7 @@ static void process_release(struct machine *machine, struct process *process)
 	machine->inherited_mappings -= process->inherited_mappings;
 	address_space_deinit(&process->space);
 	object_release(process->jit, HOLD_FILE);
+	object_release(process->parent_jit, HOLD_FILE);
 	free(process);
 }
 
@@ -151,11 +156,10 @@ static struct task *task_add(struct machine *machine, struct process *process, p
 	return task;
 }
 
-/* Through the thread, as the leader shows no memory once it has exited. */
-static void process_read_maps(struct machine *machine, struct process *process, pid_t tid)
+static void process_read_maps(struct machine *machine, struct process *process)
 {
 	process->losses_seen = machine->losses;
-	AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/maps", process->pid, tid);
+	AUTO_FREE char *path = process_file_path(process->pid, "maps");
 	AUTO_TEXT struct text maps = {0};
 	AUTO_ERROR struct error *err = file_read(path, &maps);
 	if (!err)
@@ -178,9 +182,9 @@ static struct task *task_get(struct machine *machine, pid_t pid, pid_t tid)
 	if (!process) {
 		process = process_add(machine, pid);
 		if (is_there && !status.is_kernel_thread)
-			process_read_maps(machine, process, tid);
-		if (is_there && !status.is_kernel_thread && !process->space.regions.count)
-			process_read_maps(machine, process, pid);
+			process_read_maps(machine, process);
+		if (is_there && status.has_not_execed)
+			process->forked_from = status.parent_pid;
 	}
 	bool has_leader = leader && leader->thread.pid == pid;
 	task = task_add(machine, process, tid,
@@ -191,9 +195,37 @@ static struct task *task_get(struct machine *machine, pid_t pid, pid_t tid)
 	return task;
 }
 
-static void process_inherit(struct machine *machine, struct process *child,
-			    const struct process *parent)
+/* In place of the hold that the store gave it with. */
+static struct object *hold_as_mapped(struct object *object)
 {
+	object_hold(object, HOLD_FILE);
+	object_release(object, HOLD_IDENTITY);
+	return object;
+}
+
+static struct object *process_jit(struct machine *machine, struct process *process)
+{
+	if (process->jit)
+		return process->jit;
+	process->jit = hold_as_mapped(
+		object_store_add_jit(machine->store, process->pid, machine->is_live));
+	if (process->parent_jit)
+		object_inherit_jit_map(process->jit, process->parent_jit, process->forked_ns);
+	return process->jit;
+}
+
+/* Most children call exec at once, so theirs is made only when it is needed. */
+static void process_inherit_jit_map(struct machine *machine, struct process *child,
+				    struct process *parent, uint64_t forked_ns)
+{
+	child->forked_ns = forked_ns;
+	if (parent->space.has_had_anonymous_code && !child->parent_jit)
+		child->parent_jit = object_hold(process_jit(machine, parent), HOLD_FILE);
+}
+
+static void process_inherit(struct machine *machine, struct process *child, struct process *parent)
+{
+	process_inherit_jit_map(machine, child, parent, machine->now_ns);
 	child->losses_seen = parent->losses_seen;
 	if (machine->inherited_mappings >= MAX_INHERITED_MAPPINGS)
 		return;
@@ -310,7 +342,7 @@ static void make_up_for_losses(struct machine *machine, struct task *task)
 	    machine->now_ns - process->reread_at_ns < REREAD_INTERVAL_MS * NS_PER_MS)
 		return;
 	process->reread_at_ns = machine->now_ns;
-	process_read_maps(machine, process, task->thread.tid);
+	process_read_maps(machine, process);
 	if (procfs_read_task(task->thread.pid, task->thread.tid, &status))
 		task_rename(task, status.name);
 }
@@ -379,20 +411,16 @@ const char *machine_cgroup(struct machine *machine, const struct record *sample)
 	return path;
 }
 
-/* In place of the hold that the store gave it with. */
-static struct object *hold_as_mapped(struct object *object)
-{
-	object_hold(object, HOLD_FILE);
-	object_release(object, HOLD_IDENTITY);
-	return object;
-}
-
+/* With a HOLD_IDENTITY. */
 static struct object *jit_object_of(struct machine *machine, struct process *process)
 {
-	if (!process->jit)
-		process->jit = hold_as_mapped(
-			object_store_add_jit(machine->store, process->pid, machine->is_live));
-	return object_hold(process->jit, HOLD_IDENTITY);
+	pid_t parent = process->forked_from;
+	process->forked_from = 0;
+	if (parent > 0)
+		process_inherit_jit_map(machine, process,
+					task_get(machine, parent, parent)->thread.process,
+					UINT64_MAX);
+	return object_hold(process_jit(machine, process), HOLD_IDENTITY);
 }
 
 /* With a HOLD_IDENTITY. */
@@ -431,6 +459,25 @@ static struct object *open_object(struct machine *machine, struct process *proce
 	return jit_object_of(machine, process);
 }
 
+static bool find_copied_code(struct machine *machine, struct process *process,
+			     struct region *region)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(region->origin->neighbors); i++) {
+		const struct mapping_origin *neighbor = region->origin->neighbors[i];
+		if (!neighbor)
+			continue;
+		struct object *object = hold_as_mapped(open_object(machine, process, neighbor));
+		if (copied_code_find_bias(region->origin, neighbor, object,
+					  machine->reads_proc ? process->pid : 0,
+					  &region->mapping.bias)) {
+			region->mapping.object = object;
+			return true;
+		}
+		object_release(object, HOLD_FILE);
+	}
+	return false;
+}
+
 const struct mapping *machine_find_mapping(struct machine *machine, struct process *process,
 					   uint64_t runtime_address)
 {
@@ -439,13 +486,15 @@ const struct mapping *machine_find_mapping(struct machine *machine, struct proce
 		process->missed_address = true;
 		return NULL;
 	}
-	if (!region->mapping.object) {
+	if (!region->mapping.object && !find_copied_code(machine, process, region)) {
 		const struct mapping_origin *origin = region->origin;
 		region->mapping.object = hold_as_mapped(open_object(machine, process, origin));
-		uint64_t offset = runtime_address - origin->start + origin->file_offset, address;
+		/* Offset 0 stands for the ELF header, though lld may put code in the same page. */
+		uint64_t offset = MAX(runtime_address - origin->start + origin->file_offset, 1),
+			 address;
 		if (!object_address_of_offset(region->mapping.object, offset, &address))
 			address = offset;
-		region->mapping.bias = runtime_address - address;
+		region->mapping.bias = origin->start - origin->file_offset + offset - address;
 	}
 	return &region->mapping;
 }

@@ -197,6 +197,20 @@ static bool offset_of_address(struct object *base, uint64_t address, uint64_t *o
 	       (object->file && elf_file_offset_of_address(object->file, address, offset));
 }
 
+void object_list_segments(struct object *object, segment_list *segments)
+{
+	if (object->identity.kind != OBJECT_FILE)
+		return;
+	LOCK_SCOPE(&object->lock);
+	const struct file_object *program = file_object_of(object);
+	if (!program->file || program->addresses_are_offsets)
+		return;
+	vector_for_each (header, &program->file->segments)
+		if (header->p_type == PT_LOAD)
+			vector_push(segments, {header->p_vaddr, header->p_offset, header->p_filesz,
+					       header->p_flags & PF_X});
+}
+
 static size_t read_bytes(struct object *base, uint64_t address, void *buffer, size_t size)
 {
 	struct file_object *object = file_object_of(base);

@@ -35,31 +35,54 @@ static bool read_hex_field(struct cursor *line, uint64_t *number)
 	return count > 0 && count <= 2 * sizeof(*number) && line->left < before;
 }
 
-static void add_line(struct jit_map *map, struct cursor line, uint64_t since_ns)
+static const char *intern_name(struct jit_map *map, const char *name, size_t length)
 {
-	uint64_t start, size;
-	if (line.left > JIT_MAX_LINE_BYTES || !read_hex_field(&line, &start) ||
-	    !read_hex_field(&line, &size) || !size || size > JIT_MAX_FUNCTION_BYTES ||
-	    start + size < start)
-		return;
-	size_t length = strnlen((const char *)line.next, line.left);
-	if (length && line.next[length - 1] == '\r')
-		length--;
-	if (!length)
-		return;
+	uint32_t number = string_pool_number(&map->names, name, length);
+	return map->names.strings.items[number];
+}
 
-	for (uint64_t block = start >> BLOCK_BITS; block <= (start + size - 1) >> BLOCK_BITS;
-	     block++) {
+static void add_entry(struct jit_map *map, struct jit_entry entry)
+{
+	for (uint64_t block = entry.start >> BLOCK_BITS;
+	     block <= (entry.start + entry.size - 1) >> BLOCK_BITS; block++) {
 		struct u64_map_entry *first = u64_map_insert(&map->first_link, block);
 		vector_push(&map->links, (struct jit_link){map->entries.count, first->value});
 		first->value = map->links.count;
 	}
-	uint32_t name = string_pool_number(&map->names, (const char *)line.next, length);
-	vector_push(&map->entries,
-		    (struct jit_entry){map->names.strings.items[name], start, since_ns, size});
+	vector_push(&map->entries, entry);
+}
+
+static void check_limits(struct jit_map *map)
+{
 	map->is_full = map->entries.count >= JIT_MAX_ENTRIES || map->links.count >= MAX_LINKS ||
 		       map->first_link.count >= MAX_BLOCKS ||
 		       map->names.total_bytes >= JIT_MAX_NAME_BYTES;
+}
+
+static bool add_line(struct jit_map *map, struct cursor line, uint64_t since_ns)
+{
+	uint64_t start, size;
+	if (map->is_full || line.left > JIT_MAX_LINE_BYTES || !read_hex_field(&line, &start) ||
+	    !read_hex_field(&line, &size) || !size || size > JIT_MAX_FUNCTION_BYTES ||
+	    start + size < start)
+		return false;
+	size_t length = strnlen((const char *)line.next, line.left);
+	if (length && line.next[length - 1] == '\r')
+		length--;
+	if (!length)
+		return false;
+
+	const char *name = intern_name(map, (const char *)line.next, length);
+	struct jit_entry *last = map->last_is_unfinished ? &vector_last(&map->entries) : NULL;
+	if (last && last->start == start && last->size == size) {
+		map->has_renamed |= last->name != name;
+		last->name = name;
+	} else {
+		add_entry(map, (struct jit_entry){name, start, since_ns, size});
+	}
+	map->last_is_unfinished = false;
+	check_limits(map);
+	return true;
 }
 
 size_t jit_map_parse(struct jit_map *map, const char *bytes, size_t size, uint64_t since_ns)
@@ -67,9 +90,25 @@ size_t jit_map_parse(struct jit_map *map, const char *bytes, size_t size, uint64
 	size_t used = 0;
 	for (const char *end; used < size && (end = memchr(bytes + used, '\n', size - used));
 	     used = end + 1 - bytes)
-		if (!map->is_full)
-			add_line(map, cursor_over(bytes + used, end - bytes - used), since_ns);
+		add_line(map, cursor_over(bytes + used, end - bytes - used), since_ns);
 	return used;
+}
+
+void jit_map_parse_unfinished(struct jit_map *map, const char *bytes, size_t size,
+			      uint64_t since_ns)
+{
+	map->last_is_unfinished = add_line(map, cursor_over(bytes, size), since_ns);
+}
+
+const struct jit_entry *jit_map_copy_entry(struct jit_map *map, const struct jit_entry *entry)
+{
+	if (map->is_full)
+		return NULL;
+	add_entry(map, (struct jit_entry){intern_name(map, entry->name, strlen(entry->name)),
+					  entry->start, 0, entry->size});
+	map->last_is_unfinished = false;
+	check_limits(map);
+	return &vector_last(&map->entries);
 }
 
 const struct jit_entry *jit_map_find(const struct jit_map *map, uint64_t address, uint64_t time_ns)

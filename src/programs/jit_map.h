@@ -24,7 +24,9 @@ struct jit_entry {
 struct jit_map {
 	VECTOR(struct jit_entry) entries;
 	struct string_pool names;
-	bool is_full; /* a limit was reached, and later lines are dropped */
+	bool is_full;		 /* a limit was reached, and later lines are dropped */
+	bool last_is_unfinished; /* its line had no newline, so its name may go on */
+	bool has_renamed;	 /* one went on. For the owner to clear */
 
 	/* For each block of addresses, the entries that touch it, newest first. */
 	struct u64_map first_link;
@@ -33,6 +35,11 @@ struct jit_map {
 
 /* Adds the whole lines among the bytes, skipping bad ones. Returns how many bytes those were. */
 size_t jit_map_parse(struct jit_map *map, const char *bytes, size_t size, uint64_t since_ns);
+/* Adds a last line that has no newline. When that line is parsed again, it only mends the name. */
+void jit_map_parse_unfinished(struct jit_map *map, const char *bytes, size_t size,
+			      uint64_t since_ns);
+/* Adds a copy of another map's entry. Returns NULL if the map is full. */
+const struct jit_entry *jit_map_copy_entry(struct jit_map *map, const struct jit_entry *entry);
 /* The latest entry for the address that can have been written by then, or else the earliest. */
 const struct jit_entry *jit_map_find(const struct jit_map *map, uint64_t address, uint64_t time_ns);
 void jit_map_deinit(struct jit_map *map);

@@ -9,12 +9,18 @@
 #include "base/memory.h"
 #include "base/thread.h"
 #include "files/file.h"
+#include "files/process_directory.h"
 #include "objects/store_internal.h"
 #include "programs/jit_map.h"
 #include "programs/programs.h"
 
 #define BOUND_BIT (UINT64_C(1) << 62)
-enum { ENTRY_SHIFT = 32, CHUNK_BYTES = 4 * JIT_MAX_LINE_BYTES, MAX_UNBOUND = 1 << 16 };
+enum {
+	ENTRY_SHIFT = 32,
+	CHUNK_BYTES = 4 * JIT_MAX_LINE_BYTES,
+	MAX_UNBOUND = 1 << 16,
+	MAX_ANCESTORS = 8
+};
 #define MAP_MAX_BYTES (UINT64_C(1) << 30)
 #define SEARCH_INTERVAL_NS (50 * NS_PER_MS)
 #define PROCESS_INTERVAL_NS NS_PER_SECOND
@@ -32,8 +38,13 @@ struct jit_object {
 	struct error *problem; /* why it is not */
 	struct held_file held;
 	struct stat status;
-	uint64_t offset, checked_ns, searched_ns, looked_ns;
+	uint64_t offset, size_read; /* they differ by a last line that has no newline */
+	uint64_t checked_ns, searched_ns, looked_ns;
 	struct jit_map map;
+
+	struct object *parent; /* with a HOLD_FILE, or NULL. It is locked after this one */
+	uint64_t forked_ns;
+	unsigned ancestor_count;
 };
 
 static struct jit_object *jit_object_of(struct object *base)
@@ -92,7 +103,7 @@ static struct error *open_map_at(struct jit_object *object, pid_t pid, unsigned 
 	TRY(safe_open(object->process, path, flags | SAFE_OPEN_NO_FINAL_SYMLINK, &fd, &status));
 	TRY(check_map(object, path, &status));
 	if (status.st_dev != object->status.st_dev || status.st_ino != object->status.st_ino)
-		object->offset = 0;
+		object->offset = object->size_read = 0;
 	object->status = status;
 	free(object->path);
 	object->path = TAKE(path);
@@ -138,6 +149,8 @@ static void read_new_lines(struct jit_object *object, int fd, uint64_t size, uin
 	for (uint64_t offset = object->offset; offset < size && !object->map.is_full;) {
 		ssize_t got = pread(fd, chunk, MIN(size - offset, CHUNK_BYTES), (off_t)offset);
 		const char *line_end = got > 0 ? memchr(chunk, '\n', got) : NULL;
+		if (got > 0 && !line_end && !in_long_line && offset + (size_t)got == size)
+			jit_map_parse_unfinished(&object->map, chunk, (size_t)got, since_ns);
 		/* A hole in the file reads as zeros, and could go on for gigabytes. */
 		if (got <= 0 || (!line_end && (got < CHUNK_BYTES || !chunk[got - 1])))
 			break;
@@ -163,8 +176,9 @@ static void read_growth(struct jit_object *object, int fd, uint64_t last_look_ns
 	object->status.st_nlink = status.st_nlink;
 	if ((uint64_t)status.st_size < object->offset)
 		object->offset = 0;
-	if ((uint64_t)status.st_size == object->offset)
+	if ((uint64_t)status.st_size == object->size_read)
 		return;
+	object->size_read = (uint64_t)status.st_size;
 	size_t count_before = object->map.entries.count;
 	read_new_lines(object, fd, MIN((uint64_t)status.st_size, MAP_MAX_BYTES),
 		       object->is_live ? last_look_ns : 0);
@@ -198,8 +212,10 @@ static void check_for_growth(struct jit_object *object, bool search_now)
 static void refresh(struct object *base)
 {
 	struct jit_object *object = jit_object_of(base);
-	if (object->unbound.count)
+	if (object->unbound.count || object->map.last_is_unfinished)
 		check_for_growth(object, true);
+	base->generation += object->map.has_renamed;
+	object->map.has_renamed = false;
 	if (object->entries_when_tried == object->map.entries.count)
 		return;
 	object->entries_when_tried = object->map.entries.count;
@@ -216,15 +232,54 @@ static uint64_t bound_address(const struct jit_object *object, const struct jit_
 	return BOUND_BIT | (uint64_t)(entry - object->map.entries.items) << ENTRY_SHIFT;
 }
 
+void object_inherit_jit_map(struct object *child, struct object *parent, uint64_t forked_ns)
+{
+	struct jit_object *heir = jit_object_of(child);
+	unsigned ancestor_count = jit_object_of(parent)->ancestor_count + 1;
+	if (ancestor_count > MAX_ANCESTORS)
+		return;
+	LOCK_SCOPE(&child->lock);
+	heir->parent = object_hold(parent, HOLD_FILE);
+	heir->forked_ns = forked_ns;
+	heir->ancestor_count = ancestor_count;
+}
+
+/* After a fork, each of the two can put code of its own at one address. */
+static bool code_differs(const struct jit_object *child, const struct jit_object *parent,
+			 const struct jit_entry *entry)
+{
+	enum { COMPARED_BYTES = 64 };
+	uint8_t ours[COMPARED_BYTES], theirs[COMPARED_BYTES];
+	size_t size = MIN(entry->size, sizeof(ours));
+	return child->is_live && process_read_once(child->pid, entry->start, ours, size) &&
+	       process_read_once(parent->pid, entry->start, theirs, size) &&
+	       memcmp(ours, theirs, size) != 0;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_ANCESTORS. */
+static const struct jit_entry *find_entry(struct jit_object *jit, uint64_t address,
+					  uint64_t time_ns)
+{
+	if (!jit->checked_ns || (jit->is_live && time_ns > jit->checked_ns))
+		check_for_growth(jit, !jit->checked_ns);
+	const struct jit_entry *entry = jit_map_find(&jit->map, address, time_ns);
+	if (entry || !jit->parent || u64_map_find(&jit->unbound, address))
+		return entry;
+	LOCK_SCOPE(&jit->parent->lock);
+	struct jit_object *parent = jit_object_of(jit->parent);
+	entry = find_entry(parent, address, MIN(time_ns, jit->forked_ns));
+	return entry && entry->since_ns <= jit->forked_ns && !code_differs(jit, parent, entry)
+		       ? jit_map_copy_entry(&jit->map, entry)
+		       : NULL;
+}
+
 uint64_t object_bind_jit_address(struct object *object, uint64_t runtime_address, uint64_t time_ns)
 {
 	struct jit_object *jit = jit_object_of(object);
 	if (object->identity.kind != OBJECT_JIT)
 		return runtime_address;
 	LOCK_SCOPE(&object->lock);
-	if (!jit->checked_ns || (jit->is_live && time_ns > jit->checked_ns))
-		check_for_growth(jit, !jit->checked_ns);
-	const struct jit_entry *entry = jit_map_find(&jit->map, runtime_address, time_ns);
+	const struct jit_entry *entry = find_entry(jit, runtime_address, time_ns);
 	if (entry)
 		return bound_address(jit, entry) + (runtime_address - entry->start);
 	if (jit->unbound.count < MAX_UNBOUND)
@@ -275,7 +330,7 @@ static void report(struct object *base, struct object_report *report)
 		report->problem =
 			xasprintf(_("%s is larger than the limit, and only its start was read"),
 				  object->path);
-	} else if (!object->path) {
+	} else if (!object->path && !object->map.entries.count) {
 		report->problem =
 			xasprintf(_("code that is generated at run time is named by a map: %s"),
 				  object->problem ? object->problem->message : strerror(ENOENT));
@@ -294,12 +349,15 @@ static void retire(struct object *base)
 	object->map = (struct jit_map){0};
 	object->entries_when_tried = 0;
 	u64_map_deinit(&object->unbound);
+	object_release(TAKE(object->parent), HOLD_FILE);
 	object->is_gone = true;
 }
 
 static void deinit(struct object *base)
 {
 	struct jit_object *object = jit_object_of(base);
+	/* It is still set only when the whole store goes, and the parent may have gone first. */
+	object->parent = NULL;
 	retire(base);
 	error_destroy(object->problem);
 	free(object->path);

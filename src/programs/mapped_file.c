@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "files/process_directory.h"
 #include "programs/file_object.h"
 #include "programs/user_copies.h"
 
@@ -150,7 +151,7 @@ static bool try_by_current_mapping(struct file_search *search, const char *link)
 		return false;
 	AUTO_CLOSE int fd = -1;
 	AUTO_ERROR struct error *err = safe_open_link(link, &fd, NULL);
-	AUTO_FREE char *maps_path = xasprintf("/proc/%d/maps", wanted->pid);
+	AUTO_FREE char *maps_path = process_file_path(wanted->pid, "maps");
 	AUTO_FCLOSE FILE *maps = err ? NULL : fopen(maps_path, "re");
 	AUTO_FREE char *line = NULL;
 	for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
@@ -165,9 +166,10 @@ static bool try_by_current_mapping(struct file_search *search, const char *link)
 static bool try_process(struct file_search *search)
 {
 	const struct mapped_file *wanted = search->wanted;
-	AUTO_FREE char *mapping = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, wanted->pid,
-					    wanted->start, wanted->end);
-	AUTO_FREE char *program = xasprintf("/proc/%d/exe", wanted->pid);
+	AUTO_FREE char *name =
+		xasprintf("map_files/%" PRIx64 "-%" PRIx64, wanted->start, wanted->end);
+	AUTO_FREE char *mapping = process_file_path(wanted->pid, name);
+	AUTO_FREE char *program = process_file_path(wanted->pid, "exe");
 	return try_process_link(search, mapping) || try_process_link(search, program) ||
 	       try_by_current_mapping(search, mapping);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/vector.h"
 #include "objects/object_store.h"
 
 /* A file as a process mapped it, or as a recording names it. Unknown fields are 0. */
@@ -33,5 +34,14 @@ struct object *object_store_add_jit(struct object_store *store, pid_t pid, bool 
 MUST_USE struct error *object_store_open_path(struct object_store *store, const char *path,
 					      struct object **object);
 
+typedef VECTOR(struct load_segment {
+	uint64_t address, offset, size;
+	bool is_executable;
+}) segment_list;
+/* Appends what the loader maps of a program or library. Nothing, for other objects. */
+void object_list_segments(struct object *object, segment_list *segments);
+
+/* Code that a process had when it forked is named by its map, in the child too. */
+void object_inherit_jit_map(struct object *child, struct object *parent, uint64_t forked_ns);
 /* The address of JIT code that ran at `runtime_address`, bound to the map entry that names it. */
 uint64_t object_bind_jit_address(struct object *object, uint64_t runtime_address, uint64_t time_ns);

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
+#include "files/process_directory.h"
 #include "programs/file_object.h"
 #include "programs/mapped_file.h"
 
@@ -56,7 +57,7 @@ static struct elf_file *find_vdso(struct object_store *store, const struct arch 
 	struct elf_file *file = keep_if_right(copy_from_process("/proc/self"), arch, id);
 	if (file)
 		return file;
-	AUTO_FREE char *process = xasprintf("/proc/%d", wanted->pid);
+	AUTO_FREE char *process = process_file_path(wanted->pid, ".");
 	return keep_if_right(wanted->pid ? copy_from_process(process)
 					 : mapped_file_find_copy(store, wanted, NULL),
 			     arch, id);

@@ -11,7 +11,11 @@
 #include "files/file.h"
 
 /* Bits of the flags in /proc/PID/stat, from the kernel's sched.h. */
-enum { TASK_FLAG_EXITING = 0x4, TASK_FLAG_KERNEL_THREAD = 0x200000 };
+enum {
+	TASK_FLAG_EXITING = 0x4,
+	TASK_FLAG_FORKED_NO_EXEC = 0x40,
+	TASK_FLAG_KERNEL_THREAD = 0x200000
+};
 enum { PATH_BYTES = 64 };
 
 static bool read_whole(const char *path, struct text *contents)
@@ -102,6 +106,7 @@ bool procfs_read_task(pid_t pid, pid_t tid, struct task_status *status)
 		return false;
 	snprintf(status->name, sizeof(status->name), "%.*s", (int)(end - name), name);
 	status->is_kernel_thread = flags & TASK_FLAG_KERNEL_THREAD;
+	status->has_not_execed = flags & TASK_FLAG_FORKED_NO_EXEC;
 	status->is_exiting = flags & TASK_FLAG_EXITING;
 	return true;
 }

@@ -8,6 +8,7 @@ struct task_status {
 	pid_t parent_pid;
 	char state; /* as ps shows it */
 	bool is_kernel_thread, is_exiting;
+	bool has_not_execed; /* since it was forked */
 };
 
 /* Does /proc number processes as we do? Not after `unshare --pid` without a new mount. */

@@ -6,12 +6,13 @@
 
 #include "base/memory.h"
 #include "files/file.h"
+#include "files/process_directory.h"
 #include "machine/address_space.h"
 #include "programs/programs.h"
 
 static struct error *read_maps(pid_t pid, struct address_space *space)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/maps", (int)pid);
+	AUTO_FREE char *path = process_file_path(pid, "maps");
 	AUTO_TEXT struct text maps = {0};
 	struct error *err = file_read(path, &maps);
 	if (err && err->errnum == ENOENT) {
@@ -29,7 +30,7 @@ struct error *process_list_objects(struct object_store *store, pid_t pid, object
 {
 	CLEANUP(address_space_deinit) struct address_space space = {0};
 	TRY(read_maps(pid, &space));
-	AUTO_FREE char *link = xasprintf("/proc/%d/exe", (int)pid);
+	AUTO_FREE char *link = process_file_path(pid, "exe");
 	char program[PATH_MAX] = "";
 	if (readlink(link, program, sizeof(program) - 1) < 0)
 		program[0] = '\0';

@@ -205,6 +205,23 @@ bool site_starts_thread(const struct rule_site *site)
 	return false;
 }
 
+bool site_precedes_pthread_exit(const struct rule_site *site)
+{
+	enum { MAX_INSTRUCTIONS_TO_CALL = 3 };
+	AUTO_CODE_PATHS struct code_paths paths;
+	struct arch_instruction instruction = {0};
+	code_paths_init(&paths, site->object, site->arch);
+	uint64_t address = site->address + 1;
+	for (unsigned i = 0; instruction.flow == ARCH_FLOW_NEXT; i++, address += instruction.bytes)
+		if (!site->is_return || i == MAX_INSTRUCTIONS_TO_CALL ||
+		    !code_paths_decode(&paths, address, &instruction))
+			return false;
+	struct symbol callee;
+	return instruction.flow == ARCH_FLOW_CALL && instruction.has_target &&
+	       object_find_symbol(site->object, instruction.target, &callee) &&
+	       string_equal(callee.name, "pthread_exit");
+}
+
 bool code_never_returns(struct object *object, const struct arch *arch, uint64_t address)
 {
 	AUTO_CODE_PATHS struct code_paths paths;

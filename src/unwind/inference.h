@@ -19,5 +19,7 @@ struct frame_depth site_frame_depth(const struct rule_site *site);
 bool site_starts_process(const struct rule_site *site, bool has_unwind_data);
 /* Is it where a thread that `clone` has just made calls its function, and exits afterwards? */
 bool site_starts_thread(const struct rule_site *site);
+/* Is it where a C library, as musl does, passes what a thread returned to its own pthread_exit? */
+bool site_precedes_pthread_exit(const struct rule_site *site);
 /* Do all paths from the address end without a return? */
 bool code_never_returns(struct object *object, const struct arch *arch, uint64_t address);

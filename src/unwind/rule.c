@@ -228,8 +228,11 @@ static struct rule rule_without_data(const struct rule_site *site)
 		return (struct rule){.kind = RULE_OUTERMOST};
 
 	struct rule rule, at_edge;
-	if (!rule_infer(site, &rule))
-		return rule_of_frame_pointer(arch);
+	if (!rule_infer(site, &rule)) {
+		rule = rule_of_frame_pointer(arch);
+		rule.starts_threads = !symbol.name && site_precedes_pthread_exit(site);
+		return rule;
+	}
 	rule.is_at_edge = !site->is_return && !rule.cfa_from_frame_pointer &&
 			  rule_from_instruction(site->object, arch, site->address, &at_edge) &&
 			  at_edge.cfa_offset == rule.cfa_offset;

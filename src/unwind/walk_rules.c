@@ -180,7 +180,7 @@ enum unwind_end walk_by_rules(struct walk *walk)
 	if (!walk_once(walk, false, &end))
 		walk_once(walk, true, &end);
 	/* musl has no unwind data for its own last frames. */
-	bool is_at_start =
-		end == UNWIND_NO_DATA && walk->frames.count && walk_reached_thread_start(walk);
+	bool is_at_start = (end == UNWIND_NO_DATA || end == UNWIND_BAD_FRAME) &&
+			   walk->frames.count && walk_reached_thread_start(walk);
 	return is_at_start ? UNWIND_COMPLETE : end;
 }

@@ -5,6 +5,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct jit_map map = {0};
 	size_t used = jit_map_parse(&map, (const char *)data, size / 2, 1);
+	jit_map_parse_unfinished(&map, (const char *)data + used, size / 2 - used, 1);
 	jit_map_parse(&map, (const char *)data + used, size - used, 2);
 	if (map.entries.count) {
 		const struct jit_entry *last = &vector_last(&map.entries);

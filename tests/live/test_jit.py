@@ -1,6 +1,8 @@
 """Generated code, named by perf-PID.map. Each test has a /tmp of its own, or tidies up the real one."""
 
+import os
 import re
+import signal
 import subprocess
 from pathlib import Path
 
@@ -57,11 +59,27 @@ def test_node_in_a_container(tmp_path):
                               "sh", "-c", script, HOT_SCRIPT, *node(3, "hot.js"), cwd=tmp_path))
 
 
-@pytest.mark.parametrize("mode", ["early", "halfway", "at exit", "memfd"])
+@pytest.mark.parametrize("mode", ["early", "halfway", "at exit", "memfd", "fork", "unended"])
 def test_every_sample_is_named_whenever_the_entry_comes(tmp_path, mode):
     stacks = record_jit(tmp_path, ":", small_jit(), 0.3, mode, "made up;name")
     stacks.require_chain("main", "run_code", "made up:name_[j]")
     assert jit_frames(stacks) == {"made up:name_[j]"}
+
+
+def test_a_name_that_was_read_half_written_is_mended(tmp_path):
+    assert jit_frames(record_jit(tmp_path, ":", small_jit(), 0.3, "split", "half")) == {"half and more_[j]"}
+
+
+def test_a_child_that_was_forked_before_the_run_has_its_parent_s_names():
+    with running(small_jit(), 20, "fork", "inherited") as parent:
+        children = Path(f"/proc/{parent.pid}/task/{parent.pid}/children")
+        child = int(wait_until(lambda: children.read_text(encoding="ascii"), "the fork"))
+        try:
+            stacks = record(*FAST, "-p", child, "--duration", 0.5)
+        finally:
+            os.kill(child, signal.SIGKILL)
+            Path(f"/tmp/perf-{parent.pid}.map").unlink()
+    assert jit_frames(stacks) == {"inherited_[j]"}, stacks.show()
 
 
 def test_the_later_entry_names_the_later_samples(tmp_path):

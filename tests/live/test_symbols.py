@@ -23,8 +23,7 @@ def test_every_way_of_linking(compiler, flags):
 
 @pytest.mark.parametrize("flags", [[], ["-static"]])
 def test_musl(flags):
-    """musl has no unwind data for the code that calls main, so the stack ends there and says so."""
-    profile(build("named.c", *flags, compiler="musl-gcc")).require_chain(*DWARF_CHAIN, complete=False)
+    profile(build("named.c", *flags, compiler="musl-gcc")).require_chain(*DWARF_CHAIN)
 
 
 def test_cxx_names_are_demangled_without_arguments():

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "events/access.h"
 #include "files/file.h"
+#include "files/process_directory.h"
 #include "kernel/kallsyms.h"
 #include "kernel/kernel.h"
 #include "kernel/kernel_layout.h"
@@ -166,7 +167,7 @@ static void check_object(struct object *object)
 
 static struct error *check_process(struct object_store *store, pid_t pid)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
+	AUTO_FREE char *path = process_file_path(pid, "maps");
 	AUTO_TEXT struct text maps = {0};
 	AUTO_ERROR struct error *err = file_read(path, &maps);
 	if (err && err->errnum == ENOENT)
