@@ -83,12 +83,16 @@ product_sources = \
 	src/dwarf/definitions.h \
 	src/dwarf/dies.c \
 	src/dwarf/dies.h \
+	src/dwarf/dropped_rows.c \
+	src/dwarf/dropped_rows.h \
 	src/dwarf/file_checksum.c \
 	src/dwarf/file_checksum.h \
 	src/dwarf/function_search.c \
 	src/dwarf/function_search.h \
 	src/dwarf/inlines.c \
 	src/dwarf/inlines.h \
+	src/dwarf/line_table.c \
+	src/dwarf/line_table.h \
 	src/dwarf/line_walker.c \
 	src/dwarf/line_walker.h \
 	src/dwarf/locations.c \
@@ -956,6 +960,7 @@ test_files = \
 	tests/live/test_jit.py \
 	tests/live/test_keeping_recordings.py \
 	tests/live/test_lifetimes.py \
+	tests/live/test_misleading_dwarf.py \
 	tests/live/test_moved_code.py \
 	tests/live/test_moved_recordings.py \
 	tests/live/test_perf_data.py \
@@ -1037,6 +1042,7 @@ test_files = \
 	tests/workloads/counted_calls.c \
 	tests/workloads/cut_dwarf.c \
 	tests/workloads/deep.c \
+	tests/workloads/discarded.c \
 	tests/workloads/farm.c \
 	tests/workloads/go_calls_c.go \
 	tests/workloads/go_chains.go \
@@ -1059,6 +1065,7 @@ test_files = \
 	tests/workloads/mangled.rs \
 	tests/workloads/markers.c \
 	tests/workloads/merged_lines.c \
+	tests/workloads/methods.rs \
 	tests/workloads/mock_pmu.c \
 	tests/workloads/moved_text.c \
 	tests/workloads/named.c \
@@ -1084,6 +1091,7 @@ test_files = \
 	tests/workloads/runtimes/shares.js \
 	tests/workloads/runtimes/shares.py \
 	tests/workloads/runtimes/shares_jni.c \
+	tests/workloads/same_names.cc \
 	tests/workloads/short_tasks.c \
 	tests/workloads/small_jit.c \
 	tests/workloads/split.c \

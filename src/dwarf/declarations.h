@@ -9,6 +9,11 @@ struct declaration {
 	const char *file;			   /* interned, or NULL */
 	uint32_t line, column;			   /* 0 if unknown */
 	const char *qualified_name, *display_name; /* on first use */
+	struct {
+		const struct unit *unit;
+		const char *file;
+		uint32_t line;
+	} first_code; /* where `line` is unknown: the lowest that has code in that unit */
 };
 
 /* Of an out-of-line, inlined or abstract function. */

@@ -2,53 +2,15 @@
 #include "dwarf/file_checksum.h"
 
 #include <dwarf.h>
-#include <gelf.h>
 
-#include "base/cursor.h"
 #include "base/text.h"
+#include "dwarf/line_table.h"
 
 enum { MD5_BYTES = 16 };
 
-struct header {
-	struct cursor cursor;
-	bool big_endian;
-	unsigned offset_bytes;
-};
-
-static uint64_t read_number(struct header *header, unsigned size)
+static void skip_form(struct line_table *table, uint64_t form)
 {
-	const uint8_t *bytes = cursor_bytes(&header->cursor, size);
-	uint64_t value = 0;
-	for (unsigned i = 0; bytes && i < size; i++)
-		value = value << 8 | bytes[header->big_endian ? i : size - 1 - i];
-	return value;
-}
-
-/* libdw has inflated the section in place by now. */
-static bool find_line_section(Elf *elf, struct header *header)
-{
-	size_t names;
-	const char *identification = elf_getident(elf, NULL);
-	if (!identification || elf_getshdrstrndx(elf, &names) != 0)
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr description;
-		if (!gelf_getshdr(section, &description) || description.sh_flags & SHF_COMPRESSED ||
-		    !string_equal(elf_strptr(elf, names, description.sh_name), ".debug_line"))
-			continue;
-		Elf_Data *data = elf_getdata(section, NULL);
-		if (!data)
-			return false;
-		header->cursor = cursor_over(data->d_buf, data->d_size);
-		header->big_endian = identification[EI_DATA] == ELFDATA2MSB;
-		return true;
-	}
-	return false;
-}
-
-static void skip_form(struct header *header, uint64_t form)
-{
-	struct cursor *cursor = &header->cursor;
+	struct cursor *cursor = &table->names;
 	switch (form) {
 	case DW_FORM_string:
 		cursor_string(cursor);
@@ -56,7 +18,7 @@ static void skip_form(struct header *header, uint64_t form)
 	case DW_FORM_strp:
 	case DW_FORM_line_strp:
 	case DW_FORM_strp_sup:
-		cursor_bytes(cursor, header->offset_bytes);
+		cursor_bytes(cursor, table->offset_bytes);
 		break;
 	case DW_FORM_udata:
 		cursor_varint(cursor);
@@ -85,9 +47,9 @@ static void skip_form(struct header *header, uint64_t form)
 }
 
 /* Steps over a table of directories or files. Returns the checksum of entry `wanted`, or NULL. */
-static const uint8_t *walk_entries(struct header *header, uint64_t wanted)
+static const uint8_t *walk_entries(struct line_table *table, uint64_t wanted)
 {
-	struct cursor *cursor = &header->cursor;
+	struct cursor *cursor = &table->names;
 	unsigned field_count = cursor_u8(cursor);
 	const struct cursor formats = *cursor;
 	for (unsigned i = 0; i < 2 * field_count; i++)
@@ -100,26 +62,16 @@ static const uint8_t *walk_entries(struct header *header, uint64_t wanted)
 			uint64_t content = cursor_varint(&format), form = cursor_varint(&format);
 			if (entry == wanted && content == DW_LNCT_MD5 && form == DW_FORM_data16)
 				return cursor_bytes(cursor, MD5_BYTES);
-			skip_form(header, form);
+			skip_form(table, form);
 		}
 	}
 	return NULL;
 }
 
-static const uint8_t *find_checksum(struct header header, size_t file_index)
+static const uint8_t *find_checksum(struct line_table table, size_t file_index)
 {
-	header.offset_bytes = read_number(&header, 4) == UINT32_MAX ? 8 : 4;
-	if (header.offset_bytes == 8)
-		read_number(&header, 8);
-	if (read_number(&header, 2) != 5)
-		return NULL;
-	cursor_bytes(&header.cursor, 2); /* the sizes of an address and a segment selector */
-	header.cursor = cursor_split(&header.cursor, read_number(&header, header.offset_bytes));
-	cursor_bytes(&header.cursor, 5); /* the parameters of the line program */
-	uint8_t opcode_base = cursor_u8(&header.cursor);
-	cursor_bytes(&header.cursor, (uint8_t)(opcode_base - 1));
-	walk_entries(&header, UINT64_MAX);
-	return walk_entries(&header, file_index);
+	walk_entries(&table, UINT64_MAX);
+	return walk_entries(&table, file_index);
 }
 
 bool line_table_md5(Dwarf_Die *unit, const char *path, uint8_t md5[16])
@@ -132,22 +84,18 @@ bool line_table_md5(Dwarf_Die *unit, const char *path, uint8_t md5[16])
 	if (unit_type == DW_UT_split_compile && skeleton.cu)
 		owner = skeleton;
 
-	Dwarf_Attribute attribute;
-	Dwarf_Word offset;
 	Dwarf_Files *files;
 	size_t file_count;
-	struct header header = {0};
-	if (dwarf_formudata(dwarf_attr(&owner, DW_AT_stmt_list, &attribute), &offset) != 0 ||
-	    dwarf_getsrcfiles(&owner, &files, &file_count) != 0 ||
-	    !find_line_section(dwarf_getelf(dwarf_cu_getdwarf(owner.cu)), &header))
+	struct line_table table;
+	if (dwarf_getsrcfiles(&owner, &files, &file_count) != 0 ||
+	    !line_table_open(&owner, &table) || table.version != 5)
 		return false;
-	header.cursor = cursor_at(header.cursor, offset);
 
 	static const uint8_t unset[MD5_BYTES];
 	for (size_t i = 0; i < file_count; i++) {
 		if (!string_equal(dwarf_filesrc(files, i, NULL, NULL), path))
 			continue;
-		const uint8_t *checksum = find_checksum(header, i);
+		const uint8_t *checksum = find_checksum(table, i);
 		if (!checksum || memcmp(checksum, unset, MD5_BYTES) == 0)
 			return false;
 		memcpy(md5, checksum, MD5_BYTES);

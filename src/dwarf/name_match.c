@@ -47,6 +47,8 @@ static bool match_whole(const char *typed, const char *name)
 			name += strlen(anonymous);
 		} else if (is_optional && (*name == '<' || *name == '[')) {
 			name = skip_group(name);
+		} else if (string_starts_with(name, "::<") && !string_starts_with(typed, "::<")) {
+			name += strlen("::"); /* Rust writes type arguments as f::<T> */
 		} else if (*typed != *name || !*name) {
 			return *typed == *name;
 		} else {
@@ -69,10 +71,8 @@ static const char *next_component(const char *name)
 	return NULL;
 }
 
-enum name_match name_match(const char *typed, const char *name)
+static enum name_match match_path(const char *typed, const char *name)
 {
-	if (!name)
-		return NAME_DIFFERENT;
 	if (string_starts_with(typed, "::"))
 		return match_whole(typed + 2, name) ? NAME_SAME : NAME_DIFFERENT;
 	if (match_whole(typed, name))
@@ -90,6 +90,28 @@ enum name_match name_match(const char *typed, const char *name)
 		in_crate = NULL;
 	}
 	return NAME_DIFFERENT;
+}
+
+/* "a::T::f" for Rust's "<a::T>::f" and "<a::T as Trait>::f". NULL for any other name. */
+static char *path_of_method(const char *name)
+{
+	const char *end = *name == '<' ? skip_group(name) : name;
+	if (end == name || !string_starts_with(end, "::"))
+		return NULL;
+	const char *at = name + 1;
+	while (at < end - 1 && !string_starts_with(at, " as "))
+		at = *at == '<' || *at == '[' || *at == '(' ? skip_group(at) : at + 1;
+	return xasprintf("%.*s%s", (int)(at - name - 1), name + 1, end);
+}
+
+enum name_match name_match(const char *typed, const char *name)
+{
+	if (!name)
+		return NAME_DIFFERENT;
+	enum name_match match = match_path(typed, name);
+	AUTO_FREE char *path = match == NAME_SAME ? NULL : path_of_method(name);
+	enum name_match as_path = path ? match_path(typed, path) : NAME_DIFFERENT;
+	return MAX(match, as_path);
 }
 
 char *name_stem(const char *name)

@@ -84,6 +84,7 @@ void dwarf_index_destroy(struct dwarf_index *index)
 		return;
 	vector_for_each (unit, &index->units) {
 		unit_functions_destroy((*unit)->functions);
+		vector_deinit(&(*unit)->live_rows);
 		free(*unit);
 	}
 	vector_for_each (entry, &index->declarations)
@@ -196,19 +197,64 @@ uint32_t die_line(Dwarf_Die *die, unsigned attribute)
 	return line < LINE_MAX_NUMBER ? (uint32_t)line : 0;
 }
 
+static Dwarf_Line *unit_line(const struct unit *unit, size_t number)
+{
+	return dwarf_onesrcline(unit->lines, number < unit->live_rows.count
+						     ? unit->live_rows.items[number]
+						     : number);
+}
+
+static uint64_t row_address(const struct unit *unit, size_t number)
+{
+	Dwarf_Addr address = 0;
+	dwarf_lineaddr(unit_line(unit, number), &address);
+	return address;
+}
+
+static size_t count_rows_below(const struct unit *unit, uint64_t address)
+{
+	size_t low = 0, high = unit->row_count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (row_address(unit, middle) < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Nearly every unit of C++ has dropped code, but its rows seldom come near those of the rest. */
+static bool dropped_rows_reach_code(struct unit *unit)
+{
+	enum { LONGEST_ROW_BYTES = 64 << 10 };
+	if (!unit->row_count || unit->index->is_relocatable || row_address(unit, 0) > 1)
+		return false;
+	AUTO_VECTOR address_range_list ranges = {0};
+	dwarf_index_read_ranges(unit->index, &unit->skeleton, &ranges);
+	uint64_t lowest = UINT64_MAX;
+	vector_for_each (range, &ranges)
+		lowest = MIN(lowest, range->start);
+	return lowest - row_address(unit, count_rows_below(unit, lowest) - 1) < LONGEST_ROW_BYTES;
+}
+
 size_t unit_row_count(struct unit *unit)
 {
-	if (!unit->has_read_lines) {
-		unit->has_read_lines = true;
-		if (dwarf_getsrclines(&unit->skeleton, &unit->lines, &unit->row_count))
-			unit->row_count = 0;
-	}
+	if (unit->has_read_lines)
+		return unit->row_count;
+	unit->has_read_lines = true;
+	if (dwarf_getsrclines(&unit->skeleton, &unit->lines, &unit->row_count))
+		unit->row_count = 0;
+	if (dropped_rows_reach_code(unit) &&
+	    line_table_list_live_rows(&unit->skeleton, unit->lines, unit->row_count,
+				      &unit->live_rows))
+		unit->row_count = unit->live_rows.count;
 	return unit->row_count;
 }
 
 struct line_row unit_row(struct unit *unit, size_t number)
 {
-	Dwarf_Line *line = dwarf_onesrcline(unit->lines, number);
+	Dwarf_Line *line = unit_line(unit, number);
 	struct line_row row = {.file = intern_path(unit, dwarf_linesrc(line, NULL, NULL))};
 	int line_number = 0, column = 0;
 	dwarf_lineaddr(line, &row.address);
@@ -224,17 +270,7 @@ struct line_row unit_row(struct unit *unit, size_t number)
 
 size_t unit_first_row_from(struct unit *unit, uint64_t address)
 {
-	size_t low = 0, high = unit_row_count(unit);
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		Dwarf_Addr at = 0;
-		dwarf_lineaddr(dwarf_onesrcline(unit->lines, middle), &at);
-		if (at < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return unit_row_count(unit) ? count_rows_below(unit, address) : 0;
 }
 
 bool unit_find_row(struct unit *unit, uint64_t address, struct line_row *row)

@@ -7,6 +7,7 @@
 
 #include "base/string_pool.h"
 #include "dwarf/dies.h"
+#include "dwarf/dropped_rows.h"
 #include "dwarf/range_table.h"
 #include "objects/debug_file.h"
 
@@ -27,6 +28,8 @@ struct unit {
 	bool has_read_lines;
 	Dwarf_Lines *lines;
 	size_t row_count;
+	row_numbers live_rows; /* libdw's number for each row, if any had to be left out */
+	bool has_placed_inlined;
 	struct unit_functions *functions; /* see unit_functions.h */
 };
 

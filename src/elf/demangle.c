@@ -129,18 +129,24 @@ static bool demangle_cxx(const char *name, int options, struct text *text)
 			     text);
 }
 
-/* "for<'a, ...>" is a count in base 62, which libiberty counts up to even when it prints nothing.
+/*
+ * "for<'a, ...>" is a count in base 62, which libiberty counts up to even when it prints nothing.
+ * The same letters occur in hashes and identifiers. There any other letter would do as well, and
+ * nowhere else, so the name is first tried with another.
  */
 static bool rust_binds_too_many_lifetimes(const char *name)
 {
 	static const char digits[] =
 		"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-	for (const char *next = name + 1; (next = strchr(next, 'G')); next++) {
+	AUTO_FREE char *disarmed = xstrdup(name);
+	for (char *next = disarmed + 1; (next = strchr(next, 'G')); next++) {
 		size_t length = strspn(next + 1, digits);
 		if ((next[-1] == 'F' || next[-1] == 'D') && length > 2 && next[1 + length] == '_')
-			return true;
+			*next = 'H';
 	}
-	return false;
+	AUTO_TEXT struct text unused = {0};
+	return strcmp(disarmed, name) != 0 &&
+	       !run_demangler(rust_demangle_callback, disarmed, 0, &unused);
 }
 
 /* Where ".cold" or "@plt" begins. Rust's older scheme has dots inside, and ends in a hash. */

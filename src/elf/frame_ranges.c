@@ -64,12 +64,17 @@ static void add_range(frame_ranges *ranges, const struct frame_section *section,
 			section->address + (fde->start - (const uint8_t *)section->data.d_buf);
 	else if (cie->value & RELATIVE_TO_MASK)
 		return;
+	if (cursor.failed || !range.size)
+		return;
 	/* The linker leaves the entries of discarded functions at address 0. */
-	if (!cursor.failed && range.start && range.size)
+	if (range.start && ranges)
 		vector_push(ranges, range);
+	else if (!range.start && !ranges)
+		memset((uint8_t *)fde->start, 0, (size_t)(cursor.next - fde->start));
 }
 
-void frame_ranges_add(frame_ranges *ranges, const struct elf_image *image)
+/* With no `ranges`, it empties the entries of discarded code instead. */
+static void visit_entries(frame_ranges *ranges, const struct elf_image *image)
 {
 	/* The image holds its frames in the last section that was copied. */
 	struct frame_section section = {.is_eh_frame = elf_image_section(image, ".eh_frame").size};
@@ -95,6 +100,16 @@ void frame_ranges_add(frame_ranges *ranges, const struct elf_image *image)
 			add_range(ranges, &section, &entry.fde);
 	}
 	u64_map_deinit(&section.encoding_of_cie);
+}
+
+void frame_entries_empty_discarded(struct elf_image *image)
+{
+	visit_entries(NULL, image);
+}
+
+void frame_ranges_add(frame_ranges *ranges, const struct elf_image *image)
+{
+	visit_entries(ranges, image);
 	array_sort_by_key(ranges->items, ranges->count, sizeof(*ranges->items),
 			  offsetof(struct frame_range, start));
 }

@@ -108,7 +108,10 @@ static void read_debug_frame(struct file_object *object, struct file_unwind_data
 	if (!err)
 		err = elf_image_create(separate ? separate : &own, names, "", ELF_MAX_TABLE_BYTES,
 				       &data->image);
-	if (!err && (data->dwarf = dwarf_begin_elf(data->image->elf, DWARF_C_READ, NULL)))
+	if (err)
+		return;
+	frame_entries_empty_discarded(data->image);
+	if ((data->dwarf = dwarf_begin_elf(data->image->elf, DWARF_C_READ, NULL)))
 		data->cfi = dwarf_getcfi(data->dwarf);
 }
 

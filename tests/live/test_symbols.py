@@ -39,6 +39,14 @@ def test_rust_names_are_demangled_without_hashes(flags):
     stacks.require_chain("mangled::main", "mangled::work::step", "mangled::work::spin")
 
 
+@pytest.mark.parametrize("debug", ["0", "2"])
+def test_rust_v0_functions_are_found_as_they_are_called(debug):
+    program = build("methods.rs", "-Csymbol-mangling-version=v0", *(["-Cstrip=debuginfo"] if debug == "0" else []))
+    for name, copies in {"Meter::add": 1, "methods::Meter::add": 1, "Meter::drop": 1, "Table::first": 1,
+                         "widen": 2, "methods::widen": 2}.items():
+        assert len(run("probe", "-x", program, "-D", name).stdout.splitlines()) == copies, name
+
+
 def test_go_names_are_the_same_stripped_or_not():
     def functions(*flags):
         listed = run("probe", "-x", build_go("go_chains.go", *flags), "-F", "runtime.*").stdout

@@ -30,6 +30,8 @@ TEST(rust_names_lose_their_hashes)
 	assert_demangles("_ZN3app4step17h0123456789abcdefE", DEMANGLE_FULL,
 			 "app::step::h0123456789abcdef");
 	assert_demangles("_RNvNtCs1234_3app4work4step", DEMANGLE_SHORT, "app::work::step");
+	assert_demangles("_RNvCs3khFGVVB1ep_5store6lookup", DEMANGLE_SHORT, "store::lookup");
+	assert_demangles("_RNvCs1_3app10PDGmodel_x", DEMANGLE_SHORT, "app::PDGmodel_x");
 }
 
 TEST(other_names_are_copied)
