@@ -166,6 +166,10 @@ static bool step_stub(struct java_step *step, const struct code_blob *blob)
 		machine_find_mapping(step->walk->machine, step->walk->process, step->caller.pc);
 	if (mapping && mapping->object == step->hotspot->base.host)
 		return true;
+	/* The barrier at a method's entry keeps a word between its frame and its return address. */
+	if (stack_word(step, step->fp + 8) == UINT64_MAX)
+		return try_caller(step, (struct caller){stack_word(step, step->fp + 16),
+							step->fp + 24, stack_word(step, step->fp)});
 	/* A stub that keeps no frame may have been called by an interpreted one: that is not its
 	 * own. */
 	return (!step->is_innermost ||

@@ -216,7 +216,7 @@ const struct runtime_kind python_kind = {
 	.versions = "3.10, 3.11, 3.12, 3.13, 3.14",
 	.map_remedy = "python -X perf",
 	.role = ROLE_BESIDE_NATIVE,
-	.architectures = (const struct arch *const[]){&arch_x86_64, NULL},
+	.architectures = (const struct arch *const[]){&arch_x86_64, &arch_aarch64, NULL},
 	.proof = "_PyEval_EvalFrameDefault",
 	.symbol_prefixes =
 		(const char *const[]){"_PyRuntime", "_PyEval_EvalFrameDefault", "Py_Version",

@@ -1,4 +1,4 @@
-/* The layouts of CPython's versions. tests/live/test_python.py holds them against the headers. */
+/* The layouts of CPython's versions. `./bootstrap matrix` runs each of them. */
 #include "python/python.h"
 
 enum { OLDEST_MINOR = 10, FIRST_DESCRIBED_MINOR = 13, NEWEST_MINOR = 14 };

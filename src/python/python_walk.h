@@ -127,6 +127,13 @@ WALK_STEP __u64 python_leave_c_frame(void *reader, const struct python_layout *l
 	return anchor;
 }
 
+WALK_STEP struct python_frame *python_frame_at(struct python_walk *walk, __u64 index)
+{
+	/* The compiler would drop the mask, and older verifiers forget why it could. */
+	__asm__ volatile("" : "+r"(index));
+	return &walk->stack.frames[index & (PYTHON_MAX_FRAMES - 1)];
+}
+
 /* Copies one frame. Returns whether to go on: the stack is whole if no frame is left then. */
 WALK_STEP bool python_frame_step(void *reader, const struct python_layout *layout,
 				 struct python_walk *walk)
@@ -139,14 +146,13 @@ WALK_STEP bool python_frame_step(void *reader, const struct python_layout *layou
 	walk->frame = block_word(walk, layout->frame_previous);
 	/* From 3.12, each call of the interpreter puts a frame with no code on the C stack. */
 	if (layout->minor >= 12 && walk->block[layout->frame_owner] >= PYTHON_FIRST_C_OWNER) {
-		struct python_frame *last =
-			&walk->stack.frames[(count - 1) & (PYTHON_MAX_FRAMES - 1)];
+		struct python_frame *last = python_frame_at(walk, count - 1);
 		if (count && !last->anchor)
 			last->anchor = address;
 		return true;
 	}
 
-	struct python_frame *frame = &walk->stack.frames[count & (PYTHON_MAX_FRAMES - 1)];
+	struct python_frame *frame = python_frame_at(walk, count);
 	/* 3.14 keeps a tag in the pointer's low bits. */
 	frame->code = block_word(walk, layout->frame_code) & ~3ULL;
 	frame->offset = layout->minor == 10 ? 2 * (__u32)block_int(walk, layout->frame_instruction)
