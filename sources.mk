@@ -198,8 +198,6 @@ product_sources = \
 	src/formats/folded_read.c \
 	src/formats/folded_shape.c \
 	src/formats/folded_shape.h \
-	src/formats/folded_survey.c \
-	src/formats/folded_survey.h \
 	src/formats/folded_waits.c \
 	src/formats/folded_write.c \
 	src/formats/foreign_code.c \

@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "formats/codecs.h"
 #include "formats/folded_shape.h"
-#include "formats/folded_survey.h"
 #include "profile/profile_internal.h"
 #include "profile/units.h"
 

@@ -2,6 +2,7 @@
  * it. */
 #pragma once
 
+#include "base/string_pool.h"
 #include "formats/text_lines.h"
 
 struct folded_shape {
@@ -14,3 +15,9 @@ struct folded_shape {
 struct folded_shape folded_shape_of(struct span text);
 /* Digits, perhaps with a fraction, as flamegraph.pl allows. */
 bool folded_word_is_count(struct span word);
+
+/* With fewer names so far, it is not worth reading twice. */
+enum { SURVEY_FROM_NAMES = 1 << 16 };
+/* Reads ahead, to refuse too many names before they are built. The input's bytes may move. */
+MUST_USE struct error *folded_survey_names(struct input_stream *input,
+					   const struct string_pool *so_far);

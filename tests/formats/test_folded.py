@@ -105,3 +105,13 @@ REFUSED = {
 @pytest.mark.parametrize("cause", REFUSED)
 def test_what_is_no_profile_is_refused_with_the_cause(cause):
     assert cause in refusal(REFUSED[cause])
+
+
+def many_names(count):
+    return b"".join(b"app;" + b";".join(b"%x" % name for name in range(first, first + 1000)) + b" 1\n"
+                    for first in range(0, count, 1000))
+
+
+def test_too_many_names_are_refused_and_very_many_are_read_whole():
+    assert "more names than the limit" in refusal(many_names(4_300_000))
+    assert sorted(folded(many_names(70_000)).splitlines()) == sorted(many_names(70_000).decode().splitlines())
