@@ -572,9 +572,13 @@ product_sources = \
 	src/snapshot/call_tree.c \
 	src/snapshot/call_tree.h \
 	src/snapshot/collect.c \
+	src/snapshot/comparison.c \
+	src/snapshot/comparison.h \
 	src/snapshot/heat.c \
 	src/snapshot/heat.h \
 	src/snapshot/idle_threads.c \
+	src/snapshot/inlined.c \
+	src/snapshot/inlined.h \
 	src/snapshot/path_tree.c \
 	src/snapshot/path_tree.h \
 	src/snapshot/row_order.c \
@@ -710,15 +714,20 @@ product_sources = \
 	src/waits/stand_ins.c \
 	src/waits/stand_ins.h \
 	ui/app/actions.c \
+	ui/app/advice.c \
+	ui/app/advice.h \
 	ui/app/app.c \
 	ui/app/app.h \
 	ui/app/app_state.h \
+	ui/app/baseline_bar.c \
 	ui/app/command_line.c \
 	ui/app/controls.c \
 	ui/app/dialog.c \
 	ui/app/feed.c \
 	ui/app/feed.h \
 	ui/app/header.c \
+	ui/app/help.c \
+	ui/app/hiding.c \
 	ui/app/layout.c \
 	ui/app/names.c \
 	ui/app/names.h \
@@ -823,12 +832,16 @@ product_sources = \
 	ui/views/probe_details.h \
 	ui/views/probes.c \
 	ui/views/probes.h \
+	ui/views/process_titles.c \
+	ui/views/process_titles.h \
 	ui/views/routes.c \
 	ui/views/routes.h \
 	ui/views/table.c \
 	ui/views/table.h \
 	ui/views/table_draw.c \
 	ui/views/table_items.c \
+	ui/views/table_parts.c \
+	ui/views/table_parts.h \
 	ui/views/table_waits.c \
 	ui/views/table_waits.h \
 	ui/views/threads.c \
@@ -845,7 +858,9 @@ product_sources = \
 	ui/widgets/outline.c \
 	ui/widgets/outline.h \
 	ui/widgets/prompt.c \
-	ui/widgets/prompt.h
+	ui/widgets/prompt.h \
+	ui/widgets/short_name.c \
+	ui/widgets/short_name.h
 
 unit_test_sources = \
 	tests/unit/made_profile.c \

@@ -13,6 +13,7 @@ enum error_kind {
 	ERROR_USAGE,	   /* the command line is wrong: exit status 2 */
 	ERROR_NOT_STARTED, /* the command to profile cannot be run: exit status 127 */
 	ERROR_CANCELLED,
+	ERROR_ASIDE,	    /* a note that asks for no attention */
 	ERROR_NO_SUCH_NAME, /* a failure that says less than any other about the same name */
 	ERROR_NO_RESULT,    /* the function returns nothing, so there is nothing to miss */
 };

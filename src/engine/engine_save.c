@@ -62,6 +62,7 @@ void engine_save(struct engine *engine, const struct save_options *options)
 		.title = xstrdup_or_null(options->title),
 		.baseline = options->baseline ? snapshot_twin(options->baseline) : NULL,
 	};
+	job->options.query.tucks_inlined = false;
 	job->options.path = job->path;
 	job->options.title = job->title;
 	job->options.baseline = job->baseline;

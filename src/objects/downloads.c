@@ -250,7 +250,10 @@ bool downloads_forget(struct downloads *downloads, const struct object *object)
 struct download_progress object_store_download_progress(struct object_store *store)
 {
 	LOCK_SCOPE(&store->downloads->lock);
-	return store->downloads->progress;
+	struct download_progress progress = store->downloads->progress;
+	progress.is_cancelled =
+		store->downloads->hold && store->downloads->hold->kind == ERROR_CANCELLED;
+	return progress;
 }
 
 /* What still waits then fails at once, as does whatever is asked for later. */

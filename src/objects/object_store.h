@@ -20,8 +20,9 @@ struct search_options {
 };
 
 struct download_progress {
-	uint32_t waiting; /* downloads not yet over; 0 when idle */
-	char name[64];	  /* of the object being fetched, or empty */
+	uint32_t waiting;  /* downloads not yet over; 0 when idle */
+	bool is_cancelled; /* and those that wait are only being wound up */
+	char name[64];	   /* of the object being fetched, or empty */
 	uint64_t done_bytes, total_bytes;
 };
 

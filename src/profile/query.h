@@ -3,6 +3,14 @@
 
 #include "profile/frame_choice.h"
 
+enum { QUERY_MOST_HIDDEN = 16 };
+
+/* Left out of every stack, so that its time is its caller's. */
+struct hidden_code {
+	uint64_t id; /* of a snapshot_function or a snapshot_object */
+	bool is_object;
+};
+
 /*
  * A plain value: copy it by assignment. A zeroed one selects every sample of the first event, with
  * inlined frames. Its strings are borrowed and must outlive every snapshot made with it.
@@ -17,8 +25,9 @@ struct snapshot_query {
 	uint64_t from_ns, to_ns; /* if to_ns is not 0, this range in place of the window */
 	enum frame_choice frames;
 	bool no_inline;
-	bool hide_kernel; /* leaves out samples taken in the kernel */
-	bool hide_user;	  /* leaves out samples taken in user code, and the rest's user frames */
+	bool tucks_inlined; /* rows and trees are of real functions: see snapshot/inlined.h */
+	bool hide_kernel;   /* leaves out samples taken in the kernel */
+	bool hide_user;	    /* leaves out samples taken in user code, and the rest's user frames */
 	bool collapse_recursion;
 	bool sets_idle_aside; /* of off-cpu and wall: leaves out threads that only wait for work */
 	bool interactive;     /* do costly tree expansions at once, so that no key waits for them */
@@ -29,5 +38,7 @@ struct snapshot_query {
 	/* A waker's mark knows its thread by number or, from folded stacks, by name alone. */
 	int32_t only_tid;
 	uint64_t only_name_hash;
+	struct hidden_code hidden[QUERY_MOST_HIDDEN];
+	size_t hidden_count;
 	const char *comms, *dsos, *symbols; /* names separated by commas, or NULL */
 };

@@ -100,6 +100,17 @@ bool query_selects_function(const struct snapshot_query *query, const struct pro
 	       (!query->symbols || list_holds_function(query->symbols, about));
 }
 
+bool query_hides_function(const struct snapshot_query *query, const struct profile *profile,
+			  function_id function)
+{
+	const struct stored_function *stored = &profile->functions.items[function];
+	for (size_t i = 0; i < query->hidden_count; i++)
+		if (query->hidden[i].id ==
+		    (query->hidden[i].is_object ? (uint64_t)stored->about.object + 1 : stored->id))
+			return true;
+	return false;
+}
+
 bool *query_select_stacks(const struct snapshot_query *query, const struct profile *profile)
 {
 	bool *stacks = xcalloc(profile->stacks.count, sizeof(*stacks));
@@ -122,7 +133,7 @@ bool *query_select_stacks(const struct snapshot_query *query, const struct profi
 bool query_narrows_stacks(const struct snapshot_query *query)
 {
 	return query_filters_code(query) || query->hide_kernel || query->hide_user ||
-	       query->no_inline || query->collapse_recursion;
+	       query->no_inline || query->collapse_recursion || query->hidden_count;
 }
 
 uint64_t query_count_samples(const struct snapshot_query *query, const struct profile *profile,

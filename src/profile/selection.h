@@ -19,6 +19,8 @@ bool query_selects_leaf(const struct snapshot_query *query, const struct profile
 bool query_filters_code(const struct snapshot_query *query);
 bool query_selects_function(const struct snapshot_query *query, const struct profile *profile,
 			    function_id function);
+bool query_hides_function(const struct snapshot_query *query, const struct profile *profile,
+			  function_id function);
 /* Does it leave out stacks or frames for what is in them, whoever ran them and when? */
 bool query_narrows_stacks(const struct snapshot_query *query);
 /* The samples that pass all its filters, of its own event or of every one. */

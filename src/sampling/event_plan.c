@@ -137,7 +137,10 @@ static void fall_back_from_cycles(struct event_spec *spec, struct notes *notes)
 	spec->is_of_core = false;
 	event_modifiers_apply(&spec->modifiers, &attr);
 	spec_rename(spec, event_name_of_attr(&attr));
-	notes_add(notes, error_create(_("this machine cannot count cycles: using cpu-clock")));
+	notes_add(notes,
+		  error_with_kind(
+			  error_create(_("this machine cannot count cycles: using cpu-clock")),
+			  ERROR_ASIDE));
 }
 
 static struct error *leave_out_forbidden_kernel(const struct event_plan *plan,

@@ -5,11 +5,13 @@
  */
 #include "snapshot/baseline.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "snapshot/tree_node.h"
 #include "snapshot/waits.h"
 
-enum name_level { WITH_OBJECT_AND_FILE, WITH_INLINING, BY_NAME_ALONE, BY_STEM };
+enum name_level { WITH_OBJECT_AND_FILE, WITH_SIGNATURE, WITH_INLINING, BY_NAME_ALONE, BY_STEM };
+enum { MOST_NAMESAKES = 64 };
 
 static uint64_t hash_more(uint64_t hash, const char *text)
 {
@@ -22,11 +24,12 @@ static uint64_t function_name_key(const struct snapshot_function *function, enum
 				    level == BY_STEM ? function->stem_hash : function->name_hash);
 	if (level < BY_NAME_ALONE)
 		key = hash_combine(key, function->is_inlined);
-	if (level == WITH_OBJECT_AND_FILE) {
-		key = hash_more(hash_more(key, function->object->name), function->linkage_name);
-		if (function->file)
-			key = hash_more(key, path_basename(function->file));
-	}
+	if (level <= WITH_SIGNATURE)
+		key = hash_more(key, function->linkage_name);
+	if (level <= WITH_SIGNATURE && function->file)
+		key = hash_more(key, path_basename(function->file));
+	if (level == WITH_OBJECT_AND_FILE)
+		key = hash_more(key, function->object->name);
 	return key;
 }
 
@@ -105,14 +108,70 @@ static const struct snapshot_row *match_row(const struct snapshot *baseline,
 	return NULL;
 }
 
+static void table_index_namesakes(struct snapshot_table *table)
+{
+	table->names.next_namesake = xcalloc(table->rows.count, sizeof(uint32_t));
+	for (size_t i = 0; i < table->rows.count; i++) {
+		if (amount_is_zero(table->rows.items[i].total))
+			continue;
+		struct u64_map_entry *first =
+			u64_map_insert(&table->names.first_namesake,
+				       row_name_key(&table->rows.items[i], BY_NAME_ALONE));
+		table->names.next_namesake[i] = (uint32_t)first->value;
+		first->value = i + 1;
+	}
+}
+
+/* The sum of the table's rows of that name which have no match in `other`; its id is one's. */
+static struct snapshot_row sum_unmatched(struct snapshot_table *table, uint64_t name_key,
+					 const struct snapshot *other)
+{
+	if (!table->names.next_namesake)
+		table_index_namesakes(table);
+	const struct u64_map_entry *first = u64_map_find(&table->names.first_namesake, name_key);
+	struct snapshot_row sum = {0};
+	size_t count = 0;
+	for (uint32_t next = first ? (uint32_t)first->value : 0; next;
+	     next = table->names.next_namesake[next - 1]) {
+		const struct snapshot_row *row = &table->rows.items[next - 1];
+		if (++count > MOST_NAMESAKES)
+			return (struct snapshot_row){0};
+		if (match_row(other, row))
+			continue;
+		sum.id = row->id;
+		amount_add(&sum.self, row->self);
+		amount_add(&sum.total, row->total);
+	}
+	return sum;
+}
+
+/* Folded stacks make one row of all overloads, and a rebuild changes Rust's hashes. */
+static struct baseline_shares share_among_namesakes(const struct snapshot *baseline,
+						    const struct snapshot_row *row)
+{
+	struct snapshot_table *table = snapshot_table(baseline, row->table->keys);
+	uint64_t key = row_name_key(row, BY_NAME_ALONE);
+	if (!row->function || !u64_map_find(&table->names.rows[BY_NAME_ALONE], key))
+		return (struct baseline_shares){0};
+	struct snapshot_row before = sum_unmatched(table, key, row->table->snapshot);
+	struct snapshot_row now = sum_unmatched(row->table, key, baseline);
+	if (!before.id || !now.id)
+		return (struct baseline_shares){0};
+	double of_total = amount_share(row->total, now.total);
+	double of_self = amount_is_zero(now.self) ? of_total : amount_share(row->self, now.self);
+	return (struct baseline_shares){true, of_self * snapshot_share(baseline, before.self),
+					of_total * snapshot_share(baseline, before.total),
+					.id = before.id, .is_estimate = of_total < 1};
+}
+
 struct baseline_shares baseline_of_row(const struct snapshot *baseline,
 				       const struct snapshot_row *row)
 {
 	const struct snapshot_row *match = match_row(baseline, row);
 	if (!match)
-		return (struct baseline_shares){0};
+		return share_among_namesakes(baseline, row);
 	return (struct baseline_shares){true, snapshot_share(baseline, match->self),
-					snapshot_share(baseline, match->total), match->id};
+					snapshot_share(baseline, match->total), .id = match->id};
 }
 
 static const struct call_node *match_root(const struct snapshot *baseline,
@@ -181,5 +240,5 @@ struct baseline_shares baseline_of_node(const struct snapshot *baseline,
 	if (!match)
 		return (struct baseline_shares){0};
 	return (struct baseline_shares){true, snapshot_share(baseline, match->self),
-					snapshot_share(baseline, match->total), match->id};
+					snapshot_share(baseline, match->total), .id = match->id};
 }

@@ -7,7 +7,9 @@
 struct baseline_shares {
 	bool found;
 	double self, total;
-	uint64_t id; /* of the row or node in the baseline */
+	uint64_t id;	  /* of the row or node in the baseline */
+	bool is_estimate; /* namesakes that cannot be paired share their sum, by their present sizes
+			   */
 };
 
 struct baseline_shares baseline_of_row(const struct snapshot *baseline,

@@ -74,7 +74,10 @@ static uint32_t descend_frame(struct graph_builder *builder, uint32_t node, uint
 	const struct snapshot *snapshot = builder->snapshot;
 	const struct snapshot_frame *frame = &snapshot->frames.items[frame_index];
 	for (uint32_t i = frame->line_count; i-- > 0;) {
-		uint32_t label = line_label(builder, &snapshot->lines.items[frame->first_line + i]);
+		const struct frame_line *line = &snapshot->lines.items[frame->first_line + i];
+		if (snapshot_tucks(snapshot, line->function) && node != builder->group_root)
+			continue;
+		uint32_t label = line_label(builder, line);
 		uint32_t repeat = snapshot->query.collapse_recursion
 					  ? find_repeat(&builder->tree, node, label)
 					  : 0;

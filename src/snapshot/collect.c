@@ -98,6 +98,12 @@ static bool frame_is_hidden(const struct collector *collector, const struct stor
 {
 	const struct profile *profile = collector->profile;
 	const struct snapshot_query *query = &collector->snapshot->query;
+	/* What was inlined into a hidden function goes with it. */
+	if (frame->line_count &&
+	    query_hides_function(
+		    query, profile,
+		    profile->lines.items[frame->first_line + frame->line_count - 1].function))
+		return true;
 	if (code_kind_is_kernel(profile->objects.items[frame->object].about.kind))
 		return query->hide_kernel && collector->has_span;
 	bool is_mark = collector->has_span && frame->line_count &&
@@ -122,6 +128,8 @@ static uint32_t collect_frame(struct collector *collector, frame_id id)
 		struct frame_line line = collector->profile->lines.items[frame->first_line + i];
 		if (snapshot->query.no_inline &&
 		    collector->profile->functions.items[line.function].about.is_inlined)
+			continue;
+		if (query_hides_function(&snapshot->query, collector->profile, line.function))
 			continue;
 		line.function = collect_function(collector, line.function, frame->address);
 		vector_push(&snapshot->lines, line);

@@ -200,6 +200,8 @@ void snapshot_table_destroy(struct snapshot_table *table)
 {
 	for (size_t level = 0; level < NAME_LEVELS; level++)
 		u64_map_deinit(&table->names.rows[level]);
+	u64_map_deinit(&table->names.first_namesake);
+	free(table->names.next_namesake);
 	vector_deinit(&table->rows);
 	vector_deinit(&table->groups);
 	hash_index_deinit(&table->index);

@@ -66,10 +66,16 @@ static void fill_totals(struct snapshot *snapshot, const struct profile *profile
 	copy_slices(snapshot, profile);
 }
 
-/* Strings are interned, so their pointers stand for them. */
-static uint64_t namesake_key(const struct snapshot_function *function, bool with_line)
+/* The screen leaves out the suffix with which the linker tells statics apart. */
+static uint64_t namesake_key(const struct snapshot *snapshot,
+			     const struct snapshot_function *function, bool with_line)
 {
-	uint64_t key = hash_combine((uintptr_t)function->name + function->is_inlined,
+	bool drops_suffix = snapshot->query.interactive &&
+			    function->stem_hash != function->name_hash &&
+			    strstr(function->name, ".lto_priv.");
+	/* Strings are interned, so their pointers stand for them. */
+	uint64_t key = hash_combine((drops_suffix ? function->stem_hash : function->name_hash) +
+					    function->is_inlined,
 				    hash_u64((uintptr_t)function->object->name));
 	if (with_line && function->file)
 		key = hash_combine(key,
@@ -96,7 +102,7 @@ static void qualify_namesakes(struct snapshot *snapshot)
 	VECTOR(struct snapshot_function *) namesakes = {0};
 	vector_for_each (function, &snapshot->functions) {
 		struct u64_map_entry *entry =
-			u64_map_insert(&by_name, namesake_key(function, false));
+			u64_map_insert(&by_name, namesake_key(snapshot, function, false));
 		if (!entry->value) {
 			entry->value = (uint64_t)(function - snapshot->functions.items) + 1;
 			continue;
@@ -107,9 +113,11 @@ static void qualify_namesakes(struct snapshot *snapshot)
 		vector_push(&namesakes, function);
 	}
 	vector_for_each (function, &namesakes)
-		u64_map_insert(&by_line, namesake_key(*function, true))->value++;
+		u64_map_insert(&by_line, namesake_key(snapshot, *function, true))->value++;
 	vector_for_each (function, &namesakes) {
-		bool unique = u64_map_insert(&by_line, namesake_key(*function, true))->value == 1;
+		bool unique =
+			u64_map_insert(&by_line, namesake_key(snapshot, *function, true))->value ==
+			1;
 		vector_push(&snapshot->allocations, function_qualifier(*function, unique));
 		(*function)->qualifier = vector_last(&snapshot->allocations);
 	}
@@ -151,8 +159,10 @@ struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_
 		snapshot_rows(snapshot, query->row_keys);
 	if (query->interactive && snapshot->waiting)
 		snapshot_waits(snapshot);
-	if (query->interactive)
+	if (query->interactive) {
+		snapshot_prepare_inlined(snapshot);
 		call_trees_prepare(snapshot);
+	}
 	struct snapshot_query before = *query;
 	before.beside = 0;
 	before.event = totals->events[totals->event].before;
@@ -178,6 +188,7 @@ struct snapshot *snapshot_twin(const struct snapshot *snapshot)
 	       offsetof(struct snapshot, original) - offsetof(struct snapshot, query));
 	twin->serial = atomic_fetch_add(&last_serial, 1) + 1;
 	twin->allocations = (__typeof__(twin->allocations)){0};
+	twin->query.tucks_inlined = false;
 	twin->before = NULL;
 	twin->waiting = NULL;
 	twin->original = snapshot_retain((struct snapshot *)snapshot);

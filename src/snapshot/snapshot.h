@@ -98,7 +98,7 @@ struct snapshot;
 struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_query *query);
 /* Takes one more reference, as for a baseline; each is given up by snapshot_destroy. */
 struct snapshot *snapshot_retain(struct snapshot *snapshot);
-/* The same samples for another thread to use meanwhile. It takes no time. */
+/* The same samples, with nothing tucked, for another thread to use meanwhile. It takes no time. */
 struct snapshot *snapshot_twin(const struct snapshot *snapshot);
 /* For a snapshot that is to outlive its store, before anyone else has it. */
 void snapshot_release_handles(struct snapshot *snapshot);

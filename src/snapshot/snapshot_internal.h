@@ -46,10 +46,13 @@ static inline bool call_graph_has_caller(const struct call_graph *graph, uint32_
 }
 
 /* Finds a table's rows by name, at each level of exactness. */
-enum { NAME_LEVELS = 4 };
+enum { NAME_LEVELS = 5 };
 struct name_index {
 	bool is_built;
 	struct u64_map rows[NAME_LEVELS]; /* a row's index plus one, or NO_INDEX for several */
+	/* Rows that have one name, as lists of indexes plus one. */
+	struct u64_map first_namesake;
+	uint32_t *next_namesake;
 };
 
 struct snapshot_table {
@@ -99,7 +102,18 @@ struct snapshot {
 	VECTOR(struct snapshot_table *) tables;
 	struct tree_node *top_down, *inverted;
 	struct tree_scratch *scratch;
+	/* By function, in an interactive snapshot that has any. */
+	const struct inlined_part **parts;
+	struct inlined_holder *holders;
 };
+
+/* A runtime inlines and recompiles as it runs, so there it is an accident which function is real.
+ */
+static inline bool snapshot_tucks(const struct snapshot *snapshot, uint32_t function)
+{
+	return snapshot->query.tucks_inlined && snapshot->functions.items[function].is_inlined &&
+	       snapshot->functions.items[function].object->kind != CODE_JIT;
+}
 
 /* Every snapshot has these, at these indexes of both its functions and its frames. */
 enum { MARKER_TRUNCATED, MARKER_NO_FRAMES, MARKER_GENERATED, MARKER_COUNT };
@@ -131,6 +145,7 @@ void snapshot_table_destroy(struct snapshot_table *table);
 void snapshot_table_sort(struct snapshot_table *table);
 void snapshot_table_index_names(struct snapshot_table *table);
 
+void snapshot_prepare_inlined(struct snapshot *snapshot);
 /* Grows the parts of the trees that would take too long to grow at a key press. */
 void call_trees_prepare(struct snapshot *snapshot);
 void tree_scratch_destroy(struct tree_scratch *scratch);

@@ -52,6 +52,8 @@ static struct wait_stack read_stack(struct stack_reader *reader, uint32_t leaf)
 					       &snapshot->lines.items[frame->first_line + i]};
 			const struct snapshot_function *function =
 				&snapshot->functions.items[at.line->function];
+			if (snapshot_tucks(snapshot, at.line->function))
+				continue;
 			if (!function->is_marker) {
 				vector_push(&reader->functions, function);
 				vector_push(&reader->lines, at);

@@ -8,7 +8,9 @@ static void go_back(struct app *app)
 	const struct layer *top = &vector_last(&app->tabs[app->tab]);
 	bool is_pushed = app->tabs[app->tab].count > 1;
 	enum narrowing latest = narrowing_latest(app, is_pushed ? top->step : 0);
-	if (latest != NARROWING_COUNT && top->view->ops->keys & KEYS_SAMPLES)
+	if (latest == BY_HIDING && top->view->ops->keys & KEYS_SAMPLES)
+		hiding_undo(app);
+	else if (latest != NARROWING_COUNT && top->view->ops->keys & KEYS_SAMPLES)
 		narrowing_end(app, latest);
 	else if (is_pushed || app->tab == TAB_PROBES)
 		app_pop_view(app);
@@ -16,7 +18,8 @@ static void go_back(struct app *app)
 
 static void toggle_downloads(struct app *app)
 {
-	if (object_store_download_progress(app->store).waiting) {
+	struct download_progress progress = object_store_download_progress(app->store);
+	if (progress.waiting && !progress.is_cancelled) {
 		object_store_cancel_downloads(app->store);
 		app_say(app, _("The downloads are cancelled. Press %s to try them again."),
 			action_key_name(ACTION_DOWNLOADS).text);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <poll.h>
 
+#include "app/advice.h"
 #include "app/waiting.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -55,6 +56,7 @@ static void take_news(struct app *app)
 	if (app->feed.engine && feed_update(&app->feed)) {
 		app_tell_views(app);
 		waiting_follow(app);
+		advice_review(app);
 	}
 	status_announce(app, earlier_phase);
 }
@@ -146,6 +148,8 @@ static void app_close(struct app *app)
 	vector_deinit(&app->watches);
 	for (enum narrowing narrowing = 0; narrowing < NARROWING_COUNT; narrowing++)
 		free(app->narrowings[narrowing].label);
+	for (size_t i = 0; i < QUERY_MOST_HIDDEN; i++)
+		free(app->hidden_names[i]);
 	if (app->marked_baseline)
 		snapshot_destroy(app->marked_baseline);
 	feed_deinit(&app->feed);
@@ -165,6 +169,7 @@ struct error *app_run(const struct app_routes *routes, struct engine *engine,
 	};
 	TRY(app_open(&app));
 	feed_init(&app.feed, engine, &options->query, options->refresh_ns);
+	app.options.compare = options->compare ?: COMPARE_BY_TIME;
 	waiting_start(&app);
 	/* This shows the same as zeroing would, and keeps the past for the timeline. */
 	if (options->zero_each_refresh && !engine_options(engine)->input_path)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "snapshot/comparison.h"
 
 struct app_routes;
 
@@ -20,6 +21,8 @@ struct display_options {
 	bool no_source; /* in a saved page */
 	const char *field_separator;
 	const struct snapshot *baseline; /* --baseline, or NULL */
+	const char *baseline_path;
+	enum compare_by compare;
 };
 
 /*

@@ -7,7 +7,15 @@
 #include "widgets/prompt.h"
 
 /* The ways to narrow the profile that all views share. */
-enum narrowing { BY_OBJECT, BY_THREAD, BY_NO_KERNEL, BY_NO_USER, BY_TIME, NARROWING_COUNT };
+enum narrowing {
+	BY_OBJECT,
+	BY_THREAD,
+	BY_NO_KERNEL,
+	BY_NO_USER,
+	BY_HIDING,
+	BY_TIME,
+	NARROWING_COUNT
+};
 
 struct layer {
 	struct view *view;
@@ -57,6 +65,8 @@ struct app {
 		char *label;
 	} narrowings[NARROWING_COUNT];
 
+	char *hidden_names[QUERY_MOST_HIDDEN];
+
 	struct snapshot *marked_baseline;
 	event_id baseline_event;
 
@@ -69,7 +79,9 @@ struct app {
 	char *message;
 	style message_style;
 	bool message_is_note;
-	size_t note_count;
+	uint64_t message_end_ns; /* 0 if it stays until the next key */
+	size_t note_count, aside_count;
+	bool shows_whole_name;
 
 	VECTOR(struct watch) watches;
 	VECTOR(struct running_service) services;
@@ -107,6 +119,17 @@ void narrowing_begin(struct app *app, enum narrowing narrowing, char *label);
 void narrowing_end(struct app *app, enum narrowing narrowing);
 /* NARROWING_COUNT if there is none later than the step. */
 enum narrowing narrowing_latest(const struct app *app, step_number after);
+
+/* hiding.c */
+void hiding_add(struct app *app, const struct selection *selection, bool whole_object);
+/* Shows again what was hidden last. */
+void hiding_undo(struct app *app);
+
+/* baseline_bar.c */
+void baseline_toggle(struct app *app);
+void baseline_switch_measure(struct app *app);
+/* The two totals. The caller frees it. NULL if nothing is compared. */
+char *baseline_describe(const struct app *app);
 
 /* timeline.c */
 void timeline_draw_small(struct app *app, struct canvas canvas);

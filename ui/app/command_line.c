@@ -80,6 +80,8 @@ void command_line_show(struct app *app)
 		add_value(&command, "-e", event->name);
 	add_flag(&command, "--wakers", event->span && app->waiting.has_wakers);
 	add_filters(&command, &app->feed.query, !options->input_path && !options->command);
+	add_value(&command, "--baseline", app->options.baseline_path);
+	add_value(&command, "--compare", app->options.compare == COMPARE_BY_SHARE ? "share" : NULL);
 	add_flag(&command, "--", options->command);
 	for (char *const *word = options->command; word && *word; word++)
 		add_word(&command, *word);

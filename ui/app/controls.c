@@ -25,7 +25,7 @@ void narrowing_end(struct app *app, enum narrowing narrowing)
 		query->hide_kernel = false;
 	else if (narrowing == BY_NO_USER)
 		query->hide_user = false;
-	else
+	else if (narrowing == BY_TIME)
 		query->from_ns = query->to_ns = 0;
 	free(TAKE(app->narrowings[narrowing].label));
 	app->narrowings[narrowing].step = 0;
@@ -159,25 +159,12 @@ static void act_on_sampling(struct app *app, enum action action)
 	}
 }
 
-static void toggle_baseline(struct app *app, const struct snapshot_totals *totals)
+static void toggle_inlined(struct app *app)
 {
-	bool was_marked = app->marked_baseline && app_baseline(app);
-	if (app->marked_baseline)
-		snapshot_destroy(TAKE(app->marked_baseline));
-	app->baseline_event = app->options.query.event;
-	app_tell_views(app);
-	if (was_marked) {
-		app_say(app, "%s",
-			app->options.baseline ? _("The file is the baseline again.")
-					      : _("The baseline is dropped."));
-	} else if (totals->whole.count == 0 && totals->whole.weight == 0) {
-		app_say(app, _("There are no samples to mark as a baseline."));
-	} else {
-		app->marked_baseline = snapshot_retain(app->feed.snapshot);
-		app->baseline_event = totals->event;
-		app_say(app, _("These shares are the baseline. Press %s again to drop it."),
-			action_key_name(ACTION_BASELINE).text);
-	}
+	struct snapshot_query *query = &app->feed.query;
+	query->tucks_inlined = !query->tucks_inlined && !query->no_inline;
+	query->no_inline = false;
+	feed_request(&app->feed);
 }
 
 void controls_act(struct app *app, enum action action, const struct selection *selection)
@@ -198,8 +185,7 @@ void controls_act(struct app *app, enum action action, const struct selection *s
 		next_event(app, totals);
 		break;
 	case ACTION_INLINED:
-		app->feed.query.no_inline = !app->feed.query.no_inline;
-		feed_request(&app->feed);
+		toggle_inlined(app);
 		break;
 	case ACTION_RECURSION:
 		app->feed.query.collapse_recursion = !app->feed.query.collapse_recursion;
@@ -215,7 +201,17 @@ void controls_act(struct app *app, enum action action, const struct selection *s
 		act_on_sampling(app, action);
 		break;
 	case ACTION_BASELINE:
-		toggle_baseline(app, totals);
+		baseline_toggle(app);
+		break;
+	case ACTION_COMPARE:
+		baseline_switch_measure(app);
+		break;
+	case ACTION_HIDE_FUNCTION:
+	case ACTION_HIDE_OBJECT:
+		hiding_add(app, selection, action == ACTION_HIDE_OBJECT);
+		break;
+	case ACTION_WHOLE_NAME:
+		app->shows_whole_name = !app->shows_whole_name;
 		break;
 	case ACTION_COUNTS:
 		app->options.show_counts = !app->options.show_counts;

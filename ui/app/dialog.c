@@ -9,6 +9,7 @@ void app_set_message(struct app *app, style look, const char *text)
 	app->message = xstrdup_or_null(text);
 	app->message_style = look;
 	app->message_is_note = false;
+	app->message_end_ns = 0;
 }
 
 void app_say(struct app *app, const char *format, ...)

@@ -111,6 +111,16 @@ static void word_coverage(const struct snapshot_totals *totals, struct wording f
 			xstrdup(_("multiplexed")), STYLE_WARNING};
 }
 
+static struct wording word_stacks(double complete_share)
+{
+	struct figure cut = figure_percent(100 * (1 - complete_share));
+	if (complete_share >= 1)
+		return (struct wording){xstrdup(_("whole stacks")), NULL, STYLE_PLAIN};
+	return (struct wording){xasprintf(_("%s of stacks cut short"), cut.text),
+				xasprintf(_("%s stacks cut"), cut.text),
+				complete_share < 0.9 ? STYLE_WARNING : STYLE_PLAIN};
+}
+
 static void word_facts(const struct app *app, struct wording facts[FACT_COUNT])
 {
 	const struct snapshot_totals *totals = snapshot_totals(app->feed.snapshot);
@@ -138,9 +148,7 @@ static void word_facts(const struct app *app, struct wording facts[FACT_COUNT])
 				.text);
 	facts[FOLDED].style = STYLE_WARNING;
 	if (samples && totals->by_end[STACK_NOT_SAMPLED].count < samples)
-		facts[COMPLETE].full = xasprintf(_("%s complete"),
-						 figure_percent(100 * totals->complete_share).text);
-	facts[COMPLETE].style = totals->complete_share < 0.9 ? STYLE_WARNING : STYLE_PLAIN;
+		facts[COMPLETE] = word_stacks(totals->complete_share);
 }
 
 static bool facts_fit(const struct wording facts[FACT_COUNT], int room)
@@ -159,9 +167,9 @@ static void fit_facts(struct wording facts[FACT_COUNT], int room)
 		enum fact fact;
 		bool drop;
 	} cuts[] = {
-		{PROGRAM, true}, {EVENT, false}, {BUSY, false},	   {MULTIPLEXED, false},
-		{WINDOW, true},	 {EVENT, true},	 {COMPLETE, true}, {SAMPLES, true},
-		{LOST, false},	 {IDLE, true},	 {BUSY, true},
+		{PROGRAM, true},      {EVENT, false}, {COMPLETE, false}, {BUSY, false},
+		{MULTIPLEXED, false}, {WINDOW, true}, {EVENT, true},	 {COMPLETE, true},
+		{SAMPLES, true},      {LOST, false},  {IDLE, true},	 {BUSY, true},
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(cuts) && !facts_fit(facts, room); i++) {
 		struct wording *cut = &facts[cuts[i].fact];

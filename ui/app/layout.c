@@ -1,10 +1,11 @@
 /* Shares the screen out among the header, the tabs, the view and the bars. */
+#include "app/names.h"
 #include "app/waiting.h"
 #include "base/memory.h"
 
 /* The fewest rows with which the screen has each part. */
 enum { ROWS_FOR_FOOTER = 3, ROWS_FOR_TABS = 7, ROWS_FOR_STATUS = 9, ROWS_FOR_TIMELINE = 12 };
-enum { MAX_STRIP_WIDTH = 61 };
+enum { MAX_STRIP_WIDTH = 61, WHOLE_NAME_ROWS = 3 };
 
 static struct canvas take_top(struct canvas *rest, int rows)
 {
@@ -66,6 +67,11 @@ static void draw_filters(const struct app *app, struct canvas *rest)
 			add_item(&list, app->narrowings[narrowing].label);
 	if (query->no_inline)
 		add_item(&list, _("no inlined frames"));
+	else if (!query->tucks_inlined)
+		add_item(&list, _("inlined functions as rows"));
+	AUTO_FREE char *totals = baseline_describe(app);
+	if (totals)
+		add_item(&list, totals);
 	if (query->collapse_recursion)
 		add_item(&list, _("recursion collapsed"));
 	if (app->feed.snapshot && (app->marked_baseline || app->options.baseline) &&
@@ -79,6 +85,22 @@ static void draw_filters(const struct app *app, struct canvas *rest)
 		struct pen pen = pen_at(take_top(rest, 1), 1, 0);
 		pen_write(&pen, STYLE_ACCENT, text_string(&list));
 	}
+}
+
+static void draw_whole_name(struct view *view, struct canvas *rest)
+{
+	const struct snapshot_function *function = view->ops->selection(view).function;
+	AUTO_FREE char *name = function ? function_full_name(function) : xstrdup("");
+	int width = MAX(rest->width - 2, 1);
+	/* Lines break at spaces, so they are not quite full. A fixed least keeps the rows still. */
+	int rows =
+		MIN(MAX(text_width(name) * 5 / 4 / width + 1, WHOLE_NAME_ROWS), rest->height / 2);
+	rest->height -= rows;
+	struct document document = {0};
+	document_add_field(&document, NULL, STYLE_HEADING, name);
+	document_draw(&document, (struct canvas){rest->grid, rest->x + 1, rest->y + rest->height,
+						 MAX(rest->width - 2, 0), rows});
+	document_deinit(&document);
 }
 
 static void draw_footer(struct app *app, struct view *view)
@@ -99,6 +121,8 @@ static void draw_footer(struct app *app, struct view *view)
 		if (app->tabs[app->tab].count == 1 && narrowing_latest(app, 0) != NARROWING_COUNT)
 			hints_add(&app->hints, ACTION_BACK, _("undo"));
 		waiting_add_hints(app, view);
+		if (app_baseline(app))
+			hints_add(&app->hints, ACTION_COMPARE, NULL);
 	}
 	if (view->ops->hints)
 		view->ops->hints(view, &app->hints);
@@ -138,6 +162,8 @@ void layout_draw(struct app *app, struct canvas canvas)
 	if (has_two_bars || (has_bar && !app->footer.height))
 		app->status_bar = take_bottom(&rest);
 
+	if (app->shows_whole_name && view->ops->selection && app->feed.snapshot && rest.width > 2)
+		draw_whole_name(view, &rest);
 	app->body = rest;
 	view->ops->draw(view, rest);
 	status_draw(app, app->status_bar);

@@ -40,6 +40,14 @@ static void page_draw(struct view *view, struct canvas canvas)
 static bool page_act(struct view *view, enum action action)
 {
 	struct page *page = (struct page *)view;
+	if (page->search && action == ACTION_SEARCH) {
+		search_ask(page->search, _("Search:"));
+		return true;
+	}
+	if (page->search && action == ACTION_BACK && page->search->text) {
+		search_clear(page->search);
+		return true;
+	}
 	if (action != page->opener && action != ACTION_ENTER && action != ACTION_LEFT)
 		return document_scroll(&page->document, action);
 	app_pop_view(view->app);
@@ -59,6 +67,8 @@ static void page_hints(struct view *view, struct hints *hints)
 {
 	const struct document *document = &((struct page *)view)->document;
 	hints_add(hints, ACTION_BACK, NULL);
+	if (((struct page *)view)->search)
+		hints_add(hints, ACTION_SEARCH, _("search"));
 	if (!document_is_at_end(document))
 		hints_add(hints, ACTION_PAGE_DOWN, _("more"));
 }
@@ -75,38 +85,6 @@ void *page_create(size_t size, const char *title, enum action opener)
 	struct page *page = xcalloc(1, size);
 	*page = (struct page){.view.ops = &ops, .title = title, .opener = opener};
 	return page;
-}
-
-static void add_key_group(struct document *document, enum key_group group)
-{
-	document_add_gap(document);
-	document_add(document, STYLE_HEADING, "%s", key_group_title(group));
-	for (enum action action = ACTION_NONE + 1; action < ACTION_COUNT; action++)
-		if (action_info(action)->group == group)
-			document_add_field(document, action_info(action)->keys, STYLE_PLAIN,
-					   _(action_info(action)->help));
-}
-
-struct view *help_page_create(unsigned key_groups)
-{
-	struct page *page = page_create(sizeof(*page), _("Help"), ACTION_HELP);
-	struct document *document = &page->document;
-	document_add(
-		document, STYLE_PLAIN, "%s",
-		_("Self is the share of samples taken in a function itself, and Total adds all that it calls. Time spent blocked is not measured. k marks the kernel, i an inlined function, j JIT code."));
-	key_groups |= KEYS_EVERYWHERE;
-	for (int group = KEY_GROUP_COUNT; group-- > 0;)
-		if (key_groups & 1U << group)
-			add_key_group(document, group);
-	for (int group = 0; group < KEY_GROUP_COUNT; group++)
-		if (!(key_groups & 1U << group))
-			add_key_group(document, group);
-	document_add_gap(document);
-	document_add(document, STYLE_HEADING, "%s", _("Mouse"));
-	document_add(
-		document, STYLE_PLAIN, "%s",
-		_("Click a row to select it, and again to open it. Tabs, headings, the timeline and the keys in the footer take clicks too. To select text, hold Shift."));
-	return &page->view;
 }
 
 static void update_notes(struct page *page)

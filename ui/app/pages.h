@@ -1,7 +1,7 @@
 /* Views that are text to read: pushed over another, scrolled, and closed with Esc. */
 #pragma once
 
-#include "app/view.h"
+#include "app/search.h"
 #include "widgets/document.h"
 
 struct page {
@@ -9,6 +9,7 @@ struct page {
 	const char *title;
 	enum action opener; /* pressing its key again closes the page */
 	struct document document;
+	struct search *search; /* optional */
 	/* Both optional: called before each draw, and before the page is freed. */
 	void (*update)(struct page *page);
 	void (*deinit)(struct page *page);

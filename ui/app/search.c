@@ -41,11 +41,16 @@ void search_ask(struct search *search, const char *label)
 						      .context = search});
 }
 
+void search_clear(struct search *search)
+{
+	search_set(search, NULL);
+}
+
 bool search_undo(struct search *search)
 {
 	if (!search->text || narrowing_latest(search->view->app, search->step) != NARROWING_COUNT)
 		return false;
-	search_set(search, NULL);
+	search_clear(search);
 	return true;
 }
 

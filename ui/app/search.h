@@ -18,3 +18,4 @@ void search_ask(struct search *search, const char *label);
 bool search_undo(struct search *search);
 /* True if there is no text. Case is ignored. */
 bool search_matches(const struct search *search, const char *name);
+void search_clear(struct search *search);

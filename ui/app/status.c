@@ -6,6 +6,7 @@
 
 #define PROGRESS_TICK_NS (200 * NS_PER_MS)
 #define SLOW_SNAPSHOT_NS (300 * NS_PER_MS)
+#define ASIDE_NS (3 * NS_PER_SECOND)
 #define SLOW_DWARF_NS (500 * NS_PER_MS)
 
 /* While sampling, each tick brings a few new addresses, which are not worth a word. */
@@ -29,9 +30,23 @@ void status_announce(struct app *app, enum engine_phase earlier_phase)
 {
 	for (const struct error *note;
 	     app->notes && (note = notes_get(app->notes, app->note_count)); app->note_count++) {
-		app_set_message(app, note->remedy ? STYLE_WARM : STYLE_PLAIN, note->message);
+		bool is_aside = note->kind == ERROR_ASIDE;
+		app->aside_count += is_aside;
+		if (is_aside && app->message)
+			continue;
+		app_set_message(app,
+				is_aside       ? STYLE_FAINT
+				: note->remedy ? STYLE_WARM
+					       : STYLE_PLAIN,
+				note->message);
 		app->message_is_note = true;
+		app->message_end_ns = is_aside ? clock_now_ns() + ASIDE_NS : 0;
 	}
+	uint64_t now_ns = clock_now_ns();
+	if (app->message_end_ns > now_ns)
+		app_redraw_within(app, app->message_end_ns - now_ns);
+	else if (app->message_end_ns)
+		app_set_message(app, STYLE_PLAIN, NULL);
 
 	const struct engine_status *status = &app->feed.status;
 	if (status->is_live && status->phase == ENGINE_ENDED && earlier_phase != ENGINE_ENDED)
@@ -100,11 +115,11 @@ static void draw_activity(struct app *app, const struct download_progress *downl
 /* Returns the columns that it took. */
 static int draw_note_count(const struct app *app, struct canvas canvas)
 {
-	AUTO_FREE char *count =
-		xasprintf(PLURAL("%zu note", "%zu notes", app->note_count), app->note_count);
+	size_t raised = app->note_count - app->aside_count;
+	AUTO_FREE char *count = xasprintf(PLURAL("%zu note", "%zu notes", raised), raised);
 	struct key_name key = action_key_name(ACTION_NOTES);
 	int width = text_width(key.text) + text_width(count) + 4;
-	if (app->note_count == 0 || width > canvas.width / 3)
+	if (raised == 0 || width > canvas.width / 3)
 		return 0;
 	struct pen pen = pen_at(canvas, canvas.width - width + 2, 0);
 	pen_write(&pen, STYLE_ACCENT, key.text);

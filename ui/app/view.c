@@ -12,6 +12,14 @@ const struct snapshot *app_snapshot(const struct app *app)
 	return app->feed.snapshot;
 }
 
+static bool hide_the_same(const struct snapshot_query *a, const struct snapshot_query *b)
+{
+	for (size_t i = 0; i < a->hidden_count; i++)
+		if (a->hidden[i].id != b->hidden[i].id)
+			return false;
+	return a->hidden_count == b->hidden_count;
+}
+
 const struct snapshot *app_baseline(const struct app *app)
 {
 	const struct snapshot *now = app->feed.snapshot;
@@ -22,7 +30,8 @@ const struct snapshot *app_baseline(const struct app *app)
 		return NULL;
 	const struct snapshot_query *a = snapshot_query(now), *b = snapshot_query(baseline);
 	bool is_alike = a->no_inline == b->no_inline && a->hide_kernel == b->hide_kernel &&
-			a->hide_user == b->hide_user;
+			a->hide_user == b->hide_user && a->tucks_inlined == b->tucks_inlined &&
+			hide_the_same(a, b);
 	return is_alike ? baseline : NULL;
 }
 

@@ -78,6 +78,8 @@ const struct snapshot *app_snapshot(const struct app *app);
  */
 const struct snapshot *app_baseline(const struct app *app);
 const struct snapshot *app_tree_baseline(const struct app *app);
+/* Needs a baseline. */
+struct comparison app_comparison(const struct app *app);
 const struct display_options *app_options(const struct app *app);
 const struct engine_status *app_status(const struct app *app);
 /* What the next snapshot is asked for. Call app_request_snapshot to have a change shown. */

@@ -3,6 +3,7 @@
 #include "browser_view/browser_view_state.h"
 #include "widgets/document.h"
 #include "widgets/figures.h"
+#include "widgets/short_name.h"
 
 enum {
 	SIDE_PANE_MIN_COLUMNS = 110, /* of the screen; on a narrower one the pane goes below */
@@ -57,8 +58,8 @@ static void draw_title(struct browser_view *view, struct pen *pen)
 	int name_room =
 		pen_room(pen) - reserved - (page->file ? text_width(path_basename(page->file)) : 0);
 	name_room = MAX(name_room, pen_room(pen) / 2);
-	pen_column(pen, MIN(text_width(page->name), name_room), ALIGN_LEFT, STYLE_HEADING,
-		   page->name);
+	AUTO_FREE char *name = name_shorten(page->name, name_room);
+	pen_column(pen, MIN(text_width(name), name_room), ALIGN_LEFT, STYLE_HEADING, name);
 	if (page->file)
 		pen_printf(pen, STYLE_PLAIN, "  %s", short_path(page, pen_room(pen) - reserved));
 	if (identity)

@@ -4,6 +4,7 @@
 #include "browser_view/browser_view_state.h"
 #include "widgets/figures.h"
 #include "widgets/prompt.h"
+#include "widgets/short_name.h"
 
 enum { LIST_TOP = 2, OBJECT_MAX_COLUMNS = 20 };
 
@@ -79,8 +80,9 @@ static void take_names(void *context)
 		open_selected(view);
 }
 
-static void draw_name(struct pen *pen, const char *pattern, const char *name)
+static void draw_name(struct pen *pen, const char *pattern, const char *whole)
 {
+	AUTO_FREE char *name = name_shorten(whole, pen_room(pen));
 	size_t length = strlen(name);
 	AUTO_FREE bool *picked = xcalloc(length + 1, sizeof(*picked));
 	fuzzy_score(pattern, name, picked);

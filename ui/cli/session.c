@@ -163,6 +163,7 @@ static struct error *session_load_baseline(struct session *session)
 	struct snapshot_query query = session->display.query;
 	query.window_ns = 0;
 	session->display.baseline = session->baseline = session_snapshot(&loading, &query);
+	session->display.baseline_path = session->options->baseline_path;
 	snapshot_release_handles(session->baseline);
 	return NULL;
 }
@@ -213,6 +214,9 @@ static void session_choose_detail(struct session *session, enum session_use use)
 	engine->no_cpus = !wants_all && !session_sorts_by(session, SORT_CPU);
 	engine->finds_saved_files = shows_screen || (format && format->has_source);
 	engine->offers_recorded_waits = shows_screen;
+	/* Both of these may name an inlined function, or its lines. */
+	session->display.query.tucks_inlined = shows_screen && !session->display.query.symbols &&
+					       !session_sorts_by(session, SORT_SRCLINE);
 	session_choose_sum_detail(session, shows_screen || (format && format->has_threads));
 	engine->runs_without_end = shows_screen && !options->output_path;
 }
@@ -249,6 +253,9 @@ void session_end(struct session *session)
 struct error *session_print(struct session *session)
 {
 	struct display_options display = session->display;
+	const struct engine_options *run = &session->engine_options;
+	if (display.compare == COMPARE_BY_TIME && !run->input_path && !run->command)
+		display.compare = COMPARE_BY_RATE;
 	for (size_t event_count = 1; display.query.event < event_count; display.query.event++) {
 		CLEANUP(snapshot_destroy_at_exit)
 		struct snapshot *snapshot = session_snapshot(session, &display.query);

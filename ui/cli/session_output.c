@@ -80,6 +80,7 @@ struct error *session_prepare_output(struct session *session)
 static struct snapshot_query session_saved_query(const struct session *session)
 {
 	struct snapshot_query query = session->display.query;
+	query.tucks_inlined = false;
 	/* The live screen's window is for looking; what was sampled is kept whole. */
 	if (session->status.is_live)
 		query.window_ns = 0;
@@ -92,13 +93,15 @@ struct error *session_write(struct session *session, struct profile *profile, co
 	const struct options *options = session->options;
 	AUTO_FREE char *title = engine_title(session->engine);
 	AUTO_FREE char *older = xasprintf("%s.old", path);
+	CLEANUP(snapshot_destroy_at_exit)
+	struct snapshot *baseline = session->baseline ? snapshot_twin(session->baseline) : NULL;
 	struct save_options how = {
 		.path = path,
 		.older_suffix = is_an_input(options, older) ? ".old.old" : NULL,
 		.format = session->output_format,
 		.query = session_saved_query(session),
 		.title = title,
-		.baseline = session->baseline,
+		.baseline = baseline,
 		.sources = options->display.no_source ? NULL : &options->engine.search,
 	};
 	*saved_as = NULL;

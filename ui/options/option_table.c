@@ -133,6 +133,8 @@ const struct option_spec option_specs[] = {
 	 N_("put this between the columns of plain text, with no padding")},
 	{0, "baseline", "FILE", GROUP_DISPLAY, VIEWING, parse_string, FIELD(baseline_path),
 	 N_("show how each share differs from this profile's")},
+	{0, "compare", "MEASURE", GROUP_DISPLAY, VIEWING, parse_compare, 0,
+	 N_("share or time (default: share in text, time on the screen)")},
 
 	{'L', "line", "RANGE", GROUP_PROBE, PROBE, parse_string, FIELD(probe.line_range),
 	 N_("show source, and which lines can take a probe")},

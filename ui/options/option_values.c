@@ -141,6 +141,15 @@ struct error *parse_unwinder(struct options *options, UNUSED void *field, const 
 	return NULL;
 }
 
+struct error *parse_compare(struct options *options, UNUSED void *field, const char *value)
+{
+	bool is_time = strcmp(value, "time") == 0;
+	if (!is_time && strcmp(value, "share") != 0)
+		return error_usage(_("it must be share or time"));
+	options->display.compare = is_time ? COMPARE_BY_TIME : COMPARE_BY_SHARE;
+	return NULL;
+}
+
 struct error *parse_window(struct options *options, UNUSED void *field, const char *value)
 {
 	options->window_given = true;

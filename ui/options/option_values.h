@@ -13,5 +13,5 @@ option_parser parse_seconds;		     /* uint64_t, in nanoseconds */
 option_parser parse_percent;		     /* double */
 
 /* These set several fields of the options. */
-option_parser parse_call_graph, parse_unwinder, parse_window, parse_children, parse_no_children,
-	parse_function_glob;
+option_parser parse_call_graph, parse_unwinder, parse_compare, parse_window, parse_children,
+	parse_no_children, parse_function_glob;

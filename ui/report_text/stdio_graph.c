@@ -14,6 +14,7 @@ struct graph_printer {
 	const struct snapshot *snapshot, *baseline;
 	double least_share;
 	struct text line; /* starts with the indentation */
+	struct comparison comparison;
 };
 
 static bool is_worth_printing(const struct graph_printer *printer, struct amount total)
@@ -40,7 +41,9 @@ static void print_node(struct graph_printer *printer, const struct call_node *no
 	stdio_append_percent(line, share);
 	text_append(line, " ");
 	if (printer->baseline) {
-		stdio_append_change(line, share - baseline_of_node(printer->baseline, node).total);
+		stdio_append_change(
+			line, comparison_change(&printer->comparison, share,
+						baseline_of_node(printer->baseline, node).total));
 		text_append(line, " ");
 	}
 	stdio_append_function(line, node->function);
@@ -72,7 +75,10 @@ void stdio_print_graph(FILE *out, const struct snapshot *snapshot, const struct 
 	double least_percent = options->percent_limit > 0
 				       ? MAX(options->percent_limit, SMALLEST_PERCENT)
 				       : DEFAULT_LEAST_PERCENT;
-	struct graph_printer printer = {out, snapshot, options->baseline, least_percent / 100, {0}};
+	struct graph_printer printer = {out, snapshot, options->baseline, least_percent / 100,
+					.line = {0}};
+	if (options->baseline)
+		printer.comparison = comparison_of(snapshot, options->baseline, options->compare);
 	if (!is_worth_printing(&printer, children ? row->total : row->self))
 		return;
 	text_append(&printer.line, "            ");

@@ -50,6 +50,7 @@ struct report {
 	const struct snapshot *snapshot;
 	const struct display_options *options;
 	bool children;
+	struct comparison comparison; /* if there is a baseline */
 	struct column {
 		unsigned kind;
 		size_t width;
@@ -138,9 +139,11 @@ static size_t spell_cell(struct report *report, const struct printed_row *printe
 	else if (kind == SAMPLES)
 		text_printf(cell, "%" PRIu64, printed->is_gone ? 0 : printed->row->self.count);
 	else if (kind == CHILDREN_CHANGE)
-		stdio_append_change(cell, printed->total - printed->before.total);
+		stdio_append_change(cell, comparison_change(&report->comparison, printed->total,
+							    printed->before.total));
 	else if (kind == SELF_CHANGE)
-		stdio_append_change(cell, printed->self - printed->before.self);
+		stdio_append_change(cell, comparison_change(&report->comparison, printed->self,
+							    printed->before.self));
 	else
 		stdio_append_key(cell, printed->row, kind - FIGURE_COUNT);
 	size_t characters = 0;
@@ -220,6 +223,22 @@ static void append_samples(struct text *line, struct amount amount,
 	}
 }
 
+static void append_comparison(struct text *line, const struct report *report)
+{
+	const struct comparison *comparison = &report->comparison;
+	if (comparison->by == COMPARE_BY_SHARE) {
+		text_append(line,
+			    "# Changes are of shares: the profiles' times cannot be compared\n");
+		return;
+	}
+	text_printf(line,
+		    "# Changes are in percent of the baseline's total%s%s: %s before, %s now\n",
+		    comparison->counts_samples ? " samples" : "",
+		    comparison->by == COMPARE_BY_RATE ? " per second" : "",
+		    comparison_format(comparison, comparison->before).text,
+		    comparison_format(comparison, comparison->now).text);
+}
+
 static void print_header(struct report *report)
 {
 	const struct snapshot_totals *totals = snapshot_totals(report->snapshot);
@@ -266,6 +285,8 @@ static void print_header(struct report *report)
 		text_append(line, "# Baseline: ");
 		append_samples(line, before->whole, before);
 		text_append(line, "\n");
+		if (report->options->compare > COMPARE_BY_SHARE)
+			append_comparison(line, report);
 	}
 	if (!report->rows.count)
 		text_append(line,
@@ -287,6 +308,8 @@ struct error *stdio_report_print(FILE *out, const struct snapshot *snapshot,
 		.options = options,
 		.children = options->children || !options->children_given,
 	};
+	if (options->baseline)
+		report.comparison = comparison_of(snapshot, options->baseline, options->compare);
 	choose_columns(&report, keys, key_count);
 	choose_rows(&report, snapshot, sort_keys_bits(keys, key_count));
 	if (options->baseline && options->baseline != snapshot)

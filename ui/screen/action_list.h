@@ -57,14 +57,15 @@
 	X(COMMAND_LINE,  SAMPLES,    "y",           N_("command"),    N_("Show and copy the command that starts with this view")) \
 	X(HIDE_KERNEL,   SAMPLES,    "K",           N_("hide kernel"), N_("Hide the kernel, or show it again")) \
 	X(HIDE_USER,     SAMPLES,    "U",           N_("hide user"),  N_("Hide user code, or show it again")) \
-	X(INLINED,       SAMPLES,    "I",           N_("inlined"),    N_("Turn inlined frames on or off")) \
+	X(INLINED,       SAMPLES,    "I",           N_("inlined"),    N_("Give inlined functions rows of their own, or fold them in again")) \
 	X(RECURSION,     SAMPLES,    "r",           N_("recursion"),  N_("Collapse recursion, or show it again")) \
 	X(PAUSE,         SAMPLES,    "Space",       N_("pause"),      N_("Pause the display, or resume; sampling goes on")) \
 	X(ZERO,          SAMPLES,    "z",           N_("zero"),       N_("Forget all samples so far")) \
 	X(WINDOW,        SAMPLES,    "w",           N_("window"),     N_("Change the length of the window of time")) \
 	X(EARLIER,       SAMPLES,    "[",           N_("earlier"),    N_("Step back through time")) \
 	X(LATER,         SAMPLES,    "]",           N_("later"),      N_("Step forward through time")) \
-	X(BASELINE,      SAMPLES,    "b",           N_("baseline"),   N_("Mark these shares as the baseline, or drop it")) \
+	X(BASELINE,      SAMPLES,    "b",           N_("baseline"),   N_("Mark what shows as the baseline, or drop it")) \
+	X(COMPARE,       SAMPLES,    "=",           N_("compare"),    N_("Compare with the baseline by time, or by share")) \
 	\
 	X(DIRECTION,     FUNCTION,   "c",           N_("callers"),    N_("Switch between callers and callees")) \
 	X(HOTTEST,       FUNCTION,   "H",           N_("hottest"),    N_("Follow the hottest path")) \
@@ -74,7 +75,10 @@
 	X(PATH,          FUNCTION,   "Y",           N_("why it fails"), N_("Why does it fail? Follow the paths of the calls that do")) \
 	X(ONLY_OBJECT,   FUNCTION,   "d",           N_("only this object"), N_("Show only this object")) \
 	X(ONLY_THREAD,   FUNCTION,   "t",           N_("only this thread"), N_("Show only this thread or process")) \
-	X(DETAILS,       FUNCTION,   "i",           N_("why"),        N_("Details: full name, file, build ID, and why anything is missing")) \
+	X(HIDE_FUNCTION, FUNCTION,   "x",           N_("hide"),       N_("Hide this function; its time goes to its callers")) \
+	X(HIDE_OBJECT,   FUNCTION,   "-",           N_("hide object"), N_("Hide this object; its time goes to its callers")) \
+	X(WHOLE_NAME,    FUNCTION,   "F",           N_("full name"),  N_("Show the selected function's full name below, or stop")) \
+	X(DETAILS,       FUNCTION,   "i",           N_("details"),    N_("Details: full name, file, build ID, and why anything is missing")) \
 	\
 	X(EXPAND_ENTRY,  OUTLINE,    "e",           N_("whole entry"), N_("Open or close a whole entry")) \
 	X(EXPAND_ALL,    OUTLINE,    "E",           N_("expand all"), N_("Expand all")) \
@@ -106,7 +110,7 @@
 	X(NAMESAKE,      SOURCE,     ">",           N_("next of this name"), N_("Show the next function of the same name")) \
 	X(EDIT,          SOURCE,     "e",           N_("edit"),       N_("Open this line in $EDITOR")) \
 	X(SOURCE_DIR,    SOURCE,     "s",           N_("source directory"), N_("Type a directory in which to look for sources")) \
-	X(SOURCE_INFO,   SOURCE,     "i",           N_("why"),        N_("Details: the file, and why anything is missing")) \
+	X(SOURCE_INFO,   SOURCE,     "i",           N_("details"),    N_("Details: the file, and why anything is missing")) \
 	\
 	X(TICK,          VARIABLES,  "Space x",     N_("tick"),       N_("Tick a variable or a member, for the probe to record")) \
 	\

@@ -3,11 +3,13 @@
 
 #include <inttypes.h>
 
+#include "app/advice.h"
 #include "app/pages.h"
 #include "base/memory.h"
 #include "elf/demangle.h"
 #include "sites/merged.h"
 #include "snapshot/waits.h"
+#include "views/process_titles.h"
 #include "widgets/figures.h"
 
 struct report_job;
@@ -26,29 +28,6 @@ struct report_job {
 	uint64_t function_start; /* or 0 */
 	struct object_report report;
 	char *merged_functions;
-};
-
-static const struct {
-	const char *cause, *remedy;
-} stack_endings[STACK_END_COUNT] = {
-	[STACK_COPY_TOO_SHORT] =
-		{N_("The stack was deeper than the bytes that were copied."),
-		 N_("Copy more with --call-graph dwarf,65528, or build with -fno-omit-frame-pointer.")},
-	[STACK_TOO_DEEP] =
-		{N_("The stack had more frames than the limit."),
-		 N_("Raise --max-stack. The kernel's own chains stop at kernel.perf_event_max_stack.")},
-	[STACK_NO_UNWIND_DATA] =
-		{N_("A function has neither unwind data nor a frame pointer."),
-		 N_("It is the first under [truncated] in the Tree view. Install its debug file, or build it with -fasynchronous-unwind-tables.")},
-	[STACK_BAD_FRAME] =
-		{N_("A return address led to no code."),
-		 N_("Assembly with wrong unwind data does this, and so does --call-graph fp on code without frame pointers.")},
-	[STACK_SWITCHED] = {N_("The callers are on another stack, which was not copied."), NULL},
-	[STACK_NOT_SAMPLED] = {N_("No user stack was asked for, or the kernel could not copy it."),
-			       NULL},
-	[STACK_DROPPED] = {N_("The unwinder was behind, and kept only the sampled function."),
-			   N_("Sample less often with -F, or use --call-graph fp.")},
-	[STACK_TRUNCATED] = {N_("The file says that the stack stops short, but not why."), NULL},
 };
 
 static PRINTF_LIKE(3) void add_fact(struct document *document, const char *label,
@@ -112,7 +91,8 @@ static void add_function(struct document *document, const struct snapshot_functi
 		add_fact(document, _("Address"), "0x%" PRIx64, function->start);
 }
 
-static void add_thread(struct document *document, const struct selection *selection)
+static void add_thread(struct app *app, struct document *document,
+		       const struct selection *selection)
 {
 	const struct snapshot_thread *thread = selection->thread;
 	document_add_field(document, selection->is_process ? _("Process") : _("Thread"),
@@ -121,6 +101,7 @@ static void add_thread(struct document *document, const struct selection *select
 		add_fact(document, _("PID"), "%d", thread->pid);
 	if (thread->tid >= 0 && !selection->is_process)
 		add_fact(document, _("TID"), "%d", thread->tid);
+	document_add_field(document, _("Title"), STYLE_PLAIN, process_title(app, thread));
 	document_add_field(document, _("Cgroup"), STYLE_PLAIN, thread->cgroup);
 }
 
@@ -160,9 +141,9 @@ static void add_stack_endings(struct document *document, const struct snapshot_t
 			continue;
 		double percent = 100 * amount_share(totals->by_end[end], totals->whole);
 		document_add_field(document, figure_percent(percent).text, STYLE_WARM,
-				   _(stack_endings[end].cause));
-		if (stack_endings[end].remedy)
-			add_fact(document, "", "%s", _(stack_endings[end].remedy));
+				   _(stack_ending_of(end)->cause));
+		if (stack_ending_of(end)->remedy)
+			add_fact(document, "", "%s", _(stack_ending_of(end)->remedy));
 	}
 }
 
@@ -248,11 +229,12 @@ struct view *details_page_create(struct app *app, const struct selection *select
 	if (selection->function)
 		add_function(document, selection->function);
 	if (selection->thread)
-		add_thread(document, selection);
-	if (selection->total.count || selection->total.weight) {
+		add_thread(app, document, selection);
+	bool has_total = selection->total.count || selection->total.weight;
+	if (has_total || selection->self.count)
 		add_amount(document, _("Self"), snapshot, selection->self);
+	if (has_total)
 		add_amount(document, _("Total"), snapshot, selection->total);
-	}
 	if (selection->object && *selection->object->name) {
 		document_add_gap(document);
 		add_object(app, details, selection);

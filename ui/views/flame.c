@@ -87,24 +87,44 @@ static size_t widest_child(const struct flame *flame, size_t parent)
 static void move_down(struct flame *flame, size_t rows, bool retraces)
 {
 	for (; rows > 0; rows--) {
-		size_t child = retraces ? child_on_path(flame, flame->cursor) : 0;
-		child = child ?: widest_child(flame, flame->cursor);
+		size_t from = flame->boxes.items[flame->cursor].fold_last;
+		size_t child = retraces ? child_on_path(flame, from) : 0;
+		child = child ?: widest_child(flame, from);
 		if (!child)
 			return;
-		select_box(flame, child);
+		select_box(flame, flame->boxes.items[child].fold_last);
 	}
 }
 
 static void move_up(struct flame *flame, size_t rows)
 {
 	for (; rows > 0 && flame->cursor; rows--)
-		select_box(flame, flame->boxes.items[flame->cursor].parent);
+		select_box(flame,
+			   flame->boxes.items[flame->boxes.items[flame->cursor].fold_first].parent);
+}
+
+/* Through a folded trunk, and then to the next box in the row. */
+static void move_sideways(struct flame *flame, bool right)
+{
+	const struct flame_box *boxes = flame->boxes.items, *box = &boxes[flame->cursor];
+	if (flame->cursor != (right ? box->fold_last : box->fold_first)) {
+		select_box(flame, right ? box->first_child : box->parent);
+		return;
+	}
+	int side = right ? 1 : -1;
+	const struct flame_box *nearest = NULL;
+	vector_for_each (other, &flame->boxes)
+		if (other->row == box->row && other == &boxes[other->fold_first] &&
+		    side * (other->x - boxes[box->fold_first].x) > 0 &&
+		    (!nearest || side * (other->x - nearest->x) < 0))
+			nearest = other;
+	if (nearest)
+		select_box(flame, right ? nearest->fold_first : nearest->fold_last);
 }
 
 static bool move(struct flame *flame, enum action action)
 {
 	size_t page = (size_t)MAX(flame->rows.height - 1, 1);
-	size_t beside = flame->cursor + (action == ACTION_RIGHT ? 1 : SIZE_MAX);
 	if (action == ACTION_UP || action == ACTION_PAGE_UP || action == ACTION_FIRST)
 		move_up(flame, action == ACTION_UP	  ? 1
 			       : action == ACTION_PAGE_UP ? page
@@ -115,9 +135,8 @@ static bool move(struct flame *flame, enum action action)
 		move_down(flame, SIZE_MAX, action == ACTION_LAST);
 	else if (action != ACTION_LEFT && action != ACTION_RIGHT)
 		return false;
-	else if (beside < flame->boxes.count &&
-		 flame->boxes.items[beside].node->depth == flame_selected_node(flame)->depth)
-		select_box(flame, beside);
+	else
+		move_sideways(flame, action == ACTION_RIGHT);
 	return true;
 }
 
@@ -218,12 +237,13 @@ static void flame_click(struct view *view, int x, int y)
 		return;
 	for (size_t i = 0; i < flame->boxes.count; i++) {
 		const struct flame_box *box = &flame->boxes.items[i];
-		if (box->node->depth != flame->rows.top + (size_t)row || x < box->x ||
-		    x >= box->x + box->width)
+		if (box->row != flame->rows.top + (size_t)row || i != box->fold_last ||
+		    x < box->x || x >= box->x + box->width)
 			continue;
-		if (i == flame->cursor)
+		if (i == flame->boxes.items[flame->cursor].fold_last)
 			zoom_to_cursor(flame);
-		select_box(flame, i);
+		else
+			select_box(flame, i);
 	}
 }
 

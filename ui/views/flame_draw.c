@@ -3,16 +3,21 @@
 
 #include "app/names.h"
 #include "base/hash.h"
+#include "base/memory.h"
 #include "snapshot/baseline.h"
 #include "snapshot/waits.h"
 #include "views/flame_state.h"
 #include "widgets/figures.h"
+#include "widgets/short_name.h"
 
-/* In percentage points. */
+enum { COUNT_WIDTH = 7, CALLER_WIDTH = 32, FIGURES_WIDTH = 30 };
+
+/* In percent of the baseline's whole. */
 static double change_of(const struct app *app, const struct call_node *node)
 {
-	return 100 * (snapshot_share(app_snapshot(app), node->total) -
-		      baseline_of_node(app_tree_baseline(app), node).total);
+	struct comparison comparison = app_comparison(app);
+	return 100 * comparison_change(&comparison, snapshot_share(app_snapshot(app), node->total),
+				       baseline_of_node(app_tree_baseline(app), node).total);
 }
 
 static style style_of(struct flame *flame, const struct call_node *node)
@@ -37,21 +42,60 @@ static style style_of(struct flame *flame, const struct call_node *node)
 	       shade;
 }
 
+/* Names the box and as many of its callers in the fold as fit: "+12 › run › main". */
+static char *label_of_fold(const struct flame_box *boxes, size_t named, int width)
+{
+	const struct flame_box *box = &boxes[named];
+	const char *step = theme_glyph(GLYPH_STEP);
+	unsigned after = boxes[box->fold_last].node->depth - box->node->depth;
+	AUTO_FREE char *tail = after ? xasprintf(" %s +%u", step, after) : xstrdup("");
+	width -= COUNT_WIDTH;
+	AUTO_FREE char *name = name_shorten(box->node->function->name, width - text_width(tail));
+	char *label = xasprintf("%s%s", name, tail);
+	while (box != &boxes[box->fold_first]) {
+		unsigned before = box->node->depth - boxes[box->fold_first].node->depth;
+		box = &boxes[box->parent];
+		AUTO_FREE char *caller = name_shorten(box->node->function->name, CALLER_WIDTH);
+		AUTO_FREE char *rest = label;
+		if (text_width(caller) + text_width(rest) + 3 > width)
+			return xasprintf("+%u %s %s", before, step, rest);
+		label = xasprintf("%s %s %s", caller, step, rest);
+	}
+	return label;
+}
+
+/* What a box stands for: in a fold, the selected function, else a match, else the last. */
+static size_t choose_named(struct flame *flame, size_t last)
+{
+	const struct flame_box *boxes = flame->boxes.items;
+	if (boxes[flame->cursor].fold_last == last)
+		return flame->cursor;
+	for (size_t i = last; i && boxes[i].fold_last == last; i = boxes[i].parent)
+		if (flame_function_matches(boxes[i].node->function, &flame->search))
+			return i;
+	return last;
+}
+
 static void draw_box(struct flame *flame, struct canvas canvas, size_t index)
 {
 	const struct flame_box *box = &flame->boxes.items[index];
-	int y = (int)box->node->depth - (int)flame->rows.top;
+	int y = (int)box->row - (int)flame->rows.top;
 	struct pen pen = pen_at(canvas, box->narrow_x, y + 1);
 	pen_repeat(&pen, STYLE_FAINT, theme_glyph(GLYPH_DOT), box->narrow_width);
 	if (y < 0 || y >= canvas.height)
 		return;
 
-	bool is_selected = index == flame->cursor;
-	style look = is_selected ? STYLE_REVERSE | STYLE_BOLD : style_of(flame, box->node);
+	size_t named = choose_named(flame, index);
+	const struct call_node *node = flame->boxes.items[named].node;
+	bool is_selected = named == flame->cursor;
+	style look = is_selected ? STYLE_REVERSE | STYLE_BOLD : style_of(flame, node);
 	pen = pen_at(canvas, box->x, y);
 	pen_glyph(&pen, look, is_selected ? GLYPH_CURSOR : GLYPH_EDGE);
-	const char *name = box->node->function ? box->node->function->name : _("all");
-	pen_column(&pen, box->width - 1, ALIGN_LEFT, look, box->width > 2 ? name : "");
+	const char *name = node->function ? node->function->name : _("all");
+	AUTO_FREE char *label = box->fold_first != index
+					? label_of_fold(flame->boxes.items, named, box->width - 1)
+					: name_shorten(box->width > 2 ? name : "", box->width - 1);
+	pen_column(&pen, box->width - 1, ALIGN_LEFT, look, label);
 }
 
 static void draw_swatch(struct pen *pen, style look, const char *label)
@@ -86,7 +130,8 @@ static void draw_legend(struct flame *flame, struct canvas canvas)
 	draw_swatch(&pen, STYLE_BOX_USER, _("user"));
 	draw_swatch(&pen, STYLE_BOX_KERNEL, _("kernel"));
 	draw_swatch(&pen, STYLE_BOX_MODULE, _("module"));
-	draw_swatch(&pen, STYLE_BOX_INLINED, _("inlined"));
+	if (!snapshot_query(snapshot)->tucks_inlined)
+		draw_swatch(&pen, STYLE_BOX_INLINED, _("inlined"));
 }
 
 static void draw_selected(const struct flame *flame, struct pen *pen)
@@ -98,7 +143,10 @@ static void draw_selected(const struct flame *flame, struct pen *pen)
 		pen_change(pen, change_of(app, node));
 	pen->x += 2;
 	if (node->function) {
-		pen_function(pen, node->function);
+		struct pen name = *pen;
+		name.canvas.width -= pen_room(pen) > 2 * FIGURES_WIDTH ? FIGURES_WIDTH : 0;
+		pen_function(&name, node->function);
+		pen->x = name.x;
 		pen_printf(pen, STYLE_FAINT, "  %s", node->function->object->name);
 		pen->x += *node->function->object->name ? 2 : 0;
 	}
@@ -131,8 +179,12 @@ void flame_draw(struct view *view, struct canvas canvas)
 		draw_selected(flame, &pen);
 	}
 	flame->first_row_y = margin;
-	flame->rows.cursor = flame_selected_node(flame)->depth;
-	list_fit(&flame->rows, vector_last(&flame->boxes).node->depth + 1, graph.height);
+	flame->rows.cursor = flame->boxes.items[flame->cursor].row;
+	size_t last_row = 0;
+	vector_for_each (box, &flame->boxes)
+		last_row = MAX(last_row, box->row);
+	list_fit(&flame->rows, last_row + 1, graph.height);
 	for (size_t i = 0; i < flame->boxes.count; i++)
-		draw_box(flame, graph, i);
+		if (flame->boxes.items[i].fold_last == i)
+			draw_box(flame, graph, i);
 }

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+enum { LEAST_FOLDED = 3, TRUNK_WIDTH_DIVISOR = 4 };
+
 static int compare_names(const void *left, const void *right)
 {
 	const struct call_node *const *a = left, *const *b = right;
@@ -44,6 +46,41 @@ static void place_children(flame_layout *boxes, size_t parent, double columns_pe
 	boxes->items[parent] = box;
 }
 
+/* Does the box say no more than that it leads to its child? */
+static bool is_trunk(const flame_layout *boxes, size_t index, const struct call_node *zoom)
+{
+	const struct flame_box *box = &boxes->items[index];
+	if (index == 0 || box->child_count != 1 ||
+	    box->width < boxes->items[0].width / TRUNK_WIDTH_DIVISOR)
+		return false;
+	uint64_t passed_on = boxes->items[box->first_child].node->total.weight;
+	return box->node->depth < zoom->depth ||
+	       box->node->total.weight - passed_on <= box->node->total.weight / 100;
+}
+
+static void assign_rows(flame_layout *boxes, const struct call_node *zoom)
+{
+	for (size_t i = 0; i < boxes->count; i++) {
+		struct flame_box *box = &boxes->items[i];
+		const struct flame_box *parent = &boxes->items[box->parent];
+		if (i && parent->fold_last != box->parent) {
+			box->row = parent->row;
+			box->fold_first = parent->fold_first;
+			box->fold_last = parent->fold_last;
+			continue;
+		}
+		size_t last = i, length = 0;
+		for (size_t next = i; is_trunk(boxes, next, zoom);
+		     next = boxes->items[next].first_child) {
+			last = next;
+			length++;
+		}
+		box->row = i ? parent->row + 1 : 0;
+		box->fold_first = i;
+		box->fold_last = length >= LEAST_FOLDED ? last : i;
+	}
+}
+
 void flame_lay_out(flame_layout *boxes, const struct call_node *zoom, int width)
 {
 	vector_resize(boxes, (size_t)zoom->depth + 1);
@@ -55,8 +92,7 @@ void flame_lay_out(flame_layout *boxes, const struct call_node *zoom, int width)
 			.first_child = node->depth + 1,
 			.child_count = node != zoom,
 		};
-	if (zoom->total.weight == 0)
-		return;
-	for (size_t i = zoom->depth; i < boxes->count; i++)
+	for (size_t i = zoom->depth; zoom->total.weight && i < boxes->count; i++)
 		place_children(boxes, i, width / (double)zoom->total.weight);
+	assign_rows(boxes, zoom);
 }

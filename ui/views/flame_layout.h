@@ -12,6 +12,9 @@ struct flame_box {
 	size_t parent;
 	size_t first_child, child_count;
 	double exact_x;
+	size_t row;
+	/* A trunk of only children shares one row. These are its ends, or both the box itself. */
+	size_t fold_first, fold_last;
 };
 
 /* By depth, then from left to right. The first is the root. */

@@ -28,7 +28,7 @@ struct flame {
 	flame_layout boxes;
 	size_t cursor; /* in boxes */
 	struct amount matched;
-	struct list rows; /* one for each depth */
+	struct list rows;
 	int first_row_y;
 };
 

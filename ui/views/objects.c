@@ -25,7 +25,8 @@ static void objects_hints(UNUSED struct table *table, struct hints *hints)
 {
 	hints_add(hints, ACTION_ENTER, _("functions"));
 	hints_add(hints, ACTION_ONLY_OBJECT, NULL);
-	hints_add(hints, ACTION_DETAILS, _("details"));
+	hints_add(hints, ACTION_HIDE_FUNCTION, NULL);
+	hints_add(hints, ACTION_DETAILS, NULL);
 	hints_add(hints, ACTION_SEARCH, NULL);
 }
 

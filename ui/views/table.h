@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/search.h"
-#include "snapshot/call_tree.h"
+#include "snapshot/baseline.h"
 #include "widgets/outline.h"
 
 struct view *top_view_create(struct app *app);
@@ -20,6 +20,8 @@ enum item_kind {
 	ITEM_NODE,	  /* a call_node */
 	ITEM_UNSAMPLED,	  /* a snapshot_function with no samples */
 	ITEM_GONE,	  /* a gone_function */
+	ITEM_PART,	  /* an inlined_part */
+	ITEM_MORE_PARTS,  /* the inlined_part that has them */
 	ITEM_WAKER,	  /* a row_waker */
 	ITEM_WAKER_FRAME, /* a snapshot_function in its stack */
 };
@@ -111,6 +113,8 @@ struct selection table_describe(const struct table *table, const struct outline_
 bool table_measures_total(const struct table *table);
 /* NULL if the table has no column of changes. */
 const struct snapshot *table_baseline(const struct table *table);
-/* In percentage points. Needs a baseline. *is_new is set if the baseline has no such item. */
-double table_change(const struct table *table, const struct outline_item *item, bool *is_new);
+/* In percent of the baseline's whole. Needs a baseline. Sets *before to what it was held against.
+ */
+double table_change(const struct table *table, const struct outline_item *item,
+		    struct baseline_shares *before);
 void table_forget_items(struct table *table);

@@ -2,9 +2,12 @@
 #include "app/names.h"
 #include "base/memory.h"
 #include "profile/units.h"
+#include "views/process_titles.h"
+#include "views/table_parts.h"
 #include "views/table_waits.h"
 #include "widgets/document.h"
 #include "widgets/figures.h"
+#include "widgets/short_name.h"
 
 /* The narrowest screens with room for each part. */
 enum { WIDTH_FOR_BOTH_SHARES = 40, WIDTH_FOR_COLUMNS = 60, WIDTH_FOR_BAR = 72 };
@@ -158,8 +161,11 @@ static void draw_direction(const struct table *table, struct pen *pen)
 	bool callers = table->direction == CALL_CALLERS;
 	const char *word = callers ? _("callers") : _("callees");
 	AUTO_FREE char *text = NULL;
-	if (cursor->count > 1 && entry->kind == ITEM_ROW && function)
-		text = xasprintf(callers ? _("callers of %s") : _("callees of %s"), function->name);
+	if (cursor->count > 1 && entry->kind == ITEM_ROW && function) {
+		AUTO_FREE char *name =
+			name_shorten(function->name, pen_room(pen) - text_width(word) - 8);
+		text = xasprintf(callers ? _("callers of %s") : _("callees of %s"), name);
+	}
 	pen->x += 2;
 	if (text_width(word) < pen_room(pen))
 		pen_column(pen, pen_room(pen) - 1, ALIGN_RIGHT, STYLE_FAINT, text ?: word);
@@ -200,13 +206,13 @@ static void draw_headings(struct table *table, struct canvas canvas)
 
 static void draw_change(const struct table *table, const struct outline_item *item, struct pen *pen)
 {
-	bool is_new;
-	double points = table_change(table, item, &is_new);
-	pen->x++;
-	if (item->kind == ITEM_UNSAMPLED || item->kind >= ITEM_WAKER ||
+	struct baseline_shares before;
+	double points = table_change(table, item, &before);
+	pen_write(pen, STYLE_FAINT, before.is_estimate ? "~" : " ");
+	if (item->kind == ITEM_UNSAMPLED || item->kind >= ITEM_PART ||
 	    (item->kind == ITEM_NODE && !app_tree_baseline(table->view.app)))
 		pen->x += CHANGE_WIDTH;
-	else if (is_new)
+	else if (!before.found)
 		pen_column(pen, CHANGE_WIDTH, ALIGN_RIGHT, STYLE_WARM, _("new"));
 	else
 		pen_change(pen, points);
@@ -218,6 +224,7 @@ static void draw_numbers(const struct table *table, const struct outline_item *i
 	const struct snapshot *snapshot = app_snapshot(table->view.app);
 	struct selection row = table_describe(table, item);
 	bool is_node = item->kind == ITEM_NODE || item->kind == ITEM_WAKER;
+	bool is_part = item->kind == ITEM_PART || item->kind == ITEM_MORE_PARTS;
 	for (int total = 0; total <= 1; total++) {
 		/* Where there is one column, a path's share goes in it. */
 		bool stands_in = is_node && !shows_share(table, pen, true);
@@ -232,14 +239,15 @@ static void draw_numbers(const struct table *table, const struct outline_item *i
 		if (shows_change(table, total))
 			draw_change(table, item, pen);
 	}
-	struct amount measured = is_node || table_measures_total(table) ? row.total : row.self;
+	struct amount measured =
+		is_node || (table_measures_total(table) && !is_part) ? row.total : row.self;
 	table_draw_wait_figures(table, item, measured, pen);
 	if (table->widths.count)
 		pen_column(pen, table->widths.count + 1, ALIGN_RIGHT, STYLE_PLAIN,
 			   amount_text(app_snapshot(table->view.app), measured).text);
 	pen->x++;
 	double share = snapshot_share(snapshot, measured);
-	bool is_detail = is_node && !table->ops->is_tree;
+	bool is_detail = is_part || (is_node && !table->ops->is_tree);
 	pen_bar(pen, table->widths.bar, is_detail ? STYLE_FAINT : STYLE_WARM, share);
 	pen->x += table->widths.bar > 0;
 }
@@ -263,8 +271,12 @@ static void draw_name(const struct table *table, const struct outline_item *item
 	enum sort_key key = table->columns[table->column_count - 1];
 	if (table_draw_wait_name(table, item, pen))
 		return;
-	if (row.function) {
+	if (item->kind == ITEM_MORE_PARTS) {
+		table_draw_more_parts(item, pen);
+	} else if (row.function) {
 		pen_function(pen, row.function);
+		if (item->kind == ITEM_ROW)
+			table_draw_inlining(table, item->data, pen);
 	} else if (key == SORT_DSO && row.object) {
 		int end = pen->x +
 			  MIN(table->widths.columns[table->column_count - 1], pen_room(pen) / 2);
@@ -274,6 +286,8 @@ static void draw_name(const struct table *table, const struct outline_item *item
 	} else {
 		AUTO_FREE char *text = cell_text(table, item, key);
 		pen_write(pen, STYLE_PLAIN, text);
+		if (key == SORT_COMM && row.thread)
+			pen_process_title(pen, table->view.app, row.thread);
 	}
 }
 
@@ -302,7 +316,8 @@ static void draw_row(void *context, const outline_path *path, struct pen *pen)
 		outline_draw_branch(&table->outline, path, pen,
 				    is_node ? ((const struct call_node *)item->data)->has_children
 					    : item->kind == ITEM_ROW ||
-						      table_count_wait_children(item));
+						      table_count_wait_children(item) ||
+						      table_count_parts(table, item));
 	draw_name(table, item, pen);
 	if (is_node && !shows_object && text_width(object->name) + 2 <= pen_room(pen))
 		pen_printf(pen, STYLE_FAINT, "  %s", object->name);

@@ -4,6 +4,8 @@
 #include "base/key_sort.h"
 #include "base/memory.h"
 #include "snapshot/baseline.h"
+#include "views/process_titles.h"
+#include "views/table_parts.h"
 #include "views/table_waits.h"
 
 enum { BASELINE_ROWS_CHECKED = 500, PREFETCH_STRIDE = 8 };
@@ -33,6 +35,11 @@ struct selection table_describe(const struct table *table, const struct outline_
 		selection = (struct selection){.function = waker->place.site ?: waker->mark,
 					       .waker = waker,
 					       .total = waker->amount};
+	} else if (item->kind == ITEM_PART) {
+		const struct inlined_part *part = item->data;
+		selection = (struct selection){.function = part->function, .self = part->self};
+	} else if (item->kind == ITEM_MORE_PARTS) {
+		selection.self = table_sum_more_parts(item);
 	} else if (item->kind == ITEM_GONE) {
 		selection.function = &((const struct gone_function *)item->data)->function;
 	} else {
@@ -54,7 +61,8 @@ const struct snapshot *table_baseline(const struct table *table)
 				   : app_baseline(table->view.app);
 }
 
-double table_change(const struct table *table, const struct outline_item *item, bool *is_new)
+double table_change(const struct table *table, const struct outline_item *item,
+		    struct baseline_shares *found)
 {
 	const struct snapshot *baseline = table_baseline(table);
 	struct selection now = table_describe(table, item);
@@ -65,11 +73,12 @@ double table_change(const struct table *table, const struct outline_item *item, 
 		before = baseline_of_node(baseline, item->data);
 	else if (item->kind == ITEM_GONE)
 		before.self = before.total = ((const struct gone_function *)item->data)->share;
-	*is_new = !before.found;
+	*found = before;
 	bool of_total = item->kind == ITEM_NODE || table_measures_total(table);
 	double share =
 		snapshot_share(app_snapshot(table->view.app), of_total ? now.total : now.self);
-	return 100 * (share - (of_total ? before.total : before.self));
+	struct comparison comparison = app_comparison(table->view.app);
+	return 100 * comparison_change(&comparison, share, of_total ? before.total : before.self);
 }
 
 static const char *name_of(const struct selection *item)
@@ -90,7 +99,8 @@ static bool passes_search(const struct table *table, const struct snapshot_row *
 	const struct search *search = &table->search;
 	if (!search->text)
 		return true;
-	if (row->function && search_matches(search, row->function->name))
+	if (row->function &&
+	    (search_matches(search, row->function->name) || table_find_part(table, row)))
 		return true;
 	const struct wait_place *place = row->waits ? &row->waits->place : &(struct wait_place){0};
 	if ((place->call && search_matches(search, place->call->name)) ||
@@ -107,7 +117,8 @@ static bool passes_search(const struct table *table, const struct snapshot_row *
 		snprintf(numbers, sizeof(numbers), "%d", row->cpu);
 	else if (row->thread && row->thread->pid >= 0)
 		snprintf(numbers, sizeof(numbers), "%d %d", row->thread->pid, row->thread->tid);
-	const char *texts[] = {numbers, row->file, row->thread ? row->thread->name : NULL};
+	const char *texts[] = {numbers, row->file, row->thread ? row->thread->name : NULL,
+			       row->thread ? process_title(table->view.app, row->thread) : NULL};
 	for (size_t i = 0; i < ARRAY_COUNT(texts); i++)
 		if (texts[i] && *texts[i] && search_matches(search, texts[i]))
 			return true;
@@ -208,8 +219,8 @@ static double rank_by_change(const struct table *table, const struct outline_ite
 	    !u64_map_find(formerly_hot, row->id) &&
 	    measure_of(table, app_snapshot(table->view.app), row) < LEAST_SHOWN_SHARE)
 		return 0;
-	bool is_new;
-	return fabs(table_change(table, item, &is_new));
+	struct baseline_shares before;
+	return fabs(table_change(table, item, &before));
 }
 
 /* The bits of doubles that are not negative are in the order of their values. */
@@ -284,7 +295,8 @@ static size_t count_items(void *context, const struct outline_item *parent)
 	const struct table *table = context;
 	if (!parent)
 		return table->roots.count;
-	return table_count_wait_children(parent) + count_children(table, node_of(table, parent));
+	return table_count_wait_children(parent) + table_count_parts(table, parent) +
+	       count_children(table, node_of(table, parent));
 }
 
 static struct outline_item item_of_child(const struct call_node *node, size_t index)
@@ -301,6 +313,9 @@ static struct outline_item item_at(void *context, const struct outline_item *par
 	if (index < table_count_wait_children(parent))
 		return table_wait_child(parent, index);
 	index -= table_count_wait_children(parent);
+	if (index < table_count_parts(table, parent))
+		return table_part_at(table, parent, index);
+	index -= table_count_parts(table, parent);
 	const struct call_node *node = node_of(table, parent);
 	if (!table->ops->is_tree || !needs_sorting(table))
 		return item_of_child(node, index);
@@ -317,9 +332,16 @@ static struct outline_item item_at(void *context, const struct outline_item *par
 	return ((struct outline_item *)entry->pointer)[index];
 }
 
+/* A row's parts are no step along its calls. */
+static size_t hottest_item(void *context, const struct outline_item *parent)
+{
+	size_t parts = parent->kind == ITEM_ROW ? table_count_parts(context, parent) : 0;
+	return parts < count_items(context, parent) ? parts : 0;
+}
+
 struct outline_source table_source(struct table *table)
 {
-	return (struct outline_source){count_items, item_at, table};
+	return (struct outline_source){count_items, item_at, table, hottest_item};
 }
 
 void table_forget_items(struct table *table)

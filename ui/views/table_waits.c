@@ -3,7 +3,9 @@
 
 #include "app/names.h"
 #include "base/memory.h"
+#include "views/process_titles.h"
 #include "widgets/figures.h"
+#include "widgets/short_name.h"
 
 enum { TIME_WIDTH = 8, COUNT_WIDTH = 8, SPLIT_WIDTH = 9, MOST_COUNT_SPELLED = 999999 };
 /* The narrowest screens with room for each part. */
@@ -100,17 +102,22 @@ void table_draw_wait_figures(const struct table *table, const struct outline_ite
 
 static void draw_place(struct pen *pen, const struct wait_place *place)
 {
+	/* A long name must leave room for what it waits in. */
+	int spare = place->call || place->kernel ? pen_room(pen) / 3 : 0;
+	struct pen site = *pen;
+	site.canvas.width -= text_width(place->site->name) > pen_room(pen) - spare ? spare : 0;
 	if (place->site->is_marker)
-		pen_write(pen, STYLE_FAINT, _("(no stack)"));
+		pen_write(&site, STYLE_FAINT, _("(no stack)"));
 	else
-		pen_function(pen, place->site);
+		pen_function(&site, place->site);
+	pen->x = site.x;
 	const struct snapshot_function *inner[] = {place->call, place->kernel};
 	for (size_t i = 0; i < ARRAY_COUNT(inner); i++) {
 		if (!inner[i])
 			continue;
 		pen_write(pen, STYLE_FAINT, theme_is_unicode() ? " → " : " > ");
-		pen_write(pen, object_style(inner[i]->object),
-			  inner[i]->name + strspn(inner[i]->name, "_"));
+		pen_name(pen, object_style(inner[i]->object),
+			 inner[i]->name + strspn(inner[i]->name, "_"), 0);
 	}
 }
 
@@ -158,6 +165,7 @@ bool table_draw_wait_name(const struct table *table, const struct outline_item *
 		struct pen name = draw_state(pen, is_of_now ? row->thread->state : THREAD_UNKNOWN,
 					     waits->is_idle);
 		pen_write(&name, waits->is_idle ? STYLE_FAINT : STYLE_PLAIN, row->thread->name);
+		pen_process_title(&name, table->view.app, row->thread);
 		pen->x = pen->canvas.width;
 	} else {
 		return false;

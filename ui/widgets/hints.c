@@ -1,7 +1,8 @@
 /* Fits key hints into a row. */
 #include "widgets/hints.h"
 
-enum { GAP = 2 };
+/* More than these are not read, however wide the screen. The help has the rest. */
+enum { GAP = 2, MOST_DRAWN = 7 };
 
 static struct hint hint_create(enum action action, const char *label)
 {
@@ -36,9 +37,13 @@ void hints_draw(struct hints *hints, struct pen *pen)
 	*quit = hint_create(ACTION_QUIT, NULL);
 	hints->count += 2;
 	int reserved = GAP + hint_width(help) + GAP + hint_width(quit);
-	for (struct hint *hint = hints->items; hint < help; hint++)
-		if (hint_width(hint) + reserved <= pen_room(pen))
+	int drawn = 0;
+	for (struct hint *hint = hints->items; hint < help && drawn < MOST_DRAWN; hint++) {
+		if (hint_width(hint) + reserved <= pen_room(pen)) {
 			hint_draw(hint, pen);
+			drawn++;
+		}
+	}
 	if (hints->is_typing)
 		return;
 	hint_draw(help, pen);

@@ -207,8 +207,18 @@ static void open_or_descend(struct outline *outline)
 
 static void follow_hottest(struct outline *outline)
 {
-	while (count_children(outline, &outline->cursor))
-		open_or_descend(outline);
+	const struct outline_source *source = &outline->source;
+	while (count_children(outline, &outline->cursor)) {
+		if (!vector_last(&outline->cursor).is_open)
+			mark_selected(outline, MARK_OPEN);
+		size_t depth = outline->cursor.count;
+		size_t index = source->hottest
+				       ? source->hottest(source->context, outline_selected(outline))
+				       : 0;
+		do
+			move_by(outline, 1);
+		while (outline->cursor.items[depth].index < index);
+	}
 }
 
 /* An entry that is only partly open opens fully. */

@@ -22,6 +22,8 @@ struct outline_source {
 	struct outline_item (*child)(void *context, const struct outline_item *parent,
 				     size_t index);
 	void *context;
+	/* Optional: the child that the hottest path goes on with, if not the first. */
+	size_t (*hottest)(void *context, const struct outline_item *parent);
 };
 
 struct outline_step {
