@@ -453,6 +453,8 @@ product_sources = \
 	src/programs/file_object.c \
 	src/programs/file_object.h \
 	src/programs/file_report.c \
+	src/programs/jit_dump.c \
+	src/programs/jit_dump.h \
 	src/programs/jit_map.c \
 	src/programs/jit_map.h \
 	src/programs/jit_object.c \
@@ -925,6 +927,7 @@ test_files = \
 	tests/fuzz/fuzz_folded.c \
 	tests/fuzz/fuzz_formula.c \
 	tests/fuzz/fuzz_go_table.c \
+	tests/fuzz/fuzz_jit_dump.c \
 	tests/fuzz/fuzz_jit_map.c \
 	tests/fuzz/fuzz_kallsyms.c \
 	tests/fuzz/fuzz_legacy_pprof.c \
@@ -943,6 +946,7 @@ test_files = \
 	tests/fuzz/seeds_folded.py \
 	tests/fuzz/seeds_formula.py \
 	tests/fuzz/seeds_go_table.py \
+	tests/fuzz/seeds_jit_dump.py \
 	tests/fuzz/seeds_jit_map.py \
 	tests/fuzz/seeds_kallsyms.py \
 	tests/fuzz/seeds_legacy_pprof.py \
@@ -990,6 +994,12 @@ test_files = \
 	tests/live/test_stacks.py \
 	tests/live/test_symbols.py \
 	tests/pytest.ini \
+	tests/runtimes/conftest.py \
+	tests/runtimes/test_against_py_spy.py \
+	tests/runtimes/test_java.py \
+	tests/runtimes/test_node.py \
+	tests/runtimes/test_other_runtimes.py \
+	tests/runtimes/test_python.py \
 	tests/screen/conftest.py \
 	tests/screen/test_flame.py \
 	tests/screen/test_german.py \
@@ -1020,6 +1030,7 @@ test_files = \
 	tests/support/probes.py \
 	tests/support/product.py \
 	tests/support/reports.py \
+	tests/support/runtimes.py \
 	tests/support/terminal.py \
 	tests/support/waiting.py \
 	tests/support/workloads.py \
@@ -1101,6 +1112,8 @@ test_files = \
 	tests/workloads/probe_values.go \
 	tests/workloads/roots.c \
 	tests/workloads/runtimes/Shares.java \
+	tests/workloads/runtimes/dumping_jit.c \
+	tests/workloads/runtimes/future_python.c \
 	tests/workloads/runtimes/shares.js \
 	tests/workloads/runtimes/shares.py \
 	tests/workloads/runtimes/shares_jni.c \

@@ -8,6 +8,7 @@
 #include "machine/address_space.h"
 #include "machine/cgroups.h"
 #include "machine/copied_code.h"
+#include "programs/jit_dump.h"
 #include "programs/programs.h"
 #include "sampling/procfs.h"
 
@@ -211,6 +212,10 @@ static struct object *process_jit(struct machine *machine, struct process *proce
 		object_store_add_jit(machine->store, process->pid, machine->is_live));
 	if (process->parent_jit)
 		object_inherit_jit_map(process->jit, process->parent_jit, process->forked_ns);
+	/* A file that was mapped before the fork is the parent's. */
+	vector_for_each (region, &process->space.regions)
+		if (!process->parent_jit && path_is_jit_dump(region->origin->path))
+			object_add_jit_dump(process->jit, region->origin->path);
 	return process->jit;
 }
 
@@ -307,6 +312,14 @@ void machine_advance(struct machine *machine, uint64_t time_ns)
 		sweep_tasks(machine);
 }
 
+static void apply_mapping(struct machine *machine, const struct record *record)
+{
+	struct process *process = task_get(machine, record->pid, record->tid)->thread.process;
+	address_space_map(&process->space, record);
+	if (path_is_jit_dump(record->mmap.path))
+		object_add_jit_dump(process_jit(machine, process), record->mmap.path);
+}
+
 void machine_apply(struct machine *machine, const struct record *record)
 {
 	machine_advance(machine, record->time_ns);
@@ -319,9 +332,7 @@ void machine_apply(struct machine *machine, const struct record *record)
 		return;
 
 	if (record->type == RECORD_MMAP && !record->mmap.in_kernel)
-		address_space_map(
-			&task_get(machine, record->pid, record->tid)->thread.process->space,
-			record);
+		apply_mapping(machine, record);
 	else if (record->type == RECORD_COMM)
 		apply_comm(machine, record);
 	else if (record->type == RECORD_FORK)

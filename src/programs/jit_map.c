@@ -59,12 +59,27 @@ static void check_limits(struct jit_map *map)
 		       map->names.total_bytes >= JIT_MAX_NAME_BYTES;
 }
 
+static bool is_extent(uint64_t start, uint64_t size)
+{
+	return size && size <= JIT_MAX_FUNCTION_BYTES && start + size >= start;
+}
+
+const struct jit_entry *jit_map_add(struct jit_map *map, uint64_t start, uint64_t size,
+				    const char *name, size_t length, uint64_t since_ns)
+{
+	if (map->is_full || !length || !is_extent(start, size))
+		return NULL;
+	add_entry(map, (struct jit_entry){intern_name(map, name, length), start, since_ns, size});
+	map->last_is_unfinished = false;
+	check_limits(map);
+	return &vector_last(&map->entries);
+}
+
 static bool add_line(struct jit_map *map, struct cursor line, uint64_t since_ns)
 {
 	uint64_t start, size;
 	if (map->is_full || line.left > JIT_MAX_LINE_BYTES || !read_hex_field(&line, &start) ||
-	    !read_hex_field(&line, &size) || !size || size > JIT_MAX_FUNCTION_BYTES ||
-	    start + size < start)
+	    !read_hex_field(&line, &size) || !is_extent(start, size))
 		return false;
 	size_t length = strnlen((const char *)line.next, line.left);
 	if (length && line.next[length - 1] == '\r')
@@ -98,17 +113,6 @@ void jit_map_parse_unfinished(struct jit_map *map, const char *bytes, size_t siz
 			      uint64_t since_ns)
 {
 	map->last_is_unfinished = add_line(map, cursor_over(bytes, size), since_ns);
-}
-
-const struct jit_entry *jit_map_copy_entry(struct jit_map *map, const struct jit_entry *entry)
-{
-	if (map->is_full)
-		return NULL;
-	add_entry(map, (struct jit_entry){intern_name(map, entry->name, strlen(entry->name)),
-					  entry->start, 0, entry->size});
-	map->last_is_unfinished = false;
-	check_limits(map);
-	return &vector_last(&map->entries);
 }
 
 const struct jit_entry *jit_map_find(const struct jit_map *map, uint64_t address, uint64_t time_ns)

@@ -38,8 +38,9 @@ size_t jit_map_parse(struct jit_map *map, const char *bytes, size_t size, uint64
 /* Adds a last line that has no newline. When that line is parsed again, it only mends the name. */
 void jit_map_parse_unfinished(struct jit_map *map, const char *bytes, size_t size,
 			      uint64_t since_ns);
-/* Adds a copy of another map's entry. Returns NULL if the map is full. */
-const struct jit_entry *jit_map_copy_entry(struct jit_map *map, const struct jit_entry *entry);
+/* Copies the name. Returns NULL if the map is full, or the entry is a bad one. */
+const struct jit_entry *jit_map_add(struct jit_map *map, uint64_t start, uint64_t size,
+				    const char *name, size_t length, uint64_t since_ns);
 /* The latest entry for the address that can have been written by then, or else the earliest. */
 const struct jit_entry *jit_map_find(const struct jit_map *map, uint64_t address, uint64_t time_ns);
 void jit_map_deinit(struct jit_map *map);

@@ -1,5 +1,5 @@
 /*
- * A process's generated code, named by its /tmp/perf-PID.map as that grows.
+ * A process's generated code, named by its /tmp/perf-PID.map and its jitdump file as they grow.
  * An address is either bound, as an entry's index and an offset, or the plain runtime address of
  * code that had no entry when it ran.
  */
@@ -11,7 +11,7 @@
 #include "files/file.h"
 #include "files/process_directory.h"
 #include "objects/store_internal.h"
-#include "programs/jit_map.h"
+#include "programs/jit_dump.h"
 #include "programs/programs.h"
 
 #define BOUND_BIT (UINT64_C(1) << 62)
@@ -41,6 +41,11 @@ struct jit_object {
 	uint64_t offset, size_read; /* they differ by a last line that has no newline */
 	uint64_t checked_ns, searched_ns, looked_ns;
 	struct jit_map map;
+
+	char *dump_path; /* once it is open */
+	struct error *dump_problem;
+	struct held_file held_dump;
+	struct jit_dump dump;
 
 	struct object *parent; /* with a HOLD_FILE, or NULL. It is locked after this one */
 	uint64_t forked_ns;
@@ -194,6 +199,10 @@ static void check_for_growth(struct jit_object *object, bool search_now)
 	struct descriptor_pool *pool = &object->base.store->descriptors;
 	uint64_t last_look_ns = object->checked_ns;
 	object->checked_ns = clock_now_ns();
+	AUTO_CLOSE int dump = descriptor_pool_borrow(pool, &object->held_dump);
+	if (dump >= 0)
+		jit_dump_read(&object->dump, dump, &object->map,
+			      object->is_live ? last_look_ns : 0);
 	AUTO_CLOSE int fd = descriptor_pool_borrow(pool, &object->held);
 	if (fd >= 0)
 		read_growth(object, fd, last_look_ns);
@@ -244,6 +253,35 @@ void object_inherit_jit_map(struct object *child, struct object *parent, uint64_
 	heir->ancestor_count = ancestor_count;
 }
 
+static struct error *open_dump(struct jit_object *object, const char *mapped_path)
+{
+	const char *symfs = object->is_live ? NULL : object->base.store->options->symfs;
+	AUTO_FREE char *path = xasprintf("%s%s", symfs ?: "", mapped_path);
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+	TRY(safe_open(object->process, path, SAFE_OPEN_NO_FINAL_SYMLINK, &fd, &status));
+	TRY(check_map(object, path, &status));
+	object->dump_path = TAKE(path);
+	descriptor_pool_hold(&object->base.store->descriptors, &object->held_dump, take_fd(&fd));
+	return NULL;
+}
+
+void object_add_jit_dump(struct object *object, const char *path)
+{
+	struct jit_object *jit = jit_object_of(object);
+	LOCK_SCOPE(&object->lock);
+	if (jit->dump_path)
+		return;
+	error_destroy(jit->dump_problem);
+	jit->dump_problem = open_dump(jit, path);
+}
+
+bool object_has_jit_map(struct object *object)
+{
+	LOCK_SCOPE(&object->lock);
+	return jit_object_of(object)->path != NULL;
+}
+
 /* After a fork, each of the two can put code of its own at one address. */
 static bool code_differs(const struct jit_object *child, const struct jit_object *parent,
 			 const struct jit_entry *entry)
@@ -269,7 +307,8 @@ static const struct jit_entry *find_entry(struct jit_object *jit, uint64_t addre
 	struct jit_object *parent = jit_object_of(jit->parent);
 	entry = find_entry(parent, address, MIN(time_ns, jit->forked_ns));
 	return entry && entry->since_ns <= jit->forked_ns && !code_differs(jit, parent, entry)
-		       ? jit_map_copy_entry(&jit->map, entry)
+		       ? jit_map_add(&jit->map, entry->start, entry->size, entry->name,
+				     strlen(entry->name), 0)
 		       : NULL;
 }
 
@@ -324,13 +363,18 @@ static void report(struct object *base, struct object_report *report)
 {
 	struct jit_object *object = jit_object_of(base);
 	check_for_growth(object, true);
-	report->file = xstrdup_or_null(object->path);
-	report->symbols_from = xstrdup_or_null(object->path);
+	const char *path = object->path ?: object->dump_path;
+	report->file = xstrdup_or_null(path);
+	report->symbols_from = xstrdup_or_null(path);
 	if (object->map.is_full || object->offset >= MAP_MAX_BYTES) {
-		report->problem =
-			xasprintf(_("%s is larger than the limit, and only its start was read"),
-				  object->path);
-	} else if (!object->path && !object->map.entries.count) {
+		report->problem = xasprintf(
+			_("%s is larger than the limit, and only its start was read"), path);
+	} else if (object->dump.is_damaged) {
+		report->problem = xasprintf(_("%s is damaged, and only its start was read"),
+					    object->dump_path);
+	} else if (object->dump_problem && !object->path) {
+		report->problem = xstrdup(object->dump_problem->message);
+	} else if (!path && !object->map.entries.count) {
 		report->problem =
 			xasprintf(_("code that is generated at run time is named by a map: %s"),
 				  object->problem ? object->problem->message : strerror(ENOENT));
@@ -345,6 +389,7 @@ static void retire(struct object *base)
 {
 	struct jit_object *object = jit_object_of(base);
 	descriptor_pool_drop(&base->store->descriptors, &object->held);
+	descriptor_pool_drop(&base->store->descriptors, &object->held_dump);
 	jit_map_deinit(&object->map);
 	object->map = (struct jit_map){0};
 	object->entries_when_tried = 0;
@@ -360,6 +405,8 @@ static void deinit(struct object *base)
 	object->parent = NULL;
 	retire(base);
 	error_destroy(object->problem);
+	error_destroy(object->dump_problem);
+	free(object->dump_path);
 	free(object->path);
 }
 

@@ -43,5 +43,9 @@ void object_list_segments(struct object *object, segment_list *segments);
 
 /* Code that a process had when it forked is named by its map, in the child too. */
 void object_inherit_jit_map(struct object *child, struct object *parent, uint64_t forked_ns);
+/* The process has mapped a jitdump file, as runtimes do to say where they write it. */
+void object_add_jit_dump(struct object *object, const char *path);
+/* Has its perf-PID.map been found? */
+bool object_has_jit_map(struct object *object);
 /* The address of JIT code that ran at `runtime_address`, bound to the map entry that names it. */
 uint64_t object_bind_jit_address(struct object *object, uint64_t runtime_address, uint64_t time_ns);

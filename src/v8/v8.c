@@ -190,8 +190,10 @@ static bool is_named_by_map(struct js_step *step, struct object *generated, uint
 		return false;
 	v8->next_map_search_ns = time_ns + NS_PER_SECOND;
 	struct symbol symbol;
-	bool is_named = object_find_symbol(
-		generated, object_bind_jit_address(generated, address, time_ns), &symbol);
+	bool is_named =
+		object_find_symbol(generated, object_bind_jit_address(generated, address, time_ns),
+				   &symbol) &&
+		object_has_jit_map(generated);
 	v8->has_map |= is_named;
 	return is_named;
 }

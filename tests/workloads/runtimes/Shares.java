@@ -1,6 +1,7 @@
 // A Java program with known stacks. Usage: Shares WORK SECONDS [JNI LIBRARY]
 package demo;
 
+import java.lang.invoke.MethodHandles;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 
@@ -44,19 +45,42 @@ public class Shares {
             sink += Arrays.copyOf(numbers, numbers.length)[i];
     }
 
-    static void nap() throws InterruptedException {
-        System.out.println("ready");
-        Thread.sleep(60000);
+    static void even() {
+        sink += heavy(3000);
     }
 
-    public static void main(String[] arguments) throws InterruptedException {
+    static void odd() {
+        sink += heavy(3000);
+    }
+
+    static int made;
+
+    // Each class is compiled and soon unloaded, and the other gets its addresses.
+    static void churn() throws Exception {
+        String file = ++made % 2 == 0 ? "Even.class" : "Oddy.class";
+        byte[] code = Shares.class.getResourceAsStream(file).readAllBytes();
+        Class<?> type = MethodHandles.lookup().defineHiddenClass(code, true).lookupClass();
+        Runnable task = (Runnable) type.getDeclaredConstructor().newInstance();
+        for (int i = 0; i < 1000; i++)
+            task.run();
+        if (made % 3 == 0)
+            System.gc();
+    }
+
+    static void nap() throws InterruptedException {
+        Thread.sleep(600000);
+    }
+
+    public static void main(String[] arguments) throws Exception {
         if (arguments.length > 2)
             System.load(arguments[2]);
         long end = (long) (Double.parseDouble(arguments[1]) * 1e9);
+        System.out.println("ready");
         while (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() < end) {
             switch (arguments[0]) {
                 case "busy" -> repeatBusy();
                 case "stubs" -> throughStubs();
+                case "churn" -> churn();
                 default -> nap();
             }
         }
@@ -65,5 +89,17 @@ public class Shares {
     static void repeatBusy() {
         for (int i = 0; i < 200; i++)
             busy();
+    }
+}
+
+class Even implements Runnable {
+    public void run() {
+        Shares.even();
+    }
+}
+
+class Oddy implements Runnable {
+    public void run() {
+        Shares.odd();
     }
 }

@@ -1,4 +1,6 @@
 // JavaScript programs with known stacks. Usage: shares.js WORK SECONDS
+const {writeSync} = require('fs');
+
 let sink = 0;
 
 function mix(value) {
@@ -56,6 +58,9 @@ const works = {
     const text = JSON.stringify(sorted.map(function describe(item) { return {item, name: `n${item}`}; }));
     sink ^= text.replace(/[0-9]+/g, function swap(digits) { return digits.length; }).length;
   },
+  nap() {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+  },
   // Each function is soon garbage, and a later one gets its addresses.
   churn() {
     made++;
@@ -68,6 +73,7 @@ const works = {
 function main() {
   const work = works[process.argv[2]];
   const rounds = work === works.churn ? 1 : 100;
+  writeSync(1, 'ready\n');
   while (process.cpuUsage().user < process.argv[3] * 1e6)
     for (let i = 0; i < rounds; i++) work();
 }

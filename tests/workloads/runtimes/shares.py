@@ -1,8 +1,13 @@
-"""Python programs with known stacks. Usage: shares.py WORK SECONDS. Prints each function's CPU time as JSON."""
+"""Python programs with known stacks. Usage: shares.py WORK SECONDS
+
+When the time is up, or on SIGTERM, it prints each timed function's CPU time as JSON.
+"""
 
 import collections
+import difflib
 import json
 import os
+import signal
 import sys
 import threading
 import time
@@ -106,9 +111,8 @@ def family():
     os.wait()
 
 
-def wait_for_input():
-    print("ready", flush=True)
-    sys.stdin.read(1)
+def nap_for_long():
+    time.sleep(600)
 
 
 def ask_kernel():
@@ -116,11 +120,24 @@ def ask_kernel():
     time.sleep(0.01)
 
 
+def library():
+    """Spreads its time over many functions."""
+    with open(difflib.__file__, encoding="utf-8") as file:
+        lines = file.readlines()[100:160]
+    list(difflib.ndiff(lines, [line.replace("the", "a") for line in lines]))
+    for _ in range(5):
+        json.dumps([{"line": line, "words": line.split()} for line in lines], indent=1)
+
+
 def main():
     work = globals()[sys.argv[1]]
-    while time.process_time() + sum(os.times()[2:4]) < float(sys.argv[2]):
-        work()
-    print(json.dumps(spent))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    print("ready", flush=True)
+    try:
+        while time.process_time() + sum(os.times()[2:4]) < float(sys.argv[2]):
+            work()
+    finally:
+        print(json.dumps(spent))
 
 
 main()
