@@ -884,6 +884,7 @@ unit_test_sources = \
 	tests/unit/test_profile_time.c \
 	tests/unit/test_sampling.c \
 	tests/unit/test_screen.c \
+	tests/unit/test_short_names.c \
 	tests/unit/test_snapshot.c \
 	tests/unit/test_source_file.c \
 	tests/unit/test_waits.c \
@@ -1001,6 +1002,7 @@ test_files = \
 	tests/runtimes/test_other_runtimes.py \
 	tests/runtimes/test_python.py \
 	tests/screen/conftest.py \
+	tests/screen/test_first_screen.py \
 	tests/screen/test_flame.py \
 	tests/screen/test_german.py \
 	tests/screen/test_live_screen.py \
@@ -1095,6 +1097,7 @@ test_files = \
 	tests/workloads/named.c \
 	tests/workloads/no_memory.c \
 	tests/workloads/on_demand.c \
+	tests/workloads/overloads.cc \
 	tests/workloads/own_start.c \
 	tests/workloads/paced_faults.c \
 	tests/workloads/page_toucher.c \

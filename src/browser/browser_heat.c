@@ -150,7 +150,8 @@ struct amount browser_page_heat(const struct browser_page *page, const struct sn
 	struct amount total =
 		heat_by_bucket(snapshot, object, classify_any_code, (void *)page, heat, count + 1);
 	/* An inlined body is a callee like any other, as it is in Top. */
-	if (!snapshot_query(snapshot)->no_inline && page->inlined_spans.count)
+	if (!snapshot_query(snapshot)->no_inline && !snapshot_query(snapshot)->tucks_inlined &&
+	    page->inlined_spans.count)
 		heat_self_by_bucket(snapshot, object, classify_own_code, (void *)page, heat, count);
 	return total;
 }

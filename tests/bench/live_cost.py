@@ -90,7 +90,8 @@ def loss() -> None:
         with Terminal(TUI_TOP, "-F", hertz, "--", *workload(name, 10), size=SIZE) as terminal:
             screen = terminal.wait_for("exited", timeout=200)
         lost = int(re.search(r"([\d,]+) lost", screen)[1].replace(",", ""))
-        complete = float(re.search(r"([\d.]+)% complete", screen)[1])
+        cut = 0 if "whole stacks" in screen else float(re.search(r"([\d.]+)% (of )?stacks cut", screen)[1])
+        complete = 100 - cut
         goal = "" if name == "storm" else "none lost or dropped"
         show(f"live at {hertz} Hz, {name}: {complete}% complete", f"{lost} lost", "", goal,
              lost == 0 and "dropped" not in screen and complete >= 99 if goal else None)

@@ -69,7 +69,7 @@ def test_a_line_shows_its_hits_values_and_callers(workload, tmp_path):
 
         terminal.wait_for("(1/2)")
         terminal.press("2", "Tab")
-        terminal.wait_for("probe:answer:2", "100.0% complete")
+        terminal.wait_for("probe:answer:2", "whole stacks")
         terminal.press("E")
         terminal.wait_for_match(r"main\b(?s:.*)obey(?s:.*)first_caller(?s:.*)100.0%.*answer")
 
@@ -138,7 +138,7 @@ def test_a_row_is_probed_and_timed_with_symbols_alone_and_stacks_stay_whole(tmp_
         workload.order("spin", 400)
         terminal.wait_for("calls timed")
         terminal.press("1", "Tab")
-        terminal.wait_for("probe:spin_inside", "100.0% complete")
+        terminal.wait_for("probe:spin_inside", "whole stacks")
         terminal.quit()
     stacks = Stacks.parse((tmp_path / "saved.folded").read_text())
     stacks.require_chain("main", "obey", "spin_timed", "spin_inside")

@@ -47,7 +47,7 @@ def test_header_output_and_exit(orders):
     with watching(orders, size=(110, 24)) as terminal:
         work(terminal, orders, b"a")
         terminal.wait_for_match(r"tui-top  [\d.]+ of \d+ CPUs? busy  cpu-clock:u 999 Hz  all .*s"
-                                r"  \d+ samples  0 lost  [\d.]+% complete")
+                                r"  \d+ samples  0 lost  (whole stacks|\S+ (of )?stacks cut)")
         terminal.press("O")
         terminal.wait_for(r"did     a \x1b]0;title\x07")
         orders.write(b"q")

@@ -38,13 +38,13 @@ def test_heat_stands_on_its_line_and_a_call_on_the_caller(settle):
     hot, call, inlined = (shares(row_with(screen, comment))
                           for comment in ("the hot line", "the call", "the inlined call"))
     assert hot[1] >= hot[0] > call[1] > inlined[1] > 3
-    assert call[0] < 2 and inlined[0] < 2
+    assert call[0] < 2 and inlined[0] > 3
     assert 85 < hot[1] + call[1] + inlined[1] <= 100.2
     assert shares(row_with(screen, "a line with no code")) == (0, 0)
 
     settle.press("I")
-    settle.wait(lambda screen: shares(row_with(screen, "the inlined call"))[0] > 3,
-                "inlined code to count as Self")
+    settle.wait(lambda screen: shares(row_with(screen, "the inlined call"))[0] < 2,
+                "inlined code to count as a call")
 
 
 def test_marks_and_numbers(settle):

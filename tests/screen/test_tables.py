@@ -4,36 +4,28 @@ import pytest
 
 from support.product import Stacks
 from support.reports import FORMAT_1
-from support.terminal import rows_of, tui_top
-
-
-def wait_for_rows(terminal, *rows):
-    """The table begins with exactly these."""
-    terminal.wait(lambda screen: rows_of(screen)[:len(rows)] == list(rows), rows)
-
-
-def wait_for_only(terminal, *rows):
-    terminal.wait(lambda screen: rows_of(screen) == list(rows), rows)
+from support.terminal import tui_top, wait_for_only, wait_for_rows
 
 
 def test_top_shows_self_and_total(screen):
-    screen.wait_for("1,000 samples", "96.0% complete", "? help  q quit")
-    wait_for_rows(screen, "35.0% 45.0% ▸ compress", "30.0% 30.0% ▸ parse_request",
-                  "15.0% 15.0% [kernel] ▸ k copy_bytes", "10.0% 10.0% ▸ i crc_step")
+    screen.wait_for("1,000 samples", "4.0% of stacks cut short", "? help  q quit")
+    wait_for_rows(screen, "45.0% 45.0% ▸ compress", "30.0% 30.0% ▸ parse_request",
+                  "15.0% 15.0% [kernel] ▸ k copy_bytes", "6.0% 6.0% ▸ visit")
     screen.wait_for_match(r"0\.0% +6\.0% +▸ walk")  # a recursive function counts once
     screen.wait_for_selected("compress")
 
 
 def test_a_row_opens_into_callers_and_callees(screen):
     screen.press("Enter")
-    wait_for_rows(screen, "35.0% 45.0% ▾ compress", "30.0% ├─▸ handle", "15.0% └─▸ flush")
-    screen.press("j", "Right", "Right")
+    wait_for_rows(screen, "45.0% 45.0% ▾ compress", "10.0% ├─· i crc_step", "30.0% ├─▸ handle",
+                  "15.0% └─▸ flush")
+    screen.press("j", "j", "Right", "Right")
     screen.wait_for_selected("▸ serve")
     screen.wait_for("callers of compress")
     screen.press("Left")
     screen.wait_for_selected("▾ handle")
     screen.press("c")
-    wait_for_rows(screen, "35.0% 45.0% ▾ compress", "10.0% 10.0% └─· i crc_step",
+    wait_for_rows(screen, "45.0% 45.0% ▾ compress", "10.0% └─· i crc_step",
                   "30.0% 30.0% ▸ parse_request")
     screen.press("+")
     screen.wait_for_selected("▸ compress")
@@ -41,8 +33,8 @@ def test_a_row_opens_into_callers_and_callees(screen):
 
 def test_whole_entries_all_entries_and_the_hottest_path(screen):
     screen.press("e")
-    wait_for_rows(screen, "35.0% 45.0% ▾ compress", "30.0% ├─▾ handle", "30.0% │ ▾ serve",
-                  "30.0% │ · main", "15.0% └─▾ flush", "15.0% · start_thread",
+    wait_for_rows(screen, "45.0% 45.0% ▾ compress", "10.0% ├─· i crc_step", "30.0% ├─▾ handle",
+                  "30.0% │ ▾ serve", "30.0% │ · main", "15.0% └─▾ flush", "15.0% · start_thread",
                   "30.0% 30.0% ▸ parse_request")
     screen.press("e", "H")
     screen.wait_for_selected("· main")
@@ -56,7 +48,7 @@ def test_whole_entries_all_entries_and_the_hottest_path(screen):
 
 def test_filter_as_you_type(screen):
     screen.type("/CO")
-    wait_for_only(screen, "35.0% 45.0% ▸ compress", "15.0% 15.0% [kernel] ▸ k copy_bytes")
+    wait_for_only(screen, "45.0% 45.0% ▸ compress", "15.0% 15.0% [kernel] ▸ k copy_bytes")
     screen.type("q")
     screen.wait_for('Nothing matches "COq"')
     screen.press("BSpace", "p", "Enter")
@@ -74,7 +66,7 @@ def test_sorting_keeps_the_cursor_on_its_row(screen):
     wait_for_rows(screen, "0.0% 75.0% ▸ handle")
     screen.wait_for_selected("▾ parse_request")
     screen.press("s")
-    wait_for_rows(screen, "35.0% 45.0% ▸ compress", "15.0% 15.0% [kernel] ▸ k copy_bytes")
+    wait_for_rows(screen, "45.0% 45.0% ▸ compress", "15.0% 15.0% [kernel] ▸ k copy_bytes")
     screen.wait_for("↓Symbol")
     screen.wait_for_selected("▾ parse_request")
 
@@ -82,7 +74,7 @@ def test_sorting_keeps_the_cursor_on_its_row(screen):
 def test_escape_undoes_the_latest_step_first(screen):
     screen.type("/co\r")
     screen.press("K")
-    wait_for_only(screen, "41.2% 52.9% ▸ compress")
+    wait_for_only(screen, "52.9% 52.9% ▸ compress")
     screen.press("5", "j", "t")
     screen.wait_for("only worker · no kernel", "250 samples")
     wait_for_only(screen, "60.0% 60.0% ▸ compress")
@@ -105,10 +97,14 @@ def test_only_this_object_and_an_empty_list_says_why(screen):
     wait_for_rows(screen, "100.0% 100.0% [kernel] ▸ k copy_bytes")
 
 
-def test_inlined_frames_can_be_turned_off(screen):
+def test_inlined_functions_can_have_rows_that_name_their_holders(screen):
     screen.press("I")
-    wait_for_rows(screen, "45.0% 45.0% ▸ compress")
-    assert "crc_step" not in screen.wait_for("no inlined frames")
+    wait_for_rows(screen, "35.0% 45.0% ▸ compress", "30.0% 30.0% ▸ parse_request",
+                  "15.0% 15.0% [kernel] ▸ k copy_bytes", "10.0% 10.0% ▸ i crc_step in compress")
+    screen.press("I")
+    screen.wait_until_gone("inlined functions as rows")
+    screen.type("/crc")
+    wait_for_only(screen, "45.0% 45.0% ▸ compress inlines crc_step")
 
 
 def test_tree(screen):
@@ -119,10 +115,10 @@ def test_tree(screen):
     screen.press("r")
     screen.wait(lambda text: text.count("walk") == 1 and "visit" in text, "one level of walk")
     screen.press("c")
-    wait_for_rows(screen, "35.0% 35.0% ▸ compress", "30.0% 30.0% ▸ parse_request")
+    wait_for_rows(screen, "45.0% 45.0% ▸ compress", "30.0% 30.0% ▸ parse_request")
     screen.press("c")
     screen.type("/handle\r\r")
-    wait_for_only(screen, "0.0% 75.0% ▾ handle", "20.0% 30.0% ├─▸ compress",
+    wait_for_only(screen, "0.0% 75.0% ▾ handle", "30.0% 30.0% ├─· compress",
                   "30.0% 30.0% ├─· parse_request", "15.0% └─▸ write")
 
 
@@ -158,13 +154,13 @@ def test_mouse(screen):
     screen.click(40, 4)
     screen.wait_for_selected("▾ parse_request")
     screen.click(40, 4, button=65)
-    screen.wait_for_selected("crc_step")
+    screen.wait_for_selected("visit")
     screen.click(11, 2)
     screen.wait_for("↓Total")
     screen.click(19, 1)
     footer = screen.wait_for("From the roots").splitlines()[-1]
     screen.click(footer.index("? help"), 23)
-    screen.wait_for("Time spent blocked is not measured")
+    screen.wait_for("Self is the share of samples")
 
 
 def test_a_deep_bushy_tree_keeps_names_in_sight(tmp_path):
@@ -181,8 +177,8 @@ def test_a_deep_bushy_tree_keeps_names_in_sight(tmp_path):
 
 
 @pytest.mark.parametrize("flags, rows", [
-    (["-E", "2", "-n"], ["35.0% 45.0% 350 ▸ compress", "30.0% 30.0% 300 ▸ parse_request"]),
-    (["--percent-limit", "31"], ["35.0% 45.0% ▸ compress"]),
+    (["-E", "2", "-n"], ["45.0% 45.0% 450 ▸ compress", "30.0% 30.0% 300 ▸ parse_request"]),
+    (["--percent-limit", "31"], ["45.0% 45.0% ▸ compress"]),
     (["--children", "-E", "1"], ["0.0% 75.0% ▸ handle"]),
     (["--no-inline", "-K", "-E", "1"], ["52.9% 52.9% ▸ compress"]),
     (["-U", "-E", "1"], ["100.0% 100.0% [kernel] ▸ k copy_bytes"]),
@@ -199,8 +195,8 @@ def test_display_flags(profile, flags, rows):
 def test_baseline_from_a_file(profile, tmp_path):
     before = tmp_path / "before.folded"
     before.write_text("server;main;serve;handle;compress 10\nserver;main;serve;slow_path 90\n")
-    with tui_top("report", profile, "--baseline", before) as terminal:
-        wait_for_rows(terminal, "35.0% +25.0% 45.0% ▸ compress", "30.0% new 30.0% ▸ parse_request")
+    with tui_top("report", profile, "--baseline", before, "--compare", "share") as terminal:
+        wait_for_rows(terminal, "45.0% +35.0% 45.0% ▸ compress", "30.0% new 30.0% ▸ parse_request")
         terminal.press("s", "s")
         wait_for_rows(terminal, "0.0% -90.0% 0.0% · slow_path")
         terminal.press("2")
@@ -211,14 +207,14 @@ def test_baseline_from_a_file(profile, tmp_path):
 
 
 def test_marked_baseline(screen):
-    screen.press("b", "5", "j", "t")
-    wait_for_rows(screen, "60.0% +25.0% 60.0% ▸ compress")
+    screen.press("b", "=", "5", "j", "t")
+    wait_for_rows(screen, "60.0% +15.0% 60.0% ▸ compress")
     screen.press("I")
     screen.wait_for("not comparable with the baseline")
     wait_for_rows(screen, "60.0% 60.0% ▸ compress")
     screen.press("I", "r", "Enter")
     screen.wait_for("paths not comparable")
-    wait_for_rows(screen, "60.0% +25.0% 60.0% ▾ compress", "60.0% └─▸ flush")
+    wait_for_rows(screen, "60.0% +15.0% 60.0% ▾ compress", "60.0% └─▸ flush")
     screen.press("b")
     wait_for_rows(screen, "60.0% 60.0% ▾ compress")
 

@@ -150,3 +150,12 @@ def rows_of(screen):
     start = next((i + 1 for i, line in enumerate(lines) if re.search(r"[ ↓*]Total ", line)), None)
     rows = [" ".join(re.sub("[▏▎▍▌▋▊▉█]", "", line).split()) for line in lines[start:-2]]
     return [row for row in rows if row] if start else []
+
+
+def wait_for_rows(terminal, *rows):
+    """The table begins with exactly these."""
+    terminal.wait(lambda screen: rows_of(screen)[:len(rows)] == list(rows), rows)
+
+
+def wait_for_only(terminal, *rows):
+    terminal.wait(lambda screen: rows_of(screen) == list(rows), rows)

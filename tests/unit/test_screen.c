@@ -146,7 +146,7 @@ TEST(an_outline_visits_only_what_shows_and_keeps_its_place)
 {
 	struct digit_tree tree = {0};
 	CLEANUP(outline_deinit)
-	struct outline outline = {.source = {count_digits, digit_at, &tree}};
+	struct outline outline = {.source = {count_digits, digit_at, .context = &tree}};
 	outline_refresh(&outline);
 	assert_outline_shows(&outline, "1/2/3/");
 	outline_act(&outline, ACTION_EXPAND_ALL);

@@ -39,6 +39,7 @@ void hiding_add(struct app *app, const struct selection *selection, bool whole_o
 
 void hiding_undo(struct app *app)
 {
-	free(TAKE(app->hidden_names[--app->feed.query.hidden_count]));
+	size_t last = --app->feed.query.hidden_count;
+	free(TAKE(app->hidden_names[last]));
 	show_hidden(app);
 }
