@@ -447,6 +447,8 @@ product_sources = \
 	src/profile/spans.h \
 	src/profile/stacks.c \
 	src/profile/sweep.c \
+	src/profile/time_range.c \
+	src/profile/time_range.h \
 	src/profile/units.c \
 	src/profile/units.h \
 	src/programs/file_names.c \
@@ -765,6 +767,7 @@ product_sources = \
 	ui/browser_view/browser_view_state.h \
 	ui/browser_view/path_view.c \
 	ui/browser_view/path_view.h \
+	ui/cli/annotate.c \
 	ui/cli/commands.h \
 	ui/cli/console.c \
 	ui/cli/console.h \
@@ -784,19 +787,38 @@ product_sources = \
 	ui/cli/report.c \
 	ui/cli/session.c \
 	ui/cli/session.h \
+	ui/cli/session_facts.c \
+	ui/cli/session_facts.h \
 	ui/cli/session_output.c \
 	ui/cli/session_output.h \
 	ui/cli/top.c \
+	ui/options/completion.c \
+	ui/options/completion.h \
 	ui/options/file_options.c \
 	ui/options/file_options.h \
+	ui/options/operands.c \
+	ui/options/operands.h \
 	ui/options/option_table.c \
 	ui/options/option_table.h \
 	ui/options/option_values.c \
 	ui/options/option_values.h \
 	ui/options/options.c \
 	ui/options/options.h \
+	ui/options/perf_advice.c \
+	ui/options/perf_advice.h \
+	ui/options/perf_habits.c \
+	ui/options/perf_habits.h \
+	ui/options/quantities.c \
+	ui/options/quantities.h \
+	ui/options/subcommand_sets.h \
 	ui/options/usage.c \
 	ui/options/usage.h \
+	ui/report_text/branches.c \
+	ui/report_text/branches.h \
+	ui/report_text/graph_style.c \
+	ui/report_text/graph_style.h \
+	ui/report_text/stdio_annotation.c \
+	ui/report_text/stdio_annotation.h \
 	ui/report_text/stdio_graph.c \
 	ui/report_text/stdio_graph.h \
 	ui/report_text/stdio_report.c \
@@ -914,6 +936,7 @@ test_files = \
 	tests/formats/format-1.pb.gz \
 	tests/formats/test_folded.py \
 	tests/formats/test_foreign.py \
+	tests/formats/test_graph_styles.py \
 	tests/formats/test_locale.py \
 	tests/formats/test_output.py \
 	tests/formats/test_page.py \
@@ -982,6 +1005,7 @@ test_files = \
 	tests/live/test_moved_code.py \
 	tests/live/test_moved_recordings.py \
 	tests/live/test_perf_data.py \
+	tests/live/test_perf_habits.py \
 	tests/live/test_periods.py \
 	tests/live/test_probe_lines.py \
 	tests/live/test_probe_points.py \
@@ -1049,6 +1073,7 @@ test_files = \
 	tests/vm/run-guest \
 	tests/vm/soak.py \
 	tests/vm/test_browser.py \
+	tests/vm/test_btf.py \
 	tests/vm/test_changing_targets.py \
 	tests/vm/test_kernel_names.py \
 	tests/vm/test_kernel_recordings.py \

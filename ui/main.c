@@ -9,13 +9,15 @@
 #include "base/worker.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "options/completion.h"
 #include "options/option_table.h"
 #include "options/usage.h"
 
 static struct error *(*const commands[SUBCOMMAND_COUNT])(struct options *, int *) = {
 	[SUBCOMMAND_TOP] = command_top,	      [SUBCOMMAND_RECORD] = command_record,
 	[SUBCOMMAND_REPORT] = command_report, [SUBCOMMAND_DOCTOR] = command_doctor,
-	[SUBCOMMAND_PROBE] = command_probe,
+	[SUBCOMMAND_PROBE] = command_probe,   [SUBCOMMAND_ANNOTATE] = command_annotate,
+	[SUBCOMMAND_DIFF] = command_report,
 };
 
 static int exit_status_of(enum error_kind kind)
@@ -84,7 +86,14 @@ static void process_prepare(void)
 
 static struct error *run(int argc, char **argv, struct options *options, int *exit_status)
 {
+	if (argc > 1 && string_equal(argv[1], "--complete")) {
+		completion_print(argv + 2);
+		return NULL;
+	}
 	TRY(options_parse(argc, argv, options));
+	if (options->quiet)
+		console_be_quiet();
+	console_print_notes(options->warnings, &(size_t){0});
 	if (options->help)
 		usage_print(options);
 	else if (options->version)

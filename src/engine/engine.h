@@ -11,6 +11,7 @@
 #include "objects/object_store.h"
 #include "pipeline/probed_stacks.h"
 #include "profile/merge.h"
+#include "profile/time_range.h"
 #include "sampling/command.h"
 #include "sampling/sampler.h"
 #include "snapshot/snapshot.h"
@@ -27,7 +28,9 @@ struct engine_options {
 	char *const *command; /* to launch, or NULL */
 	enum command_streams command_streams;
 	struct sampling_options sampling;
-	uint64_t duration_ns;	  /* 0 for no limit */
+	uint64_t delay_ns;	      /* left out before the duration begins */
+	uint64_t duration_ns;	      /* 0 for no limit */
+	struct time_range time_range; /* of each input */
 	uint32_t max_saved_stack; /* frames kept of a stack in pprof or folded stacks; 0 for all */
 	enum unwinder_kind unwinder;
 	struct search_options search;

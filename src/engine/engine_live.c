@@ -81,8 +81,9 @@ struct error *engine_start_sampling(struct engine *engine)
 	engine->target.programs = runtimes_go_live(engine->pipeline->runtimes);
 	TRY(sampler_create(&engine->target, &options->sampling, engine->notes, &engine->sampler));
 	runtimes_set_sampler(engine->pipeline->runtimes, engine->sampler, engine->command);
-	engine->pipeline->start_ns = clock_now_ns();
-	profile_set_date(engine->profile, clock_date_ns());
+	engine->pipeline->start_ns = clock_now_ns() + options->delay_ns;
+	engine->pipeline->is_clipped = options->delay_ns > 0;
+	profile_set_date(engine->profile, clock_date_ns() + options->delay_ns);
 	struct utsname box;
 	uname(&box);
 	profile_set_host(engine->profile, box.nodename);

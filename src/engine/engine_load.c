@@ -107,6 +107,39 @@ static struct error *engine_add_recorded_waits(struct engine *engine, const stru
 	return NULL;
 }
 
+static struct error *engine_clip_recording(struct engine *engine, const struct perf_data *data)
+{
+	struct time_range range = engine->options->time_range;
+	uint64_t first_ns = 0, last_ns = UINT64_MAX;
+	if (!range.kind)
+		return NULL;
+	if (!perf_data_sample_times(data, &first_ns, &last_ns) &&
+	    (range.kind == TIME_RANGE_SHARES || !range.from_ns))
+		return error_advise(
+			error_create(_("%s does not say when its samples begin and end"),
+				     engine->status.target_name),
+			_("Give --time a START in seconds, as perf script prints them."));
+	struct error *err = time_range_resolve(&range, first_ns, last_ns);
+	if (err)
+		return error_wrap(err, _("cannot read %s"), engine->status.target_name);
+	engine->pipeline->start_ns = range.from_ns;
+	engine->pipeline->stop_ns = range.to_ns;
+	engine->pipeline->is_clipped = true;
+	return NULL;
+}
+
+static struct error *engine_clip_profile(struct engine *engine)
+{
+	if (!engine->options->time_range.kind)
+		return NULL;
+	struct error *note = NULL;
+	struct error *err =
+		profile_keep_time_range(engine->profile, engine->options->time_range, &note);
+	if (note)
+		notes_add(engine->notes, note);
+	return err ? error_wrap(err, _("cannot read %s"), engine->status.target_name) : NULL;
+}
+
 static struct error *engine_load_perf_data(struct engine *engine, const struct file_head *head)
 {
 	const char *name = engine->status.target_name;
@@ -124,6 +157,7 @@ static struct error *engine_load_perf_data(struct engine *engine, const struct f
 		pipeline_add_event(pipeline, perf_data_event(data, event),
 				   perf_data_call_graph(data, event));
 	TRY(engine_add_recorded_waits(engine, data));
+	TRY(engine_clip_recording(engine, data));
 
 	struct record record;
 	uint64_t progress_ns = clock_now_ns() + PROGRESS_NS;
@@ -186,7 +220,7 @@ struct error *engine_load_file(struct engine *engine)
 	};
 	TRY(profile_load(engine->profile, &source));
 	engine_name_addresses(engine, &unnamed);
-	return NULL;
+	return engine_clip_profile(engine);
 }
 
 static struct error *engine_choose_events(struct engine *engine)

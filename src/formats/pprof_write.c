@@ -390,7 +390,7 @@ static void write_header(struct pprof_writer *writer, const struct slice_range *
 static bool entry_is_selected(const struct pprof_writer *writer, const struct slice_entry *entry)
 {
 	const struct profile *profile = writer->profile;
-	return writer->stack_passes[entry->stack] &&
+	return writer->stack_passes[entry->stack] && query_selects_cpu(writer->query, entry->cpu) &&
 	       query_selects_leaf(writer->query, profile, entry->stack) &&
 	       query_selects_thread(writer->query, &profile->threads.items[entry->thread]);
 }

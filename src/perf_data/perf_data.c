@@ -452,6 +452,16 @@ const char *perf_data_host(const struct perf_data *data)
 	return data->header.host_name;
 }
 
+bool perf_data_sample_times(const struct perf_data *data, uint64_t *first_ns, uint64_t *last_ns)
+{
+	const struct perf_header *header = &data->header;
+	if (!header->first_sample_ns || header->last_sample_ns < header->first_sample_ns)
+		return false;
+	*first_ns = header->first_sample_ns;
+	*last_ns = header->last_sample_ns;
+	return true;
+}
+
 uint64_t perf_data_bytes_done(const struct perf_data *data)
 {
 	uint64_t bytes = 0;

@@ -52,6 +52,8 @@ uint32_t perf_data_cpu_count(const struct perf_data *data);
 bool perf_data_next(struct perf_data *data, struct record *record);
 /* NULL if the recording does not say. */
 const char *perf_data_host(const struct perf_data *data);
+/* The times of its first and last sample. False, and nothing is set, if it does not say. */
+bool perf_data_sample_times(const struct perf_data *data, uint64_t *first_ns, uint64_t *last_ns);
 uint64_t perf_data_bytes_done(const struct perf_data *data);
 /* Of all its files; 0 for a pipe. */
 uint64_t perf_data_bytes(const struct perf_data *data);

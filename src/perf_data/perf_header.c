@@ -24,6 +24,7 @@ enum feature {
 	FEATURE_ARCH = 6,
 	FEATURE_CPU_COUNT = 7,
 	FEATURE_EVENT_NAMES = 12,
+	FEATURE_SAMPLE_TIMES = 21,
 	FEATURE_DIRECTORY = 24,
 };
 
@@ -154,6 +155,9 @@ static void take_feature(struct perf_header *header, uint64_t feature, struct cu
 		header->cpu_count = cursor_u32(&section);
 	} else if (feature == FEATURE_EVENT_NAMES) {
 		take_event_names(header, section);
+	} else if (feature == FEATURE_SAMPLE_TIMES) {
+		header->first_sample_ns = cursor_u64(&section);
+		header->last_sample_ns = cursor_u64(&section);
 	} else if (feature == FEATURE_DIRECTORY) {
 		header->is_directory = true;
 	}
@@ -219,7 +223,8 @@ static bool read_features(struct perf_header *header, struct perf_input *input, 
 {
 	const uint64_t wanted = 1 << FEATURE_BUILD_ID | 1 << FEATURE_HOST_NAME |
 				1 << FEATURE_RELEASE | 1 << FEATURE_ARCH | 1 << FEATURE_CPU_COUNT |
-				1 << FEATURE_EVENT_NAMES | 1 << FEATURE_DIRECTORY;
+				1 << FEATURE_EVENT_NAMES | 1 << FEATURE_SAMPLE_TIMES |
+				1 << FEATURE_DIRECTORY;
 	bool is_whole = true;
 	for (uint64_t offset = header->data_end; features; features &= features - 1) {
 		unsigned feature = (unsigned)__builtin_ctzll(features);

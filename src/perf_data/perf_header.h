@@ -42,6 +42,7 @@ struct perf_header {
 	struct build_id own_vdso_id; /* if it must be the recording's too */
 	bool has_sought_vdso;
 	uint32_t cpu_count;
+	uint64_t first_sample_ns, last_sample_ns; /* 0 if unknown */
 	bool is_settled, is_directory;
 
 	struct string_pool paths;

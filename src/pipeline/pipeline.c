@@ -125,7 +125,9 @@ uint64_t pipeline_time(struct pipeline *pipeline, uint64_t record_time_ns)
 	 */
 	bool is_early =
 		!pipeline->latest_ns && record_time_ns && record_time_ns < pipeline->start_ns;
-	if (!pipeline->start_ns || is_early)
+	if (pipeline->is_clipped)
+		record_time_ns = MIN(record_time_ns, pipeline->stop_ns ?: UINT64_MAX);
+	else if (!pipeline->start_ns || is_early)
 		pipeline->start_ns = record_time_ns;
 	uint64_t time_ns =
 		record_time_ns > pipeline->start_ns ? record_time_ns - pipeline->start_ns : 0;
@@ -143,11 +145,21 @@ static void pipeline_account_for(struct pipeline *pipeline, const struct record 
 		cpu_account_add_sample(account, sample);
 }
 
+static bool pipeline_clips(const struct pipeline *pipeline, const struct record *record)
+{
+	return pipeline->is_clipped && (record->time_ns < pipeline->start_ns ||
+					record->time_ns > (pipeline->stop_ns ?: UINT64_MAX));
+}
+
 static void pipeline_count_sample(struct pipeline *pipeline, const struct record *record)
 {
 	if (record->sample.event >= pipeline->events.count)
 		return;
 	const struct pipeline_event *event = &pipeline->events.items[record->sample.event];
+	/* A wait that began too early may still end in time. */
+	bool is_clipped = pipeline_clips(pipeline, record);
+	if (is_clipped && !event->leaves_cpu)
+		return;
 	if (event->measures_cpu_time && pipeline->leaves_out_idle &&
 	    kernel_map_is_idle(pipeline->kernel_map, record))
 		return;
@@ -158,7 +170,7 @@ static void pipeline_count_sample(struct pipeline *pipeline, const struct record
 		switches_take_counted(pipeline->switches, record, &resolved);
 	pipeline->sample_count++;
 	pipeline_account_for(pipeline, record);
-	if (!event->is_counted)
+	if (!event->is_counted || is_clipped)
 		return;
 	struct profile_sample sample = {
 		.time_ns = pipeline_time(pipeline, record->time_ns),
@@ -186,6 +198,8 @@ void pipeline_take(struct pipeline *pipeline, const struct record *record)
 		switches_take(pipeline->switches, record);
 	if (is_counted)
 		pipeline_count_sample(pipeline, record);
+	else if (pipeline_clips(pipeline, record))
+		return;
 	else if (record->type == RECORD_LOST)
 		profile_add_lost(pipeline->profile, pipeline_time(pipeline, record->time_ns),
 				 record->lost_count, 0);

@@ -38,6 +38,7 @@ struct pipeline {
 	uint64_t start_ns;	/* the records' time at the profile's 0; 0 until known */
 	uint64_t latest_ns;	/* of the profile */
 	uint64_t stop_ns;	/* the records' time after which waits do not count, or 0 */
+	bool is_clipped;	/* no sample counts before the start, or after the stop */
 	uint64_t sample_gap_ns; /* the most time on a CPU that a sample stands for in wall */
 	uint64_t sample_count;
 	struct cpu_account cpu_account;

@@ -151,6 +151,7 @@ void slice_rebuild(struct slice *slice);
 void slices_merge(struct profile *profile, size_t first, size_t count);
 /* Merges slices into longer ones as they get older. */
 void slices_age(struct profile *profile);
+void slices_remove(struct profile *profile, size_t index);
 void slices_clear(struct profile *profile);
 
 /* Folds old samples if stacks and slices have outgrown their part of the ceiling. */

@@ -11,9 +11,15 @@ struct hidden_code {
 	bool is_object;
 };
 
+/* An empty one lets every number pass. */
+struct number_set {
+	const int32_t *items;
+	size_t count;
+};
+
 /*
  * A plain value: copy it by assignment. A zeroed one selects every sample of the first event, with
- * inlined frames. Its strings are borrowed and must outlive every snapshot made with it.
+ * inlined frames. Its strings and sets are borrowed and must outlive every snapshot made with it.
  *
  * Time, thread, kernel and user filters choose the samples that shares are measured against.
  * Object and symbol filters choose rows, and the stacks that pass through them; shares stay put.
@@ -40,5 +46,6 @@ struct snapshot_query {
 	uint64_t only_name_hash;
 	struct hidden_code hidden[QUERY_MOST_HIDDEN];
 	size_t hidden_count;
+	struct number_set pids, tids, cpus;
 	const char *comms, *dsos, *symbols; /* names separated by commas, or NULL */
 };

@@ -17,6 +17,14 @@ static bool list_holds(const char *list, const char *name)
 	return false;
 }
 
+static bool set_passes(struct number_set set, int32_t number)
+{
+	for (size_t i = 0; i < set.count; i++)
+		if (set.items[i] == number)
+			return true;
+	return !set.count;
+}
+
 struct slice_range query_slices(const struct snapshot_query *query, const struct profile *profile)
 {
 	uint64_t from_ns = 0, to_ns = UINT64_MAX;
@@ -49,7 +57,14 @@ bool query_selects_thread(const struct snapshot_query *query, const struct store
 	       (!query->only_tid || query->only_tid == thread->about.tid) &&
 	       (!query->only_name_hash ||
 		query->only_name_hash == hash_string(thread->about.name)) &&
+	       set_passes(query->pids, thread->about.pid) &&
+	       set_passes(query->tids, thread->about.tid) &&
 	       (!query->comms || list_holds(query->comms, thread->about.name));
+}
+
+bool query_selects_cpu(const struct snapshot_query *query, int32_t cpu)
+{
+	return set_passes(query->cpus, cpu);
 }
 
 bool query_selects_leaf(const struct snapshot_query *query, const struct profile *profile,
@@ -145,7 +160,7 @@ uint64_t query_count_samples(const struct snapshot_query *query, const struct pr
 	for (const struct slice *slice = range.first; slice != range.end; slice++)
 		vector_for_each (entry, &slice->entries)
 			if ((!of_its_event || entry->event == query->event) &&
-			    stack_passes[entry->stack] &&
+			    stack_passes[entry->stack] && query_selects_cpu(query, entry->cpu) &&
 			    query_selects_leaf(query, profile, entry->stack) &&
 			    query_selects_thread(query, &profile->threads.items[entry->thread]))
 				samples += entry->amount.count;

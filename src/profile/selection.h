@@ -12,6 +12,7 @@ struct slice_range {
 struct slice_range query_slices(const struct snapshot_query *query, const struct profile *profile);
 struct cpu_use slices_cpu_use(const struct profile *profile, const struct slice_range *range);
 bool query_selects_thread(const struct snapshot_query *query, const struct stored_thread *thread);
+bool query_selects_cpu(const struct snapshot_query *query, int32_t cpu);
 /* By whether the sample was taken in the kernel. */
 bool query_selects_leaf(const struct snapshot_query *query, const struct profile *profile,
 			stack_id stack);

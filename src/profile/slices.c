@@ -154,6 +154,17 @@ void slices_age(struct profile *profile)
 	}
 }
 
+void slices_remove(struct profile *profile, size_t index)
+{
+	struct slice *slice = &profile->slices.items[index];
+	vector_for_each (amount, &slice->by_event)
+		profile->summary.samples -= amount->count;
+	profile->summary.lost -= slice->lost;
+	profile->summary.throttled -= slice->throttled;
+	slice_deinit(slice);
+	vector_remove(&profile->slices, index);
+}
+
 void slices_clear(struct profile *profile)
 {
 	vector_for_each (slice, &profile->slices)

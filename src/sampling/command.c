@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -15,6 +16,7 @@
 #include "base/crash.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "base/vector.h"
 
 enum {
 	MAX_OUTPUT_BYTES = 256 << 10,
@@ -277,4 +279,20 @@ void command_copy_output(struct command *command, struct text *output)
 		start = newline ? newline + 1 : start;
 	}
 	text_append_bytes(output, start, (size_t)(end - start));
+}
+
+char *command_find_program(const char *name)
+{
+	CLEANUP(string_list_deinit) string_list dirs = {0};
+	const char *path = getenv("PATH");
+	if (!strchr(name, '/'))
+		string_list_split(&dirs, path ? path : "/bin:/usr/bin", ":");
+	vector_for_each (dir, &dirs) {
+		AUTO_FREE char *candidate = xasprintf("%s/%s", *dir, name);
+		struct stat status;
+		if (stat(candidate, &status) == 0 && S_ISREG(status.st_mode) &&
+		    access(candidate, X_OK) == 0)
+			return TAKE(candidate);
+	}
+	return xstrdup(name);
 }

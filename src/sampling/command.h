@@ -14,6 +14,9 @@ enum command_streams {
 
 struct command;
 
+/* The file that exec would run for a name, or else the name. The caller frees it. */
+char *command_find_program(const char *name);
+
 /* Forks, so call it from the main thread before any other starts. */
 MUST_USE struct error *command_prepare(char *const argv[], enum command_streams streams,
 				       struct command **command);

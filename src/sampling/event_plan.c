@@ -143,6 +143,18 @@ static void fall_back_from_cycles(struct event_spec *spec, struct notes *notes)
 			  ERROR_ASIDE));
 }
 
+static void keep_to_one_side(struct event_spec *spec, const struct sampling_options *options)
+{
+	/* Threads always leave the CPU in the kernel, so their waits have no side. */
+	if ((!options->only_user && !options->only_kernel) || event_name_span(spec->name))
+		return;
+	if (!spec->modifiers.user && !spec->modifiers.kernel)
+		spec_rename(spec,
+			    event_name_with_modifiers(spec->name, options->only_user ? "u" : "k"));
+	spec->modifiers.user = options->only_user;
+	spec->modifiers.kernel = options->only_kernel;
+}
+
 static struct error *leave_out_forbidden_kernel(const struct event_plan *plan,
 						struct event_spec *spec, struct notes *notes)
 {
@@ -176,6 +188,7 @@ static struct error *plan_spec(struct event_plan *plan, struct event_spec *spec,
 			       struct notes *notes)
 {
 	fall_back_from_cycles(spec, notes);
+	keep_to_one_side(spec, options);
 	TRY(leave_out_forbidden_kernel(plan, spec, notes));
 	struct planned_event *event = event_append(plan, spec->name);
 	struct perf_event_attr *attr = &event->attr;

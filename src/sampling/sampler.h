@@ -39,8 +39,9 @@ struct sampling_options {
 	uint64_t frequency_hz, period; /* both 0 for the default */
 	uint32_t ring_pages;	       /* 0 for the default */
 	enum call_graph_mode call_graph;
-	uint32_t stack_bytes; /* to copy, for CALL_GRAPH_DWARF */
-	uint32_t max_stack;   /* frames */
+	uint32_t stack_bytes;	     /* to copy, for CALL_GRAPH_DWARF */
+	uint32_t max_stack;	     /* frames */
+	bool only_user, only_kernel; /* whatever each event's own modifiers say */
 	bool adds_off_cpu;
 	bool wakers; /* adds off-cpu too, unless wall is there */
 	/* No events yet, for sampler_add_tracepoint. Tasks are reported; mappings, if asked. */

@@ -122,9 +122,9 @@ uint32_t snapshot_table_place_row(struct snapshot_table *table, const struct gra
 		row.object = function->object;
 		row.id = id_extend(row.id, row.function ? function->id : function->object->id);
 	}
-	if (table_has(table, SORT_SRCLINE)) {
+	if (table->keys & SOURCE_KEYS) {
 		row.file = place->file;
-		row.line = place->line;
+		row.line = table_has(table, SORT_SRCLINE) ? place->line : 0;
 		row.id = id_extend(row.id, hash_combine(hash_string(row.file ?: ""), row.line));
 	}
 	return table_intern(table, row);
@@ -134,7 +134,7 @@ void snapshot_table_need_graph(struct snapshot_table *table)
 {
 	if (table->graph)
 		return;
-	bool with_lines = table_has(table, SORT_SRCLINE);
+	bool with_lines = table->keys & SOURCE_KEYS;
 	bool is_plain = !table->group_of_entry && !with_lines;
 	table->graph = is_plain ? &table->snapshot->graph : &table->own_graph;
 	if (!table->graph->tree.count)

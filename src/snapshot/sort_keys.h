@@ -12,6 +12,7 @@ enum sort_key {
 	SORT_DSO,
 	SORT_SYMBOL,
 	SORT_SRCLINE,
+	SORT_SRCFILE,
 	SORT_HOST,
 	SORT_FILE,
 	SORT_KEY_COUNT,
@@ -22,3 +23,4 @@ enum sort_key {
 MUST_USE struct error *sort_keys_parse(const char *text, enum sort_key keys[SORT_KEY_COUNT],
 				       size_t *count);
 unsigned sort_keys_bits(const enum sort_key *keys, size_t count);
+const char *sort_key_name(enum sort_key key);

@@ -28,17 +28,17 @@ SUMMARY = re.compile(r"tui-top: (\d+) samples, (\d+) lost, \d+\.\d% complete sta
     ("--stdio=yes", "takes no value"),
     ("--sort colour", "colour"),
     ("--source-map here", "OLD=NEW"),
-    ("record ls", "put -- before it"),
-    ("recrod -- ls", "record, report, probe or doctor must be the first word"),
+    ("doctor ls", 'unexpected argument "ls"'),
+    ("recrod -- ls", "Did you mean record?"),
     ("report - --baseline -", "cannot both come from stdin"),
     ("record --", "no command follows"),
-    ("record --format svg -- true", "svg"),
+    ("record --format png -- true", "png"),
     ("report", "needs a file"),
-    ("report a b", 'unexpected argument "b"'),
+    ("diff a b c", 'unexpected argument "c"'),
     ("report a -p 1", "report does not take the option -p"),
 ])
-def test_wrong_usage_is_explained(arguments, complaint):
-    result = run(*arguments.split(), status=2)
+def test_wrong_usage_is_explained(arguments, complaint, tmp_path):
+    result = run(*arguments.split(), status=2, cwd=tmp_path)
     assert result.stdout == "" and result.stderr.startswith("tui-top: ") and complaint in result.stderr
 
 

@@ -50,11 +50,25 @@ static void read_input(struct app *app)
 	app_redraw_within(app, 0);
 }
 
+static void open_first_function(struct app *app)
+{
+	const struct snapshot *snapshot = app_snapshot(app);
+	const struct snapshot_row *row =
+		snapshot && app->options.opened_function
+			? snapshot_find_function(snapshot, app->options.opened_function)
+			: NULL;
+	if (!row)
+		return;
+	app->options.opened_function = 0;
+	app->routes->open(app, ACTION_SOURCE, &(struct selection){.function = row->function});
+}
+
 static void take_news(struct app *app)
 {
 	enum engine_phase earlier_phase = app->feed.status.phase;
 	if (app->feed.engine && feed_update(&app->feed)) {
 		app_tell_views(app);
+		open_first_function(app);
 		waiting_follow(app);
 		advice_review(app);
 	}

@@ -18,7 +18,8 @@ struct display_options {
 	bool children;	      /* sort by Total, not Self */
 	bool children_given;  /* the user chose, so the front end's own default does not apply */
 	bool zero_each_refresh;
-	bool no_source; /* in a saved page */
+	bool no_source;		  /* in a saved page */
+	uint64_t opened_function; /* a snapshot's id: the screen starts in its source. Or 0 */
 	const char *field_separator;
 	const struct snapshot *baseline; /* --baseline, or NULL */
 	const char *baseline_path;

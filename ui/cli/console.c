@@ -12,7 +12,7 @@
 enum { PROGRESS_LOG_SECONDS = 5 };
 
 /* There is one stderr and one set of signal handlers, so their state is the process's too. */
-static bool progress_on_terminal;
+static bool progress_on_terminal, is_quiet;
 static uint64_t progress_logged_ns;
 static int interrupt_bell = -1, suspension_bell = -1;
 static volatile sig_atomic_t terminated;
@@ -42,6 +42,17 @@ void console_print_error(const struct error *err)
 	fputs(text_string(&text), stderr);
 }
 
+void console_print_note(const struct error *note)
+{
+	if (!is_quiet)
+		console_print_error(note);
+}
+
+void console_be_quiet(void)
+{
+	is_quiet = true;
+}
+
 void console_print_result(const char *format, ...)
 {
 	va_list args;
@@ -55,11 +66,13 @@ void console_print_result(const char *format, ...)
 void console_print_notes(struct notes *notes, size_t *printed)
 {
 	for (const struct error *note; (note = notes_get(notes, *printed)); ++*printed)
-		console_print_error(note);
+		console_print_note(note);
 }
 
 void console_show_progress(const char *format, ...)
 {
+	if (is_quiet)
+		return;
 	va_list args;
 	va_start(args, format);
 	AUTO_FREE char *line = xvasprintf(format, args);

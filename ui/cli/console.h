@@ -7,7 +7,11 @@
 
 /* Prints "tui-top: message", then the remedy, with control bytes shown as text. */
 void console_print_error(const struct error *err);
-/* Appends the same. */
+/* The same for what does not stop the run. */
+void console_print_note(const struct error *note);
+/* From now on notes and progress are left out. */
+void console_be_quiet(void);
+/* Appends what console_print_error prints. */
 void console_format_error(const struct error *err, struct text *text);
 /* Prints a line on stdout. Its names may come from files, so control bytes are shown as text. */
 PRINTF_LIKE(1) void console_print_result(const char *format, ...);

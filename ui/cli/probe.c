@@ -1,7 +1,6 @@
 /* tui-top probe: checks what was asked for, opens the scope, and runs each part in turn. */
 #include <errno.h>
 #include <poll.h>
-#include <sys/stat.h>
 
 #include "base/memory.h"
 #include "base/thread.h"
@@ -39,11 +38,6 @@ static void probe_run_deinit(struct probe_run *run)
 	free(run->command_program);
 }
 
-static bool is_tracing(const struct probe_options *probe)
-{
-	return probe->traces.count || probe->paths.count || probe->counted.count;
-}
-
 static struct error *check_trace_flags(const struct options *options)
 {
 	const struct probe_options *probe = &options->probe;
@@ -53,7 +47,7 @@ static struct error *check_trace_flags(const struct options *options)
 			   : probe->max_rate		      ? "--max-rate"
 			   : options->display.show_call_graph ? "-g"
 							      : NULL;
-	if (flag && !is_tracing(probe))
+	if (flag && !probe_options_trace(probe))
 		return error_usage(_("%s goes only with --trace or --path"), flag);
 	if (probe->is_depth_given && !probe->paths.count)
 		return error_usage(_("--depth goes only with --path"));
@@ -64,7 +58,7 @@ static struct error *check_choices(const struct options *options)
 {
 	const struct probe_options *probe = &options->probe;
 	int actions = !!probe->line_range + !!probe->var_points.count + probe->list_functions +
-		      !!probe->definitions.count + is_tracing(probe) + probe->list +
+		      !!probe->definitions.count + probe_options_trace(probe) + probe->list +
 		      (probe->additions.count || probe->deletions.count);
 	if (actions == 0)
 		return error_usage(_(
@@ -74,7 +68,7 @@ static struct error *check_choices(const struct options *options)
 			"of -L, -V, -F, -D, --trace, --add, --del and --list, only --add and --del go together"));
 	if (probe->program && (probe->module || options->engine.search.vmlinux))
 		return error_usage(_("-x names a program, so it cannot go with -m or -k"));
-	if (options->engine.command && !is_tracing(probe))
+	if (options->engine.command && !probe_options_trace(probe))
 		return error_usage(_("only --trace runs a command, so \"%s\" is not understood"),
 				   options->engine.command[0]);
 	return check_trace_flags(options);
@@ -128,23 +122,6 @@ static bool fetch_debug_file(struct object *object, void *context)
 	return false;
 }
 
-/* The file that exec would run for a command's name. */
-static char *find_program(const char *name)
-{
-	CLEANUP(string_list_deinit) string_list dirs = {0};
-	const char *path = getenv("PATH");
-	if (!strchr(name, '/'))
-		string_list_split(&dirs, path ? path : "/bin:/usr/bin", ":");
-	vector_for_each (dir, &dirs) {
-		AUTO_FREE char *candidate = xasprintf("%s/%s", *dir, name);
-		struct stat status;
-		if (stat(candidate, &status) == 0 && S_ISREG(status.st_mode) &&
-		    access(candidate, X_OK) == 0)
-			return TAKE(candidate);
-	}
-	return xstrdup(name);
-}
-
 static struct probe_scope_options choose_target(struct probe_run *run)
 {
 	const struct engine_options *engine = &run->options->engine;
@@ -152,13 +129,14 @@ static struct probe_scope_options choose_target(struct probe_run *run)
 					     .module = run->options->probe.module};
 	if (target.program) {
 		if (access(target.program, F_OK) != 0)
-			target.program = run->command_program = find_program(target.program);
+			target.program = run->command_program =
+				command_find_program(target.program);
 	} else if (target.module || engine->search.vmlinux) {
 		return target;
 	} else if (engine->target.pids.count) {
 		target.pid = engine->target.pids.items[0];
 	} else if (engine->command) {
-		target.program = run->command_program = find_program(engine->command[0]);
+		target.program = run->command_program = command_find_program(engine->command[0]);
 	}
 	/* -p and a command say whose hits count. What their code lacks may still be the kernel's.
 	 */
@@ -180,7 +158,7 @@ static struct error *run_in_scope(struct probe_run *run, int *exit_status)
 		return probe_show_definitions(run->scope, &probe->definitions, run->notes);
 	if (probe->additions.count)
 		return probe_add(run->options, run->scope, run->notes);
-	if (is_tracing(probe))
+	if (probe_options_trace(probe))
 		return probe_trace(run->options, run->scope, run->command, run->notes,
 				   &run->notes_printed, exit_status);
 	vector_for_each (text, &probe->var_points)
@@ -200,7 +178,7 @@ struct error *command_probe(struct options *options, int *exit_status)
 		TRY(command_prepare(options->engine.command, COMMAND_INHERITS, &run.command));
 	run.store = object_store_create(&options->engine.search, run.notes);
 	if (probe->list)
-		return probe_list(run.store);
+		return probe_list(run.store, probe->list_glob);
 	if (probe->deletions.count)
 		TRY(probe_delete(options));
 	if (probe->deletions.count && !probe->additions.count)

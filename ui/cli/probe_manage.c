@@ -14,8 +14,7 @@
 struct error *probe_check_access(const struct options *options)
 {
 	const struct probe_options *probe = &options->probe;
-	if (probe->dry_run || (!probe->additions.count && !probe->traces.count &&
-			       !probe->paths.count && !probe->counted.count))
+	if (probe->dry_run || (!probe->additions.count && !probe_options_trace(probe)))
 		return NULL;
 	const struct engine_options *engine = &options->engine;
 	bool in_kernel = !probe->program && (probe->module || engine->search.vmlinux ||
@@ -70,7 +69,7 @@ static struct error *add_event(const probe_definition_list *definitions,
 	error_advise(added, _("Sample it with: tui-top -e %s:%s"), event->group, event->event);
 	error_advise(added, _("Remove it with: tui-top probe --del %s:%s"), event->group,
 		     event->event);
-	console_print_error(added);
+	console_print_note(added);
 	return NULL;
 }
 
@@ -102,6 +101,8 @@ struct error *probe_add(const struct options *options, struct probe_scope *scope
 
 	struct error *first_failure = NULL;
 	vector_for_each (definition, &definitions) {
+		if (options->verbose)
+			console_print_note(&(struct error){.message = definition->line});
 		AUTO_ERROR struct error *err = is_first_site(&definitions, definition)
 						       ? add_event(&definitions, definition)
 						       : NULL;
@@ -182,7 +183,7 @@ static bool is_module_unloaded(const struct probe_event *event, const string_lis
 	return event->module != NULL;
 }
 
-struct error *probe_list(struct object_store *store)
+struct error *probe_list(struct object_store *store, const char *glob)
 {
 	probe_groups_sweep();
 	CLEANUP(probe_event_list_deinit) probe_event_list events = {0};
@@ -192,6 +193,8 @@ struct error *probe_list(struct object_store *store)
 	kernel_list_loaded_modules(&loaded);
 	for (size_t i = 0; i < events.count; i++) {
 		const struct probe_event *event = &events.items[i];
+		if (glob && !event_matches(event, glob))
+			continue;
 		AUTO_TEXT struct text fields = {0};
 		append_field_names(&fields, event->arguments);
 		console_print_result("%s:%s (on %s%s)%s%s", event->group, event->name,

@@ -10,4 +10,4 @@ MUST_USE struct error *probe_check_access(const struct options *options);
 MUST_USE struct error *probe_add(const struct options *options, struct probe_scope *scope,
 				 struct notes *notes);
 MUST_USE struct error *probe_delete(const struct options *options);
-MUST_USE struct error *probe_list(struct object_store *store);
+MUST_USE struct error *probe_list(struct object_store *store, const char *glob);

@@ -49,6 +49,7 @@ struct error *command_record(struct options *options, int *exit_status)
 		if (session.status.ending == ENDED_TARGET_EXITED && !session.interrupted)
 			*exit_status = session.status.command_exit_status;
 	}
-	record_print_summary(&summary);
+	if (!options->quiet)
+		record_print_summary(&summary);
 	return NULL;
 }

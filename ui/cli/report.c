@@ -1,5 +1,6 @@
-/* tui-top report: shows, prints or converts a saved profile. */
+/* tui-top report and diff: show, print or convert saved profiles. */
 #include "cli/commands.h"
+#include "cli/session_facts.h"
 #include "cli/session_output.h"
 
 struct error *command_report(struct options *options, UNUSED int *exit_status)
@@ -12,5 +13,9 @@ struct error *command_report(struct options *options, UNUSED int *exit_status)
 	if (use == SESSION_SHOWS_SCREEN)
 		return session_show_screen(&session);
 	TRY(session_finish(&session));
+	if (options->shows_header && !string_equal(options->output_path, "-"))
+		session_print_header(&session);
+	if (options->shows_only_header)
+		return NULL;
 	return use == SESSION_SAVES ? session_save(&session) : session_print(&session);
 }

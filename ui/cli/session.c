@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "cli/console.h"
+#include "cli/session_facts.h"
 #include "cli/session_output.h"
 #include "report_text/stdio_report.h"
 #include "views/routes.h"
@@ -101,6 +102,8 @@ struct error *session_finish(struct session *session)
 		return error_with_kind(error_create(_("interrupted before %s was read whole"),
 						    session->status.target_name),
 				       console_was_terminated() ? ERROR_FAILED : ERROR_CANCELLED);
+	if (session->options && session->options->verbose)
+		session_tell_sources(session);
 	return NULL;
 }
 
@@ -115,8 +118,7 @@ static void take_snapshot(struct profile *profile, void *context)
 	order->snapshot = snapshot_create(profile, order->query);
 }
 
-static struct snapshot *session_snapshot(struct session *session,
-					 const struct snapshot_query *query)
+struct snapshot *session_snapshot(struct session *session, const struct snapshot_query *query)
 {
 	struct snapshot_order order = {.query = query};
 	engine_with_profile(session->engine, take_snapshot, &order);
@@ -157,6 +159,10 @@ static struct error *session_load_baseline(struct session *session)
 {
 	CLEANUP(session_end) struct session loading = {.engine_options = session->engine_options};
 	loading.engine_options.input_path = session->options->baseline_path;
+	/* Seconds are of one recording's clock, but a share is of any. */
+	if (loading.engine_options.time_range.kind == TIME_RANGE_SECONDS &&
+	    session->options->subcommand != SUBCOMMAND_DIFF)
+		loading.engine_options.time_range.kind = TIME_RANGE_UNSET;
 	loading.engine_options.finds_saved_files = loading.engine_options.sums_inputs = false;
 	TRY(session_start_engine(&loading));
 	TRY(session_finish(&loading));
@@ -182,13 +188,14 @@ static void session_choose_sum_detail(struct session *session, bool can_show_thr
 {
 	enum { MOST_FILES_KEPT_APART = 16 };
 	struct engine_options *engine = &session->engine_options;
+	const struct snapshot_query *query = &session->display.query;
 	bool keeps_all = can_show_threads && engine->more_input_paths.count < MOST_FILES_KEPT_APART;
 	engine->sums_inputs =
 		engine->more_input_paths.count > 0 || session_sorts_by(session, SORT_FILE);
 	engine->sum_detail = (struct merge_detail){
-		.ids = keeps_all || session_sorts_by(session, SORT_PID) ||
-		       session_sorts_by(session, SORT_TID),
-		.cpus = keeps_all || session_sorts_by(session, SORT_CPU),
+		.ids = keeps_all || query->pids.count || query->tids.count ||
+		       session_sorts_by(session, SORT_PID) || session_sorts_by(session, SORT_TID),
+		.cpus = keeps_all || query->cpus.count || session_sorts_by(session, SORT_CPU),
 		.cgroups = keeps_all || session_sorts_by(session, SORT_CGROUP),
 		.hosts = keeps_all || session_sorts_by(session, SORT_HOST),
 		.files = keeps_all || session_sorts_by(session, SORT_FILE),
@@ -207,16 +214,20 @@ static void session_choose_detail(struct session *session, enum session_use use)
 	const struct format_traits *format =
 		options->output_path ? profile_format_traits(session->output_format) : NULL;
 	bool wants_all = shows_screen || (format && format->has_times);
-	engine->no_dwarf = options->no_inline && !shows_screen &&
-			   !session_sorts_by(session, SORT_SRCLINE) &&
-			   !(format && format->has_source);
+	engine->no_dwarf =
+		options->no_inline && !shows_screen && !session_sorts_by(session, SORT_SRCLINE) &&
+		!session_sorts_by(session, SORT_SRCFILE) && !(format && format->has_source);
 	engine->no_times = !wants_all && !session->display.query.window_ns;
-	engine->no_cpus = !wants_all && !session_sorts_by(session, SORT_CPU);
-	engine->finds_saved_files = shows_screen || (format && format->has_source);
+	engine->no_cpus =
+		!wants_all && !session_sorts_by(session, SORT_CPU) && !options->only_cpus.count;
+	engine->finds_saved_files =
+		shows_screen || use == SESSION_ANNOTATES || (format && format->has_source);
 	engine->offers_recorded_waits = shows_screen;
 	/* Both of these may name an inlined function, or its lines. */
 	session->display.query.tucks_inlined = shows_screen && !session->display.query.symbols &&
-					       !session_sorts_by(session, SORT_SRCLINE);
+					       !session_sorts_by(session, SORT_SRCLINE) &&
+					       !session_sorts_by(session, SORT_SRCFILE) &&
+					       !options->annotated;
 	session_choose_sum_detail(session, shows_screen || (format && format->has_threads));
 	engine->runs_without_end = shows_screen && !options->output_path;
 }
@@ -265,8 +276,14 @@ struct error *session_print(struct session *session)
 		display.baseline = display.baseline ?: snapshot_before(snapshot);
 		if (display.query.event)
 			putchar('\n');
-		TRY(stdio_report_print(stdout, snapshot, &display));
+		TRY(stdio_report_print(stdout, snapshot, &display, &session->options->text));
 		display.baseline = NULL;
+		if (display.query.cpus.count && !snapshot_totals(snapshot)->whole.count)
+			notes_add(
+				session->notes,
+				error_advise(
+					error_create(_("no sample is known to be on those CPUs")),
+					_("--sort cpu lists them. perf record keeps CPUs only with -a or --sample-cpu.")));
 	}
 	return NULL;
 }

@@ -19,7 +19,7 @@ struct session {
 	bool interrupted, skips_downloads, skips_dwarf;
 };
 
-enum session_use { SESSION_SAVES, SESSION_PRINTS, SESSION_SHOWS_SCREEN };
+enum session_use { SESSION_SAVES, SESSION_PRINTS, SESSION_ANNOTATES, SESSION_SHOWS_SCREEN };
 
 /* Checks the output, loads the baseline, and starts. Call session_end even if it fails. */
 MUST_USE struct error *session_start(struct session *session, const struct options *options,
@@ -31,6 +31,8 @@ void session_end(struct session *session);
 void session_wait(struct session *session, uint64_t deadline_ns);
 /* Waits until sampling or loading has ended, and every name is in or was skipped. */
 MUST_USE struct error *session_finish(struct session *session);
+/* The caller destroys it. */
+struct snapshot *session_snapshot(struct session *session, const struct snapshot_query *query);
 /* Prints a table of the profile as it is now. */
 MUST_USE struct error *session_print(struct session *session);
 /* Runs the screen until the user quits, and stops the engine. */

@@ -21,8 +21,27 @@ static struct error *fill_in_input(struct options *options)
 	if (options->engine.input_path)
 		return NULL;
 	return error_advise(
-		error_usage(_("report needs a file to read, or - for stdin")),
+		error_usage(_("%s needs a file to read, or - for stdin"),
+			    subcommand_specs[options->subcommand].name),
 		_("With none it reads tui-top.pb.gz or else perf.data, and this folder has neither."));
+}
+
+/* Writing over a profile leaves the older one beside it, as perf does. */
+static struct error *fill_in_compared(struct options *options)
+{
+	static const char *const usual[][2] = {{DEFAULT_NAME ".pb.gz.old", DEFAULT_NAME ".pb.gz"},
+					       {"perf.data.old", "perf.data"}};
+	for (size_t i = 0; i < ARRAY_COUNT(usual) && !options->baseline_path; i++) {
+		if (access(usual[i][0], F_OK) == 0) {
+			options->baseline_path = usual[i][0];
+			options->engine.input_path = options->engine.input_path ?: usual[i][1];
+		}
+	}
+	if (options->baseline_path)
+		return NULL;
+	return error_advise(
+		error_usage(_("diff needs two profiles: the older, then the newer")),
+		_("With fewer, the older is tui-top.pb.gz.old or else perf.data.old, and this folder has neither."));
 }
 
 static struct error *fill_in_output(struct options *options)
@@ -43,8 +62,10 @@ static struct error *fill_in_output(struct options *options)
 
 struct error *file_options_fill_in(struct options *options)
 {
-	if (options->subcommand == SUBCOMMAND_REPORT)
+	if (options->subcommand == SUBCOMMAND_REPORT || options->subcommand == SUBCOMMAND_ANNOTATE)
 		return fill_in_input(options);
+	if (options->subcommand == SUBCOMMAND_DIFF)
+		return fill_in_compared(options);
 	if (options->subcommand == SUBCOMMAND_RECORD && !options->output_path)
 		return fill_in_output(options);
 	return NULL;

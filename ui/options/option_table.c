@@ -1,34 +1,31 @@
 /* Every command and flag. */
 #include "options/file_options.h"
 #include "options/option_values.h"
+#include "options/quantities.h"
+#include "options/subcommand_sets.h"
 #include "paths/path_plan.h"
 
 #define FIELD(member) offsetof(struct options, member)
 
-enum {
-	TOP = 1 << SUBCOMMAND_TOP,
-	RECORD = 1 << SUBCOMMAND_RECORD,
-	REPORT = 1 << SUBCOMMAND_REPORT,
-	PROBE = 1 << SUBCOMMAND_PROBE,
-	DOCTOR = 1 << SUBCOMMAND_DOCTOR,
-	LIVE = TOP | RECORD,
-	VIEWING = TOP | REPORT,
-	PROFILING = TOP | RECORD | REPORT,
-	ALL = PROFILING | PROBE | DOCTOR,
-};
-
 const struct subcommand_spec subcommand_specs[SUBCOMMAND_COUNT] = {
-	[SUBCOMMAND_TOP] = {"top", "[OPTIONS] [-- COMMAND...]",
+	[SUBCOMMAND_TOP] = {"top", "[OPTIONS] [[--] COMMAND...]",
 			    N_("show where CPU time goes, live (the default)")},
-	[SUBCOMMAND_RECORD] = {"record", "[OPTIONS] [-- COMMAND...]",
+	[SUBCOMMAND_RECORD] = {"record", "[OPTIONS] [[--] COMMAND...]",
 			       N_("sample with no screen, and write a profile")},
 	[SUBCOMMAND_REPORT] =
 		{"report", "[FILE...] [OPTIONS]",
 		 N_("show or sum saved profiles: pprof, folded stacks, perf.data or perf script's text")},
-	[SUBCOMMAND_PROBE] = {"probe", "[OPTIONS] [-- COMMAND...]",
+	[SUBCOMMAND_ANNOTATE] =
+		{"annotate", "[FUNC [FILE...]] [OPTIONS]",
+		 N_("show a function's source and assembly, with the share of each line")},
+	[SUBCOMMAND_DIFF] = {"diff", "[[OLD] NEW] [OPTIONS]",
+			     N_("show what changed between two saved profiles")},
+	[SUBCOMMAND_PROBE] = {"probe", "[OPTIONS] [PROBE | -- COMMAND...]",
 			      N_("list probe-able lines and variables, and set probes")},
 	[SUBCOMMAND_DOCTOR] = {"doctor", "[OPTIONS]",
 			       N_("say what works on this box, and how to get the rest")},
+	[SUBCOMMAND_HELP] = {"help", "[COMMAND]", N_("show a command's options")},
+	[SUBCOMMAND_VERSION] = {"version", "", N_("show the version")},
 };
 
 const char *const option_group_names[GROUP_COUNT] = {
@@ -73,13 +70,14 @@ const struct option_spec option_specs[] = {
 	 N_("add the event off-cpu: the time that threads wait (-e wall is all of their time)")},
 	{0, "wakers", NULL, GROUP_SAMPLING, LIVE, parse_flag, FIELD(engine.sampling.wakers),
 	 N_("add who ended each wait")},
-	{'F', "freq", "HZ", GROUP_SAMPLING, LIVE, parse_wide_count,
+	{'F', "freq", "HZ|max", GROUP_SAMPLING, LIVE, parse_frequency,
 	 FIELD(engine.sampling.frequency_hz),
 	 N_("samples a second on each CPU (default 999, less with many CPUs)")},
 	{'c', "count", "PERIOD", GROUP_SAMPLING, LIVE, parse_wide_count,
 	 FIELD(engine.sampling.period), N_("take one sample for so many events")},
-	{'m', "mmap-pages", "PAGES", GROUP_SAMPLING, LIVE, parse_count,
-	 FIELD(engine.sampling.ring_pages), N_("the size of each CPU's ring")},
+	{'m', "mmap-pages", "PAGES", GROUP_SAMPLING, LIVE, parse_pages,
+	 FIELD(engine.sampling.ring_pages),
+	 N_("the size of each CPU's ring, in pages or such as 8M")},
 	{0, "call-graph", "MODE", GROUP_SAMPLING, LIVE, parse_call_graph, 0,
 	 N_("dwarf[,BYTES], fp or none (default dwarf,32768)")},
 	{0, "unwinder", "NAME", GROUP_SAMPLING, PROFILING, parse_unwinder, 0,
@@ -88,20 +86,37 @@ const struct option_spec option_specs[] = {
 	 FIELD(engine.sampling.max_stack),
 	 N_("keep at most so many frames of a stack (default 1024)")},
 	{0, "duration", "SECONDS", GROUP_SAMPLING, LIVE | PROBE, parse_seconds,
-	 FIELD(engine.duration_ns), N_("stop after this long")},
+	 FIELD(engine.duration_ns), N_("stop after this long, such as 5, 200ms or 2m")},
+	{'D', "delay", "MS", GROUP_SAMPLING, RECORD, parse_milliseconds, FIELD(engine.delay_ns),
+	 N_("leave out so many milliseconds at the start")},
+	{0, "all-user", NULL, GROUP_SAMPLING, LIVE, parse_flag, FIELD(engine.sampling.only_user),
+	 N_("sample only user code, as if each event ended in :u")},
+	{0, "all-kernel", NULL, GROUP_SAMPLING, LIVE, parse_flag,
+	 FIELD(engine.sampling.only_kernel),
+	 N_("sample only the kernel, as if each event ended in :k")},
 
-	{0, "stdio", NULL, GROUP_DISPLAY, VIEWING, parse_flag, FIELD(stdio),
+	{0, "stdio", NULL, GROUP_DISPLAY, VIEWING | ANNOTATE, parse_flag, FIELD(stdio),
 	 N_("print plain text (the default when stdout is not a terminal)")},
-	{'g', "graph", NULL, GROUP_DISPLAY, PROFILING, parse_flag, FIELD(display.show_call_graph),
+	{'g', "graph", NULL, GROUP_DISPLAY, LIVE, parse_flag, FIELD(display.show_call_graph),
 	 N_("print each row's call graph (stacks are always sampled)")},
-	{'d', "delay", "SECONDS", GROUP_DISPLAY, VIEWING, parse_seconds, FIELD(display.refresh_ns),
-	 N_("the time between refreshes (default 1)")},
+	{'g', "graph", "[STYLE]", GROUP_DISPLAY, REPORT | DIFF, parse_graph, 0,
+	 N_("print each row's call graph; STYLE is perf's, such as none or graph,0.5,caller")},
+	{'G', "inverted", NULL, GROUP_DISPLAY, REPORT, parse_inverted, 0,
+	 N_("print call graphs with the caller first")},
+	{'d', "delay", "SECONDS", GROUP_DISPLAY, TOP | REPORT, parse_seconds,
+	 FIELD(display.refresh_ns), N_("the time between refreshes (default 1)")},
 	{'E', "entries", "ROWS", GROUP_DISPLAY, VIEWING, parse_count, FIELD(display.max_rows),
 	 N_("show at most so many rows")},
-	{'n', "show-nr-samples", NULL, GROUP_DISPLAY, VIEWING, parse_flag,
+	{'n', "show-nr-samples", NULL, GROUP_DISPLAY, VIEWING | ANNOTATE, parse_flag,
 	 FIELD(display.show_counts), N_("show the number of samples")},
-	{'s', "sort", "KEYS", GROUP_DISPLAY, VIEWING, parse_string, FIELD(display.sort_keys),
-	 N_("make rows by comm, pid, tid, cpu, cgroup, dso, symbol, srcline, host or file")},
+	{'s', "sort", "KEYS", GROUP_DISPLAY, VIEWING, parse_sort, FIELD(display.sort_keys),
+	 N_("make rows by comm, pid, tid, cpu, cgroup, dso, symbol, srcline, srcfile, host or file")},
+	{'s', "symbol", "FUNC", GROUP_DISPLAY, ANNOTATE, parse_string, FIELD(annotated),
+	 N_("the function (default: each with 1% of the samples)")},
+	{0, "asm-raw", NULL, GROUP_DISPLAY, ANNOTATE, parse_flag, FIELD(shows_bytes),
+	 N_("print each instruction's bytes")},
+	{0, "no-source", NULL, GROUP_DISPLAY, ANNOTATE, parse_flag, FIELD(display.no_source),
+	 N_("print only the assembly")},
 	{0, "children", NULL, GROUP_DISPLAY, VIEWING, parse_children, 0,
 	 N_("order rows by their time with callees")},
 	{0, "no-children", NULL, GROUP_DISPLAY, VIEWING, parse_no_children, 0,
@@ -110,28 +125,40 @@ const struct option_spec option_specs[] = {
 	 N_("show inlined frames (the default)")},
 	{0, "no-inline", NULL, GROUP_DISPLAY, PROFILING, parse_flag, FIELD(no_inline),
 	 N_("leave out inlined frames")},
-	{0, "no-demangle", NULL, GROUP_DISPLAY, PROFILING | PROBE, parse_flag,
+	{0, "no-demangle", NULL, GROUP_DISPLAY, PROFILING | ANNOTATE | PROBE, parse_flag,
 	 FIELD(engine.no_demangle), N_("show C++ and Rust names as the linker has them")},
-	{0, "percent-limit", "P", GROUP_DISPLAY, VIEWING, parse_percent,
+	{0, "percent-limit", "P", GROUP_DISPLAY, VIEWING | ANNOTATE, parse_percent,
 	 FIELD(display.percent_limit), N_("leave out rows below this share")},
 	{'K', "hide-kernel", NULL, GROUP_DISPLAY, PROFILING, parse_flag,
 	 FIELD(display.query.hide_kernel), N_("leave out time in the kernel")},
 	{'U', "hide-user", NULL, GROUP_DISPLAY, PROFILING, parse_flag,
 	 FIELD(display.query.hide_user), N_("leave out time in user code")},
-	{0, "comms", "NAME,..", GROUP_DISPLAY, PROFILING, parse_string, FIELD(display.query.comms),
-	 N_("only threads of these names")},
-	{0, "dsos", "NAME,..", GROUP_DISPLAY, PROFILING, parse_string, FIELD(display.query.dsos),
-	 N_("only these objects")},
+	{0, "comms", "NAME,..", GROUP_DISPLAY, PROFILING | ANNOTATE, parse_string,
+	 FIELD(display.query.comms), N_("only threads of these names")},
+	{0, "dsos", "NAME,..", GROUP_DISPLAY, PROFILING | ANNOTATE, parse_string,
+	 FIELD(display.query.dsos), N_("only these objects")},
 	{0, "symbols", "NAME,..", GROUP_DISPLAY, PROFILING, parse_string,
 	 FIELD(display.query.symbols), N_("only these functions")},
+	{0, "pid", "PID,..", GROUP_DISPLAY, SAVED, parse_pids, FIELD(only_pids),
+	 N_("only these processes")},
+	{0, "tid", "TID,..", GROUP_DISPLAY, SAVED, parse_pids, FIELD(only_tids),
+	 N_("only these threads")},
+	{0, "cpu", "CPUS", GROUP_DISPLAY, SAVED, parse_cpus, FIELD(only_cpus),
+	 N_("only these CPUs, such as 0,2-3")},
+	{0, "time", "RANGE", GROUP_DISPLAY, SAVED, parse_time_range, FIELD(engine.time_range),
+	 N_("only this time: START,STOP in seconds, 20%-50%, or 10%/2 for the second tenth")},
+	{0, "header", NULL, GROUP_DISPLAY, REPORT, parse_flag, FIELD(shows_header),
+	 N_("print the host, date and events before the table")},
+	{0, "header-only", NULL, GROUP_DISPLAY, REPORT, parse_flag, FIELD(shows_only_header),
+	 N_("print only those")},
 	{0, "window", "SECONDS|all", GROUP_DISPLAY, VIEWING, parse_window, 0,
 	 N_("show the last so much time (default 10; all for a command or a file)")},
-	{'z', "zero", NULL, GROUP_DISPLAY, VIEWING, parse_flag, FIELD(display.zero_each_refresh),
-	 N_("start afresh at each refresh")},
+	{'z', "zero", NULL, GROUP_DISPLAY, TOP | REPORT, parse_flag,
+	 FIELD(display.zero_each_refresh), N_("start afresh at each refresh")},
 	{0, "field-separator", "C", GROUP_DISPLAY, VIEWING, parse_string,
 	 FIELD(display.field_separator),
 	 N_("put this between the columns of plain text, with no padding")},
-	{0, "baseline", "FILE", GROUP_DISPLAY, VIEWING, parse_string, FIELD(baseline_path),
+	{0, "baseline", "FILE", GROUP_DISPLAY, TOP | REPORT, parse_string, FIELD(baseline_path),
 	 N_("show how each share differs from this profile's")},
 	{0, "compare", "MEASURE", GROUP_DISPLAY, VIEWING, parse_compare, 0,
 	 N_("share or time (default: share in text, time on the screen)")},
@@ -190,8 +217,8 @@ const struct option_spec option_specs[] = {
 	{0, "no-debuginfod", NULL, GROUP_FILES, ALL, parse_flag, FIELD(engine.search.no_debuginfod),
 	 N_("never use the network")},
 
-	{'i', "input", "FILE", GROUP_OUTPUT, REPORT, parse_string, FIELD(engine.input_path),
-	 N_("the profile to read; - is stdin")},
+	{'i', "input", "FILE", GROUP_OUTPUT, REPORT | ANNOTATE, parse_string,
+	 FIELD(engine.input_path), N_("the profile to read; - is stdin")},
 	{'o', "output", "FILE", GROUP_OUTPUT, PROFILING, parse_string, FIELD(output_path),
 	 N_("write the profile here; - is stdout (record's default is tui-top.pb.gz)")},
 	{0, "format", "FORMAT", GROUP_OUTPUT, PROFILING, parse_string, FIELD(output_format),
@@ -212,9 +239,37 @@ const struct option_spec option_specs[] = {
 	{0, "push-credentials", "FILE", GROUP_OUTPUT, RECORD | REPORT, parse_string,
 	 FIELD(push.credentials_path), N_("read TUI_TOP_PUSH_TOKEN and the like from this file")},
 
-	{'h', "help", NULL, GROUP_GENERAL, ALL, parse_flag, FIELD(help), N_("show this help")},
+	{'q', "quiet", NULL, GROUP_GENERAL, PROFILING | ANNOTATE | PROBE, parse_flag, FIELD(quiet),
+	 N_("print no notes, progress or headings: only results and errors")},
+	{'v', "verbose", NULL, GROUP_GENERAL, PROFILING | ANNOTATE, parse_flag, FIELD(verbose),
+	 N_("tell of the events, and where each object's names came from")},
+	{'v', "verbose", NULL, GROUP_GENERAL, PROBE, parse_flag, FIELD(verbose),
+	 N_("tell each line that --add gives to the kernel")},
+	{'h', "help", NULL, GROUP_GENERAL, ALL | 1 << SUBCOMMAND_HELP | 1 << SUBCOMMAND_VERSION,
+	 parse_flag, FIELD(help), N_("show this help")},
 	{0, "version", NULL, GROUP_GENERAL, ALL, parse_flag, FIELD(version),
 	 N_("show the version")},
 };
 
 const size_t option_spec_count = ARRAY_COUNT(option_specs);
+
+const struct option_spec *option_find(enum subcommand subcommand, const char *flag)
+{
+	for (const struct option_spec *spec = option_specs; spec < option_specs + option_spec_count;
+	     spec++)
+		if (option_applies(spec, subcommand) &&
+		    (flag[1] == '-' ? string_equal(spec->name, flag + 2) : spec->letter == flag[1]))
+			return spec;
+	return NULL;
+}
+
+bool subcommand_find(const char *name, enum subcommand *subcommand)
+{
+	for (enum subcommand each = 0; each < SUBCOMMAND_COUNT; each++) {
+		if (string_equal(name, subcommand_specs[each].name)) {
+			*subcommand = each;
+			return true;
+		}
+	}
+	return false;
+}

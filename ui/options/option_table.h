@@ -21,7 +21,8 @@ typedef struct error *option_parser(struct options *options, void *field, const 
 struct option_spec {
 	char letter; /* 0 if it has no short form */
 	const char *name;
-	const char *value_name; /* NULL if it takes none; in brackets if it is optional */
+	/* NULL if it takes none. In brackets it is optional; in "[=X]", only in the same word. */
+	const char *value_name;
 	enum option_group group;
 	unsigned subcommands; /* a bit for each that takes it */
 	option_parser *parse;
@@ -39,6 +40,11 @@ extern const struct option_spec option_specs[];
 extern const size_t option_spec_count;
 extern const struct subcommand_spec subcommand_specs[SUBCOMMAND_COUNT];
 extern const char *const option_group_names[GROUP_COUNT]; /* untranslated */
+
+/* By "--name" or "-l". NULL if the command does not take it. */
+const struct option_spec *option_find(enum subcommand subcommand, const char *flag);
+/* False leaves *subcommand alone. */
+bool subcommand_find(const char *name, enum subcommand *subcommand);
 
 static inline bool option_applies(const struct option_spec *spec, enum subcommand subcommand)
 {

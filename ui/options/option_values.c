@@ -1,11 +1,11 @@
 /* Reads and checks the values of flags. */
 #include "options/option_values.h"
 
-#include <locale.h>
+#include <ctype.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "events/event_spec.h"
+#include "options/quantities.h"
 
 /* A record's size is 16 bits, and the copy is of whole words. */
 enum { MAX_STACK_BYTES = 65528 };
@@ -19,6 +19,12 @@ struct error *parse_flag(UNUSED struct options *options, void *field, UNUSED con
 struct error *parse_no_flag(UNUSED struct options *options, void *field, UNUSED const char *value)
 {
 	*(bool *)field = false;
+	return NULL;
+}
+
+struct error *parse_nothing(UNUSED struct options *options, UNUSED void *field,
+			    UNUSED const char *value)
+{
 	return NULL;
 }
 
@@ -80,55 +86,67 @@ struct error *parse_count(UNUSED struct options *options, void *field, const cha
 	return NULL;
 }
 
-struct error *parse_wide_count(UNUSED struct options *options, void *field, const char *value)
+struct error *parse_cpus(UNUSED struct options *options, void *field, const char *value)
 {
-	return number_parse(value, INT64_MAX, field);
+	vector_deinit((cpu_list *)field);
+	return cpu_list_parse(value, field) && *value
+		       ? NULL
+		       : error_usage(_("it must be a list of CPUs, such as 0,2-3"));
 }
 
-/* A script's "0.5" must mean the same in every locale. */
-static bool decimal_parse(const char *value, double *number)
+struct error *parse_time_range(UNUSED struct options *options, void *field, const char *value)
 {
-	locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
-	char *end;
-	*number = strtod_l(value, &end, plain);
-	freelocale(plain);
-	return end != value && *end == '\0';
+	return time_range_parse(value, field);
 }
 
-struct error *parse_seconds(UNUSED struct options *options, void *field, const char *value)
+struct error *parse_sort(struct options *options, void *field, const char *value)
 {
-	double seconds;
-	if (!decimal_parse(value, &seconds) || !(seconds >= 0.001 && seconds <= 1e9))
-		return error_usage(_("it must be a number of seconds, such as 5 or 0.5"));
-	*(uint64_t *)field = (uint64_t)(seconds * (double)NS_PER_SECOND);
+	options->display.show_counts |= strstr(value, "sample") != NULL;
+	return parse_string(options, field, value);
+}
+
+struct error *parse_graph(struct options *options, UNUSED void *field, const char *value)
+{
+	struct graph_style *style = &options->text.graph;
+	if (value && !graph_style_parse(value, style))
+		return error_advise(
+			error_usage(_("it must be such as graph,0.5,caller")),
+			_("Its words are: graph, fractal, flat, folded or none; the least percent; the most chains; caller or callee; percent, period or count. For addresses, use tui-top annotate."));
+	options->display.show_call_graph = style->layout != GRAPH_NONE;
 	return NULL;
 }
 
-struct error *parse_percent(UNUSED struct options *options, void *field, const char *value)
+struct error *parse_inverted(struct options *options, void *field, UNUSED const char *value)
 {
-	double *percent = field;
-	if (!decimal_parse(value, percent) || !(*percent >= 0 && *percent <= 100))
-		return error_usage(_("it must be a number from 0 to 100"));
-	return NULL;
+	return parse_graph(options, field, "caller");
 }
 
-struct error *parse_call_graph(struct options *options, UNUSED void *field, const char *value)
+/* As in perf top, how graphs are to be printed may follow how stacks are to be sampled. */
+struct error *parse_call_graph(struct options *options, void *field, const char *value)
 {
 	struct sampling_options *sampling = &options->engine.sampling;
-	uint64_t bytes = DEFAULT_STACK_BYTES;
-	if (strcmp(value, "fp") == 0) {
+	char *rest = xstrdup(value);
+	AUTO_FREE char *mode = strsep(&rest, ",");
+	const char *size = rest && isdigit((unsigned char)*rest) ? strsep(&rest, ",") : NULL;
+	if (string_equal(mode, "fp")) {
 		sampling->call_graph = CALL_GRAPH_FP;
-	} else if (strcmp(value, "none") == 0) {
+		if (size)
+			TRY(parse_count(options, &sampling->max_stack, size));
+	} else if (string_equal(value, "none")) {
 		sampling->call_graph = CALL_GRAPH_NONE;
-	} else if (strcmp(value, "dwarf") == 0 || string_starts_with(value, "dwarf,")) {
-		if (strchr(value, ','))
-			TRY(number_parse(strchr(value, ',') + 1, MAX_STACK_BYTES, &bytes));
+	} else if (string_equal(mode, "dwarf")) {
+		uint64_t bytes = DEFAULT_STACK_BYTES;
+		if (size)
+			TRY(number_parse(size, MAX_STACK_BYTES, &bytes));
 		sampling->call_graph = CALL_GRAPH_DWARF;
 		sampling->stack_bytes = (uint32_t)roundup(bytes, sizeof(uint64_t));
+	} else if (options->subcommand == SUBCOMMAND_TOP &&
+		   graph_style_parse(value, &options->text.graph)) {
+		return parse_graph(options, field, NULL);
 	} else {
 		return error_usage(_("it must be dwarf, dwarf,BYTES, fp or none"));
 	}
-	return NULL;
+	return rest ? parse_graph(options, field, rest) : NULL;
 }
 
 struct error *parse_unwinder(struct options *options, UNUSED void *field, const char *value)

@@ -2,14 +2,20 @@
 #pragma once
 
 #include "app/app.h"
+#include "events/cpus.h"
 #include "fleet/push_target.h"
+#include "report_text/stdio_report.h"
 
 enum subcommand {
 	SUBCOMMAND_TOP,
 	SUBCOMMAND_RECORD,
 	SUBCOMMAND_REPORT,
+	SUBCOMMAND_ANNOTATE,
+	SUBCOMMAND_DIFF,
 	SUBCOMMAND_PROBE,
 	SUBCOMMAND_DOCTOR,
+	SUBCOMMAND_HELP,
+	SUBCOMMAND_VERSION,
 	SUBCOMMAND_COUNT,
 };
 
@@ -30,17 +36,32 @@ struct probe_options {
 	uint32_t depth;
 	uint64_t max_rate;
 	bool is_depth_given, summary, decodes;
-	bool list;    /* -l */
+	bool list; /* -l */
+	const char *list_glob;
 	bool dry_run; /* -n */
 };
+
+/* Does it set temporary probes, and so may run a command? */
+static inline bool probe_options_trace(const struct probe_options *probe)
+{
+	return probe->traces.count || probe->paths.count || probe->counted.count;
+}
 
 struct options {
 	enum subcommand subcommand;
 	bool subcommand_given;
 	bool help, version;
+	bool quiet, verbose;
+	struct notes *warnings; /* about the command line itself */
 	struct engine_options engine;
 	struct display_options display;
+	struct text_options text;
 	struct probe_options probe;
+	const char *annotated; /* the function, or NULL for the hot ones */
+	bool shows_bytes;
+	bool shows_header, shows_only_header;
+	pid_list only_pids, only_tids; /* the query points into these */
+	cpu_list only_cpus;
 	bool stdio;
 	bool no_inline;
 	bool window_given;

@@ -2,7 +2,7 @@
 #include "options/usage.h"
 
 #include "base/memory.h"
-#include "options/option_table.h"
+#include "options/perf_habits.h"
 
 enum { HELP_COLUMN = 30, LINE_WIDTH = 80 };
 
@@ -43,27 +43,48 @@ static void usage_print_group(enum option_group group, enum subcommand subcomman
 	}
 }
 
+static void usage_print_perf_flags(const struct perf_flags *list, enum subcommand subcommand,
+				   const char *title)
+{
+	AUTO_TEXT struct text flags = {0};
+	for (; list->spellings; list++) {
+		if (!(list->subcommands & 1U << subcommand))
+			continue;
+		CLEANUP(string_list_deinit) string_list spellings = {0};
+		string_list_split(&spellings, list->spellings, "=? ");
+		vector_for_each (spelling, &spellings)
+			text_printf(&flags, "%s%s", flags.count ? ", " : "", *spelling);
+		if (list->text)
+			text_printf(&flags, " (%s)", list->text);
+	}
+	if (flags.count)
+		usage_print_wrapped(printf("  %s", title), text_string(&flags));
+}
+
 void usage_print(const struct options *options)
 {
 	puts(_("Usage:"));
 	for (enum subcommand each = 0; each < SUBCOMMAND_COUNT; each++) {
 		const struct subcommand_spec *spec = &subcommand_specs[each];
 		if (!options->subcommand_given || each == options->subcommand)
-			printf(each == SUBCOMMAND_TOP ? "  tui-top [%s] %s\n      %s\n"
-						      : "  tui-top %s %s\n      %s\n",
-			       spec->name, spec->arguments, _(spec->summary));
+			printf(each == SUBCOMMAND_TOP ? "  tui-top [%s]%s%s\n      %s\n"
+						      : "  tui-top %s%s%s\n      %s\n",
+			       spec->name, *spec->arguments ? " " : "", spec->arguments,
+			       _(spec->summary));
 	}
 	for (enum option_group group = 0; group < GROUP_COUNT; group++)
 		usage_print_group(group, options->subcommand);
+	usage_print_perf_flags(perf_synonyms, options->subcommand, _("perf's spellings"));
+	usage_print_perf_flags(perf_harmless, options->subcommand, _("perf's, with no effect"));
 	if (options->subcommand == SUBCOMMAND_PROBE)
 		puts("\n"
 		     "  RANGE = FUNC[@FILE][:N[+COUNT|-M]] | FILE[:N[+COUNT|-M]]\n"
 		     "  POINT = FUNC[@FILE][:N|+OFFSET|%return] | FILE:N\n"
 		     "  PROBE = [[GROUP:]EVENT=]POINT [[NAME=]VAR[->FIELD|.FIELD|[I]]...[:TYPE]\n"
 		     "                                 | $params | $vars | $retval | %REG]...");
-	else if (options->subcommand != SUBCOMMAND_DOCTOR)
+	else if (options->subcommand == SUBCOMMAND_TOP || options->subcommand == SUBCOMMAND_RECORD)
 		printf("\n%s\n",
-		       _("Only time on a CPU is sampled: time spent blocked is not measured."));
+		       _("Without -e off-cpu or -e wall, time spent blocked is not measured."));
 	if (!options->subcommand_given)
-		puts(_("These are top's options. For another command's: tui-top COMMAND --help"));
+		puts(_("These are top's options. For another command's: tui-top help COMMAND"));
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "app/app.h"
+#include "report_text/graph_style.h"
 
 /*
  * With `children`, the row's Total: what it calls, which has rows of its own, and its callers all
- * the way up. Without, the callers of its Self.
+ * the way up. Without, the callers of its Self. A style may choose one way alone.
  */
 void stdio_print_graph(FILE *out, const struct snapshot *snapshot, const struct snapshot_row *row,
-		       const struct display_options *options, bool children);
+		       const struct display_options *options, struct graph_style style,
+		       bool children);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "profile/units.h"
@@ -34,6 +35,7 @@ static const char *const headings[COLUMN_KINDS] = {
 	[FIGURE_COUNT + SORT_DSO] = "Object",
 	[FIGURE_COUNT + SORT_SYMBOL] = "Symbol",
 	[FIGURE_COUNT + SORT_SRCLINE] = "Source:Line",
+	[FIGURE_COUNT + SORT_SRCFILE] = "Source",
 	[FIGURE_COUNT + SORT_HOST] = "Host",
 	[FIGURE_COUNT + SORT_FILE] = "File",
 };
@@ -43,6 +45,8 @@ struct printed_row {
 	bool is_gone; /* a row of the baseline that the snapshot lacks */
 	double self, total;
 	struct baseline_shares before;
+	double change_size;
+	size_t rank;
 };
 
 struct report {
@@ -119,6 +123,45 @@ static void choose_rows(struct report *report, const struct snapshot *from, unsi
 							       .self = printed.self,
 							       .total = printed.total}});
 	}
+}
+
+static void choose_both_rows(struct report *report, unsigned keys)
+{
+	const struct snapshot *baseline = report->options->baseline;
+	choose_rows(report, report->snapshot, keys);
+	if (baseline && baseline != report->snapshot)
+		choose_rows(report, baseline, keys);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct printed_row *a = left, *b = right;
+	if (a->change_size != b->change_size)
+		return a->change_size < b->change_size ? 1 : -1;
+	return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+/* The limits are then of the change: a row that is small now may have been large. */
+static void choose_changed_rows(struct report *report, unsigned keys)
+{
+	const struct display_options *options = report->options;
+	struct display_options unlimited = *options;
+	unlimited.max_rows = 0;
+	unlimited.percent_limit = 0;
+	report->options = &unlimited;
+	choose_both_rows(report, keys);
+	report->options = options;
+	vector_for_each (row, &report->rows) {
+		row->rank = (size_t)(row - report->rows.items);
+		row->change_size = fabs(comparison_change(
+			&report->comparison, report->children ? row->total : row->self,
+			report->children ? row->before.total : row->before.self));
+	}
+	vector_sort(&report->rows, compare_changes);
+	report->rows.count = MIN(report->rows.count, options->max_rows ?: SIZE_MAX);
+	while (report->rows.count &&
+	       vector_last(&report->rows).change_size * 100 < options->percent_limit - 1e-9)
+		report->rows.count--;
 }
 
 /* Spells the heading if there is no row. Returns the cell's width. */
@@ -297,7 +340,8 @@ static void print_header(struct report *report)
 }
 
 struct error *stdio_report_print(FILE *out, const struct snapshot *snapshot,
-				 const struct display_options *options)
+				 const struct display_options *options,
+				 const struct text_options *text)
 {
 	enum sort_key keys[SORT_KEY_COUNT];
 	size_t key_count;
@@ -311,16 +355,19 @@ struct error *stdio_report_print(FILE *out, const struct snapshot *snapshot,
 	if (options->baseline)
 		report.comparison = comparison_of(snapshot, options->baseline, options->compare);
 	choose_columns(&report, keys, key_count);
-	choose_rows(&report, snapshot, sort_keys_bits(keys, key_count));
-	if (options->baseline && options->baseline != snapshot)
-		choose_rows(&report, options->baseline, sort_keys_bits(keys, key_count));
+	if (text->orders_by_change && options->baseline)
+		choose_changed_rows(&report, sort_keys_bits(keys, key_count));
+	else
+		choose_both_rows(&report, sort_keys_bits(keys, key_count));
 	measure_columns(&report);
-	print_header(&report);
+	if (!text->no_headings)
+		print_header(&report);
 	for (size_t i = 0; i < report.rows.count && !ferror(out); i++) {
 		const struct printed_row *printed = &report.rows.items[i];
 		print_row(&report, printed);
 		if (options->show_call_graph && !printed->is_gone)
-			stdio_print_graph(out, snapshot, printed->row, options, report.children);
+			stdio_print_graph(out, snapshot, printed->row, options, text->graph,
+					  report.children);
 	}
 	int errnum = fflush(out) || ferror(out) ? errno ?: EIO : 0;
 	vector_deinit(&report.rows);

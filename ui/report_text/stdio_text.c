@@ -82,6 +82,9 @@ void stdio_append_key(struct text *text, const struct snapshot_row *row, enum so
 	case SORT_FILE:
 		append_name(text, row->thread->origin.file);
 		break;
+	case SORT_SRCFILE:
+		text_append_printable(text, row->file ? path_basename(row->file) : "??");
+		break;
 	case SORT_DSO:
 		append_name(text, row->object->name);
 		break;

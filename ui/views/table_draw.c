@@ -14,10 +14,10 @@ enum { WIDTH_FOR_BOTH_SHARES = 40, WIDTH_FOR_COLUMNS = 60, WIDTH_FOR_BAR = 72 };
 enum { ROWS_MEASURED = 200, WIDTH_OF_WAITS = 24 };
 
 static const char *const column_titles[SORT_KEY_COUNT] = {
-	[SORT_COMM] = N_("Command"),  [SORT_PID] = N_("PID"),	    [SORT_TID] = N_("TID"),
-	[SORT_CPU] = N_("CPU"),	      [SORT_CGROUP] = N_("Cgroup"), [SORT_DSO] = N_("Object"),
-	[SORT_SYMBOL] = N_("Symbol"), [SORT_SRCLINE] = N_("Line"),  [SORT_HOST] = N_("Host"),
-	[SORT_FILE] = N_("File"),
+	[SORT_COMM] = N_("Command"),  [SORT_PID] = N_("PID"),	     [SORT_TID] = N_("TID"),
+	[SORT_CPU] = N_("CPU"),	      [SORT_CGROUP] = N_("Cgroup"),  [SORT_DSO] = N_("Object"),
+	[SORT_SYMBOL] = N_("Symbol"), [SORT_SRCLINE] = N_("Line"),   [SORT_HOST] = N_("Host"),
+	[SORT_FILE] = N_("File"),     [SORT_SRCFILE] = N_("Source"),
 };
 
 static bool is_number(enum sort_key key)
@@ -39,6 +39,8 @@ static char *cell_text(const struct table *table, const struct outline_item *ite
 		return xstrdup(object ? object->name : "");
 	if (row && key == SORT_CPU)
 		return number_text(row->cpu);
+	if (row && key == SORT_SRCFILE)
+		return xstrdup(row->file ? path_basename(row->file) : "?");
 	if (row && key == SORT_SRCLINE)
 		return row->file ? xasprintf("%s:%u", path_basename(row->file), row->line)
 				 : xstrdup("?");

@@ -1,0 +1,17 @@
+#compdef tui-top
+# Zsh completion for tui-top. The program says what fits, from its option table.
+
+local -a found
+found=(${(f)"$(_call_program words ${(q)${~words[1]}} --complete "${(@q)words[2,CURRENT-1]}" ${(q)PREFIX} 2>/dev/null)"})
+
+if [[ $found[1] == :command ]]; then
+	_command_names -e
+elif (( $#found )); then
+	# _describe wants "word:purpose".
+	found=(${found//:/\\:})
+	found=(${found/$'\t'/:})
+	_describe tui-top found
+else
+	compset -P '--[^=]#='
+	_files
+fi
