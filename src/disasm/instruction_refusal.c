@@ -44,11 +44,16 @@ static const char *refuse_x86_user(const struct instruction *instruction, struct
 	return NULL;
 }
 
-static const char *refuse_x86_kernel(struct x86_encoding code)
+static const char *refuse_x86_kernel(const struct instruction *instruction,
+				     struct x86_encoding code)
 {
+	enum { PLAIN_CALL_BYTES = 5 };
 	unsigned mode = code.next >> 6, operation = code.next >> 3 & 7;
 	if (code.opcode == 0xff && operation >= 2 && operation <= 5 && (mode != 3 || operation % 2))
 		return _("a kprobe cannot go on a call or jump through memory");
+	/* Linux emulates a probed call, and some versions return as if each were a plain one. */
+	if (instruction->kind == INSTRUCTION_CALL && instruction->size != PLAIN_CALL_BYTES)
+		return _("a kprobe on an indirect or prefixed call crashes some kernels");
 	bool is_virtualization = code.opcode == 0x0f && code.next == 0x01;
 	if (code.opcode == 0xcf || is_virtualization || loads_stack_segment(code))
 		return _("the kernel cannot step over this instruction");
@@ -80,5 +85,6 @@ const char *instruction_refusal(const struct arch *arch, bool is_kernel,
 	if (arch != &arch_x86_64 && arch != &arch_i386)
 		return NULL;
 	struct x86_encoding code = read_x86_encoding(instruction, arch == &arch_x86_64);
-	return is_kernel ? refuse_x86_kernel(code) : refuse_x86_user(instruction, code);
+	return is_kernel ? refuse_x86_kernel(instruction, code)
+			 : refuse_x86_user(instruction, code);
 }

@@ -275,12 +275,14 @@ void functions_in_file(struct dwarf_index *index, const char *path_end,
 	functions->count = kept;
 }
 
-struct source_function *function_of_body(struct body *body, bool with_other_copies)
+struct source_function *function_of_body(struct body *body, enum copy_search extent)
 {
 	CLEANUP(search_deinit)
 	struct search search = {.index = body_index(body), .like = body_declaration(body)};
-	if (with_other_copies && search.like->name)
+	if (extent == COPIES_EVERYWHERE && search.like->name)
 		search_units(&search, search.like->name);
+	else if (extent == COPIES_IN_UNIT && search.like->name)
+		search_unit(&search, body->routine->unit);
 	struct source_function *function = function_create(body);
 	bool has_body = false;
 	vector_for_each (copy, &search.copies) {

@@ -23,8 +23,10 @@ enum name_match functions_named(struct dwarf_index *index, const char *typed,
 /* Fills the list with the functions of files whose paths end so. */
 void functions_in_file(struct dwarf_index *index, const char *path_end,
 		       source_function_list *functions);
-/* The function that the body is a copy of, with all its copies or with just this one. */
-struct source_function *function_of_body(struct body *body, bool with_other_copies);
+enum copy_search { COPIES_NONE, COPIES_IN_UNIT, COPIES_EVERYWHERE };
+
+/* With its other copies, as far as they are looked for. To look everywhere is slow. */
+struct source_function *function_of_body(struct body *body, enum copy_search extent);
 
 /* Calls back with the name of each function that the compiler inlined, perhaps several times. It is
  * the DWARF's own, or in `pool`. */

@@ -12,6 +12,7 @@
 
 struct found_call {
 	const struct instruction *instruction;
+	const struct instruction *announcer; /* that takes its site: itself, or the one before */
 	struct code_target target;
 	char *symbol; /* without @plt; NULL if it has none */
 	bool is_indirect, has_entry;
@@ -22,19 +23,10 @@ struct found_call {
 static bool is_machinery(const char *symbol)
 {
 	static const char *const prefixes[] = {
-		"__fentry__",
-		"mcount",
-		"_mcount",
-		"__x86_return_thunk",
-		"__x86.get_pc_thunk",
-		"__SCT__",
-		"__stack_chk",
-		"__asan_",
-		"__ubsan_",
-		"__sanitizer_",
-		"__tsan_",
-		"runtime.morestack",
-		"runtime.gcWriteBarrier",
+		"__fentry__",	      "mcount",	     "_mcount",		  "__x86_return_thunk",
+		"__x86.get_pc_thunk", "__SCT__",     "__cond_resched",	  "__static_call_return0",
+		"preempt_schedule",   "__stack_chk", "__asan_",		  "__ubsan_",
+		"__sanitizer_",	      "__tsan_",     "runtime.morestack", "runtime.gcWriteBarrier",
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(prefixes); i++)
 		if (string_starts_with(symbol, prefixes[i]))
@@ -63,7 +55,7 @@ static const struct probe_function *find_callee(struct path_planner *planner,
 	if (!call->symbol || call->target.object != planner->object || call->target.offset)
 		return NULL;
 	if (!string_ends_with(call->target.symbol, "@plt")) {
-		AUTO_ERROR struct error *err = probe_scope_function_at(
+		AUTO_ERROR struct error *err = probe_scope_nearby_function_at(
 			planner->scope, planner->object, call->target.address, NULL, &callee);
 		return err ? NULL : callee;
 	}
@@ -72,7 +64,7 @@ static const struct probe_function *find_callee(struct path_planner *planner,
 		if (!string_equal(symbols[i].name, call->symbol) || symbols[i].is_indirect)
 			continue;
 		call->target.address = symbols[i].start;
-		AUTO_ERROR struct error *err = probe_scope_function_at(
+		AUTO_ERROR struct error *err = probe_scope_nearby_function_at(
 			planner->scope, planner->object, symbols[i].start, NULL, &callee);
 		return err ? NULL : callee;
 	}
@@ -166,20 +158,50 @@ static bool plan_return(struct path_planner *planner, const struct followed_func
 	return true;
 }
 
-/* From "*%rax", "*0x18(%r12)", a thunk's name or "x3". NULL for an operand of any other form. */
-static char *spell_target(const struct found_call *call)
+/* From "*%rax", "*0x18(%r12)", "rax" or "x3". NULL for an operand of any other form. */
+static char *spell_operand(const char *operand)
 {
-	const char *operand =
-		call->symbol ? call->symbol + strlen(THUNK_PREFIX) : call->instruction->operands;
+	operand += *operand == '*';
 	const char *name = strchr(operand, '%') ? strchr(operand, '%') + 1 : operand;
 	bool is_load = strchr(operand, '(');
 	if (strpbrk(operand, ",:") || strstr(operand, "ip)"))
 		return NULL;
 	name += strchr("re", name[0]) && name[0] && !strchr("0123456789", name[1]);
 	int length = (int)strcspn(name, ")");
-	return is_load ? xasprintf("%+ld(%%%.*s):symbol", strtol(operand + 1, NULL, 0), length,
-				   name)
+	return is_load ? xasprintf("%+ld(%%%.*s):symbol", strtol(operand, NULL, 0), length, name)
 		       : xasprintf("%%%.*s:symbol", length, name);
+}
+
+static char *spell_target(const struct found_call *call)
+{
+	const char *operand =
+		call->symbol ? call->symbol + strlen(THUNK_PREFIX) : call->instruction->operands;
+	const char *earlier = call->announcer->operands, *written = strrchr(earlier, '%');
+	if (call->announcer == call->instruction)
+		return spell_operand(operand);
+	/* The instruction before may be the one that loads the register. */
+	AUTO_FREE char *base = xstrdup(strrchr(operand, '%') ? strrchr(operand, '%') + 1 : operand);
+	base[strcspn(base, ")")] = '\0';
+	if (!written || !string_equal(written + 1, base))
+		return spell_operand(operand);
+	if (!string_starts_with(call->announcer->mnemonic, "mov") || strchr(operand, '(') ||
+	    !strrchr(earlier, ','))
+		return NULL;
+	AUTO_FREE char *source = xstrndup(earlier, strrchr(earlier, ',') - earlier);
+	return strchr(source, '%') ? spell_operand(source) : NULL;
+}
+
+/* Where the call can take no probe, an instruction that can only lead to it does as well. */
+static bool find_announcer(struct path_planner *planner, struct found_call *call, bool has_earlier)
+{
+	call->announcer = call->instruction;
+	if (!probe_scope_refusal(planner->scope, planner->object, call->announcer->address))
+		return true;
+	if (!has_earlier || !call->is_indirect)
+		return false;
+	call->announcer--;
+	return call->announcer->kind == INSTRUCTION_ORDINARY &&
+	       !probe_scope_refusal(planner->scope, planner->object, call->announcer->address);
 }
 
 static void locate_call(const struct followed_function *caller, uint64_t address,
@@ -212,9 +234,8 @@ static void plan_call(struct path_planner *planner, const struct followed_functi
 	const struct instruction *instruction = call->instruction;
 	uint64_t next = instruction->address + instruction->size;
 	bool is_tail = instruction->kind == INSTRUCTION_JUMP;
-	if (probe_scope_refusal(planner->scope, planner->object, instruction->address) ||
-	    (!is_tail && (!function_holds(caller->function, next) ||
-			  probe_scope_refusal(planner->scope, planner->object, next))))
+	if (!is_tail && (!function_holds(caller->function, next) ||
+			 probe_scope_refusal(planner->scope, planner->object, next)))
 		return;
 	if (!call->is_indirect)
 		find_entry(planner, call);
@@ -229,7 +250,8 @@ static void plan_call(struct path_planner *planner, const struct followed_functi
 	mapped.inlining = MIN(mapped.inlining, planner->map->depth - caller->level);
 	uint32_t index = (uint32_t)planner->map->calls.count;
 	vector_push(&planner->map->calls, mapped);
-	struct mapped_site *site = path_planner_site(planner, caller->mapped, instruction->address);
+	struct mapped_site *site =
+		path_planner_site(planner, caller->mapped, call->announcer->address);
 	site->call = index;
 	AUTO_FREE char *target = call->is_indirect ? spell_target(call) : NULL;
 	if (target)
@@ -271,7 +293,8 @@ struct error *path_plan_calls(struct path_planner *planner,
 			 */
 			bool is_patched = planner->plan->kind == PROBE_KERNEL &&
 					  strstr(instruction->operands, "(%rip)");
-			if (!is_patched && leaves_function(followed->function, &call))
+			if (!is_patched && leaves_function(followed->function, &call) &&
+			    find_announcer(planner, &call, instruction > code.items))
 				plan_call(planner, followed, &call);
 		}
 	}

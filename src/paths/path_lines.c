@@ -205,7 +205,7 @@ static void add_inlined(struct path_planner *planner, const struct followed_func
 		const struct probe_function *inlined;
 		if (!is_inlined_from_own_file(owner, call))
 			continue;
-		AUTO_ERROR struct error *err = probe_scope_function_at(
+		AUTO_ERROR struct error *err = probe_scope_nearby_function_at(
 			planner->scope, planner->object, call->address, call->name, &inlined);
 		bool is_known = err;
 		vector_for_each (known, functions)

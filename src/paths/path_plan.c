@@ -134,7 +134,11 @@ struct error *path_plan_create(struct probe_scope *scope, const struct probe_spe
 	vector_for_each (entry, entries)
 		path_planner_follow(&planner,
 				    (struct followed_function){entry->function, *entry, root, 0});
-	TRY(plan_steps(&planner));
+	/* What a probe on a callee itself would miss is no concern of the path. */
+	struct notes *notes = probe_scope_redirect_notes(scope, NULL);
+	struct error *err = plan_steps(&planner);
+	probe_scope_redirect_notes(scope, notes);
+	TRY(err);
 	*plan = TAKE(planner.plan);
 	return NULL;
 }

@@ -47,7 +47,7 @@ static struct scope_function *find_adopted(struct scope_member *member,
 {
 	vector_for_each (each, &member->scope->functions) {
 		const struct source_function *known = (*each)->function.source;
-		if (known && !(*each)->is_one_symbol &&
+		if (known && !(*each)->is_one_symbol && !(*each)->is_of_one_unit &&
 		    known->copies.count == source->copies.count &&
 		    memcmp(known->copies.items, source->copies.items,
 			   source->copies.count * sizeof(void *)) == 0)
@@ -114,17 +114,24 @@ static struct body *body_at(struct scope_member *member, uint64_t address)
 }
 
 /* A search for all its copies is slow, so look among the functions already found first. */
-static struct scope_function *function_of_copy(struct scope_member *member, struct body *body)
+static struct scope_function *function_of_copy(struct scope_member *member, struct body *body,
+					       enum copy_search extent)
 {
 	vector_for_each (each, &member->scope->functions) {
 		const struct source_function *known = (*each)->function.source;
-		if (!known || (*each)->is_one_symbol || !string_equal(known->name, body_name(body)))
+		if (!known || (*each)->is_one_symbol ||
+		    !string_equal(known->name, body_name(body)) ||
+		    ((*each)->is_of_one_unit && extent == COPIES_EVERYWHERE))
 			continue;
 		vector_for_each (copy, &known->copies)
 			if (*copy == body)
 				return *each;
 	}
-	return scope_adopt_function(member, function_of_body(body, true));
+	if (extent == COPIES_EVERYWHERE)
+		return scope_adopt_function(member, function_of_body(body, extent));
+	struct scope_function *added = add_source_function(member, function_of_body(body, extent));
+	added->is_of_one_unit = true;
+	return added;
 }
 
 struct scope_function *member_function_of_symbol(struct scope_member *member,
@@ -141,7 +148,8 @@ struct scope_function *member_function_of_symbol(struct scope_member *member,
 		    has_symbol_at(&(*each)->function, symbol->start))
 			return *each;
 	body = body->routine->tree->bodies.items[0];
-	struct scope_function *copy = add_source_function(member, function_of_body(body, false));
+	struct scope_function *copy =
+		add_source_function(member, function_of_body(body, COPIES_NONE));
 	copy->is_one_symbol = true;
 	copy->function.name = name;
 	copy->function.symbols.count = 0;
@@ -156,8 +164,9 @@ static bool is_named(struct body *body, const char *name)
 	       string_equal(name, declaration_qualified_name(body_index(body), declared));
 }
 
-struct error *probe_scope_function_at(struct probe_scope *scope, struct object *object,
+static struct error *find_function_at(struct probe_scope *scope, struct object *object,
 				      uint64_t address, const char *inlined_name,
+				      enum copy_search extent,
 				      const struct probe_function **function)
 {
 	struct scope_member *member = scope_member_of(scope, object);
@@ -167,13 +176,27 @@ struct error *probe_scope_function_at(struct probe_scope *scope, struct object *
 		body = body->caller;
 	struct symbol symbol;
 	if (body)
-		*function = &function_of_copy(member, body)->function;
+		*function = &function_of_copy(member, body, extent)->function;
 	else if (object_find_symbol(object, address, &symbol))
 		*function = &function_of_symbol(member, &symbol)->function;
 	else
 		return error_create(_("no function of %s is known at 0x%jx"),
 				    object_identity(object)->name, (uintmax_t)address);
 	return NULL;
+}
+
+struct error *probe_scope_function_at(struct probe_scope *scope, struct object *object,
+				      uint64_t address, const char *inlined_name,
+				      const struct probe_function **function)
+{
+	return find_function_at(scope, object, address, inlined_name, COPIES_EVERYWHERE, function);
+}
+
+struct error *probe_scope_nearby_function_at(struct probe_scope *scope, struct object *object,
+					     uint64_t address, const char *inlined_name,
+					     const struct probe_function **function)
+{
+	return find_function_at(scope, object, address, inlined_name, COPIES_IN_UNIT, function);
 }
 
 struct lookup {
@@ -264,7 +287,9 @@ static void offer_symbol(struct lookup *lookup, struct scope_member *member,
 		return;
 	}
 	if (name_length_without_suffix(lookup->name) == lookup->length)
-		offer(lookup, function_of_copy(member, body->routine->tree->bodies.items[0]),
+		offer(lookup,
+		      function_of_copy(member, body->routine->tree->bodies.items[0],
+				       COPIES_EVERYWHERE),
 		      match);
 	else
 		offer(lookup, member_function_of_symbol(member, symbol), match);

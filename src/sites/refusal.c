@@ -1,4 +1,6 @@
 /* Tells the addresses of an object that cannot take a probe, and why. */
+#include "base/text.h"
+#include "sites/code_target.h"
 #include "sites/kernel_rules.h"
 #include "sites/scope_internal.h"
 
@@ -19,6 +21,12 @@ const char *member_refusal(struct scope_member *member, uint64_t address)
 	struct instruction instruction;
 	if (!disassembler || !disassembler_read_one(disassembler, address, &instruction))
 		return NULL;
+	/* The running kernel may have an indirect call in its place. */
+	struct code_target target;
+	if (is_kernel && instruction.kind == INSTRUCTION_CALL &&
+	    code_target_find(member->object, &instruction, &target) && target.symbol &&
+	    string_starts_with(target.symbol, "__x86_indirect"))
+		return _("a kprobe on an indirect or prefixed call crashes some kernels");
 	return instruction_refusal(identity->arch, is_kernel, &instruction);
 }
 

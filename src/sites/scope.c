@@ -136,6 +136,13 @@ void probe_scope_destroy(struct probe_scope *scope)
 	free(scope);
 }
 
+struct notes *probe_scope_redirect_notes(struct probe_scope *scope, struct notes *notes)
+{
+	struct notes *earlier = scope->notes;
+	scope->notes = notes;
+	return earlier;
+}
+
 size_t probe_scope_object_count(const struct probe_scope *scope)
 {
 	return scope->members.count;

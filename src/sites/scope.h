@@ -55,6 +55,8 @@ struct probe_scope *probe_scope_of_objects(struct object *const *objects, size_t
 void probe_scope_destroy(struct probe_scope *scope);
 DEFINE_CLEANUP(struct probe_scope, probe_scope_destroy)
 
+/* From now on its notes go to these, or with NULL nowhere. Returns the earlier ones. */
+struct notes *probe_scope_redirect_notes(struct probe_scope *scope, struct notes *notes);
 size_t probe_scope_object_count(const struct probe_scope *scope);
 struct object *probe_scope_object(const struct probe_scope *scope, size_t index);
 /* The scope keeps the file. The error says how to get the data. */
@@ -74,6 +76,11 @@ MUST_USE struct error *probe_scope_find_functions(struct probe_scope *scope, con
 MUST_USE struct error *probe_scope_function_at(struct probe_scope *scope, struct object *object,
 					       uint64_t address, const char *inlined_name,
 					       const struct probe_function **function);
+/* The same, but quick: it may lack the copies that are in other units than the address is. */
+MUST_USE struct error *probe_scope_nearby_function_at(struct probe_scope *scope,
+						      struct object *object, uint64_t address,
+						      const char *inlined_name,
+						      const struct probe_function **function);
 /* Fills `names`, sorted by name. Symbols are quick to list; inlined functions need the DWARF. */
 void probe_scope_list_functions(struct probe_scope *scope, bool with_inlined,
 				function_name_list *names);

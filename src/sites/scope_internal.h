@@ -36,6 +36,7 @@ struct scope_function {
 	struct scope_member *member;
 	/* Just the copy in one symbol, such as "work.part.0", whose start counts as its entry. */
 	bool is_one_symbol;
+	bool is_of_one_unit; /* other units may have more copies */
 	struct listing *listing;
 };
 
