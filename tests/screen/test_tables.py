@@ -25,7 +25,7 @@ def test_a_row_opens_into_callers_and_callees(screen):
     screen.press("Left")
     screen.wait_for_selected("▾ handle")
     screen.press("c")
-    wait_for_rows(screen, "45.0% 45.0% ▾ compress", "10.0% └─· i crc_step",
+    wait_for_rows(screen, "45.0% 45.0% ▾ compress (no callees)", "10.0% └─· i crc_step",
                   "30.0% 30.0% ▸ parse_request")
     screen.press("+")
     screen.wait_for_selected("▸ compress")
@@ -103,7 +103,7 @@ def test_inlined_functions_can_have_rows_that_name_their_holders(screen):
                   "15.0% 15.0% [kernel] ▸ k copy_bytes", "10.0% 10.0% ▸ i crc_step in compress")
     screen.press("I")
     screen.wait_until_gone("inlined functions as rows")
-    screen.type("/crc")
+    screen.type("/crc\r")
     wait_for_only(screen, "45.0% 45.0% ▸ compress inlines crc_step")
 
 

@@ -69,9 +69,6 @@ static void draw_filters(const struct app *app, struct canvas *rest)
 		add_item(&list, _("no inlined frames"));
 	else if (!query->tucks_inlined)
 		add_item(&list, _("inlined functions as rows"));
-	AUTO_FREE char *totals = baseline_describe(app);
-	if (totals)
-		add_item(&list, totals);
 	if (query->collapse_recursion)
 		add_item(&list, _("recursion collapsed"));
 	if (app->feed.snapshot && (app->marked_baseline || app->options.baseline) &&
@@ -81,6 +78,9 @@ static void draw_filters(const struct app *app, struct canvas *rest)
 	add_flag(&list, "--comms", query->comms);
 	add_flag(&list, "--dsos", query->dsos);
 	add_flag(&list, "--symbols", query->symbols);
+	AUTO_FREE char *totals = baseline_describe(app);
+	if (totals)
+		add_item(&list, totals);
 	if (list.count) {
 		struct pen pen = pen_at(take_top(rest, 1), 1, 0);
 		pen_write(&pen, STYLE_ACCENT, text_string(&list));

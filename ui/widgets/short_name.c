@@ -86,7 +86,7 @@ static char *drop_inner_scopes(const char *name)
 		bool is_scope = length && nesting[i].brackets &&
 				string_starts_with(name + i + length, "::") &&
 				name[i + length + 2] != '<' &&
-				(i < 2 || name[i - 1] != ':' || is_word_byte(name[i - 2]));
+				(i < 3 || name[i - 1] != ':' || is_word_byte(name[i - 3]));
 		if (!is_scope)
 			text_append_bytes(&shorter, name + i, length ?: 1);
 		i += is_scope ? length + 1 : (length ?: 1) - 1;
