@@ -55,7 +55,7 @@ bin_PROGRAMS = tui-top
 tui_top_SOURCES = ui/main.c
 
 dist_man_MANS = doc/tui-top.1 doc/tui-top-record.1 doc/tui-top-report.1 doc/tui-top-probe.1 \
-	doc/tui-top-doctor.1
+	doc/tui-top-doctor.1 doc/tui-top-list.1
 dist_doc_DATA = $(documents)
 
 systemdsystemunitdir = $(prefix)/lib/systemd/system

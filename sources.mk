@@ -772,6 +772,7 @@ product_sources = \
 	ui/cli/console.c \
 	ui/cli/console.h \
 	ui/cli/doctor.c \
+	ui/cli/list.c \
 	ui/cli/probe.c \
 	ui/cli/probe_lines.c \
 	ui/cli/probe_lines.h \
@@ -862,6 +863,8 @@ product_sources = \
 	ui/views/routes.h \
 	ui/views/table.c \
 	ui/views/table.h \
+	ui/views/table_beside.c \
+	ui/views/table_beside.h \
 	ui/views/table_draw.c \
 	ui/views/table_items.c \
 	ui/views/table_parts.c \
@@ -915,6 +918,7 @@ unit_test_sources = \
 
 test_files = \
 	tests/arm/conftest.py \
+	tests/arm/test_arm_events.py \
 	tests/arm/test_arm_probes.py \
 	tests/arm/test_arm_sampling.py \
 	tests/bench/btf_speed.py \
@@ -995,6 +999,7 @@ test_files = \
 	tests/live/test_endings.py \
 	tests/live/test_foreign_perf_data.py \
 	tests/live/test_go_stacks.py \
+	tests/live/test_hardware_events.py \
 	tests/live/test_hostile_objects.py \
 	tests/live/test_inlined_frames.py \
 	tests/live/test_install.py \
@@ -1016,6 +1021,7 @@ test_files = \
 	tests/live/test_probe_sites.py \
 	tests/live/test_probe_values.py \
 	tests/live/test_sampling.py \
+	tests/live/test_short_tasks.py \
 	tests/live/test_stacks.py \
 	tests/live/test_symbols.py \
 	tests/pytest.ini \

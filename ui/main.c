@@ -14,10 +14,10 @@
 #include "options/usage.h"
 
 static struct error *(*const commands[SUBCOMMAND_COUNT])(struct options *, int *) = {
-	[SUBCOMMAND_TOP] = command_top,	      [SUBCOMMAND_RECORD] = command_record,
-	[SUBCOMMAND_REPORT] = command_report, [SUBCOMMAND_DOCTOR] = command_doctor,
-	[SUBCOMMAND_PROBE] = command_probe,   [SUBCOMMAND_ANNOTATE] = command_annotate,
-	[SUBCOMMAND_DIFF] = command_report,
+	[SUBCOMMAND_TOP] = command_top,		  [SUBCOMMAND_RECORD] = command_record,
+	[SUBCOMMAND_REPORT] = command_report,	  [SUBCOMMAND_DOCTOR] = command_doctor,
+	[SUBCOMMAND_PROBE] = command_probe,	  [SUBCOMMAND_LIST] = command_list,
+	[SUBCOMMAND_ANNOTATE] = command_annotate, [SUBCOMMAND_DIFF] = command_report,
 };
 
 static int exit_status_of(enum error_kind kind)

@@ -34,6 +34,9 @@ static bool is_wanted(const struct search *search, const char *name, enum offer_
 {
 	if (!search->wanted)
 		return true;
+	/* perf's short words for the two. */
+	if (string_equal(search->wanted, "hw") || string_equal(search->wanted, "sw"))
+		return kind == (*search->wanted == 'h' ? OFFER_HARDWARE : OFFER_SOFTWARE);
 	for (enum offer_kind named = 0; named < OFFER_KIND_COUNT; named++)
 		if (string_equal(search->wanted, offer_kind_name(named)))
 			return named == kind;

@@ -17,3 +17,9 @@ bool profile_find_partner(const struct profile *profile, event_id event, event_i
 
 bool event_counts_cycles(const struct profile_event *event);
 bool event_counts_instructions(const struct profile_event *event);
+/* Waits have rows of another kind, and the two halves of a comparison are shown as a change. */
+static inline bool events_go_side_by_side(const struct profile_event *a,
+					  const struct profile_event *b)
+{
+	return a != b && !a->span && !b->span && !a->is_before && !b->is_before;
+}

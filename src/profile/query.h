@@ -17,6 +17,8 @@ struct number_set {
 	size_t count;
 };
 
+#define NOTHING_BESIDE UINT32_MAX
+
 /*
  * A plain value: copy it by assignment. A zeroed one selects every sample of the first event, with
  * inlined frames. Its strings and sets are borrowed and must outlive every snapshot made with it.
@@ -25,8 +27,10 @@ struct number_set {
  * Object and symbol filters choose rows, and the stacks that pass through them; shares stay put.
  */
 struct snapshot_query {
-	event_id event;		 /* one that the profile lacks means the first */
-	event_id beside;	 /* a second event to hold the rows against, plus one; or 0 */
+	event_id event; /* one that the profile lacks means the first */
+	/* A second event to hold the rows against, plus one. With 0, the screen pairs cycles and
+	 * instructions. */
+	event_id beside;
 	uint64_t window_ns;	 /* the last so much time; 0 for all */
 	uint64_t from_ns, to_ns; /* if to_ns is not 0, this range in place of the window */
 	enum frame_choice frames;

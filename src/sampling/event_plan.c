@@ -245,13 +245,25 @@ bool event_plan_wants_filter(const struct event_plan *plan)
 	return false;
 }
 
+/* A tracepoint runs only programs of its own kind. */
+static bool group_takes_filter(struct planned_event *const *members, size_t count)
+{
+	bool has_long_periods = false;
+	for (size_t i = 0; i < count; i++) {
+		if (members[i]->attr.type == PERF_TYPE_TRACEPOINT)
+			return false;
+		has_long_periods |= members[i]->has_long_periods;
+	}
+	return has_long_periods;
+}
+
 void event_plan_use_filter(struct event_plan *plan)
 {
 	struct planned_event **events = plan->events.items;
 	for (size_t first = 0, end; first < plan->events.count; first = end) {
-		bool is_served = events[first]->has_long_periods;
 		for (end = first + 1; end < plan->events.count && events[end]->joins_group; end++)
-			is_served |= events[end]->has_long_periods;
+			continue;
+		bool is_served = group_takes_filter(events + first, end - first);
 		for (size_t i = first; is_served && i < end; i++) {
 			events[i]->is_filtered = true;
 			events[i]->attr.inherit = 0;

@@ -18,6 +18,11 @@ const struct snapshot *snapshot_beside(const struct snapshot *snapshot)
 	return snapshot->beside;
 }
 
+const char *beside_event_name(const struct snapshot *snapshot)
+{
+	return event_of(snapshot->beside)->name;
+}
+
 /* The second event goes above the line, unless the first is the natural one to. */
 static void order_pair(const struct snapshot *snapshot, const struct snapshot **above,
 		       const struct snapshot **below)

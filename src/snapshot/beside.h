@@ -10,7 +10,9 @@ struct beside_figures {
 
 /* The second event's own snapshot, or NULL. */
 const struct snapshot *snapshot_beside(const struct snapshot *snapshot);
-/* These need one. "IPC" for cycles and instructions, "per ms" against a clock, else "Ratio". */
+/* The rest need one. */
+const char *beside_event_name(const struct snapshot *snapshot);
+/* "IPC" for cycles and instructions, "per ms" against a clock, else "Ratio". */
 const char *beside_ratio_name(const struct snapshot *snapshot);
 /* Of the row's Self, or its Total. With no row, of all samples. */
 struct beside_figures beside_figures(const struct snapshot *snapshot,

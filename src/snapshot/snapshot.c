@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "objects/object.h"
+#include "profile/event_choice.h"
 #include "profile/selection.h"
 #include "snapshot/wait_stacks.h"
 
@@ -128,11 +129,19 @@ static void qualify_namesakes(struct snapshot *snapshot)
 
 static atomic_ulong last_serial;
 
-/* Only its rows are looked at, so it needs no trees. */
-static struct snapshot *create_beside(struct profile *profile, const struct snapshot_query *query)
+/* Only its rows are looked at, so it needs no trees. NULL if there is none to show. */
+static struct snapshot *create_beside(struct profile *profile, const struct snapshot_query *query,
+				      event_id shown)
 {
 	struct snapshot_query other = *query;
 	other.event = query->beside - 1;
+	if (!query->beside && query->interactive &&
+	    !profile_find_partner(profile, shown, &other.event))
+		return NULL;
+	if (other.event >= profile->events.count ||
+	    !events_go_side_by_side(&profile->events.items[shown],
+				    &profile->events.items[other.event]))
+		return NULL;
 	other.beside = other.tree_keys = 0;
 	other.interactive = false;
 	struct snapshot *beside = snapshot_create(profile, &other);
@@ -164,13 +173,11 @@ struct snapshot *snapshot_create(struct profile *profile, const struct snapshot_
 		call_trees_prepare(snapshot);
 	}
 	struct snapshot_query before = *query;
-	before.beside = 0;
+	before.beside = NOTHING_BESIDE;
 	before.event = totals->events[totals->event].before;
 	if (before.event)
 		snapshot->before = snapshot_create(profile, &before);
-	if (query->beside && query->beside <= totals->event_count &&
-	    query->beside - 1 != totals->event)
-		snapshot->beside = create_beside(profile, query);
+	snapshot->beside = create_beside(profile, query, totals->event);
 	return snapshot;
 }
 

@@ -9,7 +9,7 @@ from support.product import SOURCE, TUI_TOP, environment, run
 from support.workloads import need
 
 DOC = SOURCE / "doc"
-COMMANDS = ("top", "record", "report", "probe", "doctor")
+COMMANDS = ("top", "record", "report", "probe", "doctor", "list")
 
 
 def page_of(command):

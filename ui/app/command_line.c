@@ -4,6 +4,7 @@
 #include "app/app_state.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "snapshot/beside.h"
 
 static void add_word(struct text *command, const char *word)
 {
@@ -76,8 +77,11 @@ void command_line_show(struct app *app)
 	vector_for_each (path, &options->more_input_paths)
 		add_word(&command, *path);
 	add_target(&command, &options->target);
-	if (totals->event || options->sampling.events.count)
+	bool has_beside = snapshot_beside(app->feed.snapshot);
+	if (totals->event || options->sampling.events.count || has_beside)
 		add_value(&command, "-e", event->name);
+	add_value(&command, "-e", has_beside ? beside_event_name(app->feed.snapshot) : NULL);
+	add_flag(&command, "--side-by-side", has_beside);
 	add_flag(&command, "--wakers", event->span && app->waiting.has_wakers);
 	add_filters(&command, &app->feed.query, !options->input_path && !options->command);
 	add_value(&command, "--baseline", app->options.baseline_path);

@@ -12,3 +12,4 @@ MUST_USE struct error *command_report(struct options *options, int *exit_status)
 MUST_USE struct error *command_annotate(struct options *options, int *exit_status);
 MUST_USE struct error *command_probe(struct options *options, int *exit_status);
 MUST_USE struct error *command_doctor(struct options *options, int *exit_status);
+MUST_USE struct error *command_list(struct options *options, int *exit_status);

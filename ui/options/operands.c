@@ -125,6 +125,9 @@ struct error *operands_take(struct options *options, char *const *words, size_t 
 		return take_compared(options, words, count);
 	case SUBCOMMAND_PROBE:
 		return take_probe(&options->probe, words, count);
+	case SUBCOMMAND_LIST:
+		options->listed_events = words[0];
+		return count > 1 ? error_unexpected(words[1]) : NULL;
 	case SUBCOMMAND_HELP:
 		options->help = true;
 		return subcommand_find(words[0], &options->subcommand)

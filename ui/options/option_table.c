@@ -24,6 +24,8 @@ const struct subcommand_spec subcommand_specs[SUBCOMMAND_COUNT] = {
 			      N_("list probe-able lines and variables, and set probes")},
 	[SUBCOMMAND_DOCTOR] = {"doctor", "[OPTIONS]",
 			       N_("say what works on this box, and how to get the rest")},
+	[SUBCOMMAND_LIST] = {"list", "[KIND | TEXT | GLOB]",
+			     N_("list the events that can be sampled on this box")},
 	[SUBCOMMAND_HELP] = {"help", "[COMMAND]", N_("show a command's options")},
 	[SUBCOMMAND_VERSION] = {"version", "", N_("show the version")},
 };
@@ -42,6 +44,14 @@ static struct error *parse_depth(struct options *options, UNUSED void *field, co
 		return error_usage(_("it must be a whole number from 0 to %d"), PATH_MAX_DEPTH);
 	options->probe.depth = (uint32_t)depth;
 	options->probe.is_depth_given = true;
+	return NULL;
+}
+
+static struct error *parse_side_by_side(struct options *options, UNUSED void *field,
+					UNUSED const char *value)
+{
+	const event_id second = 1;
+	options->display.query.beside = second + 1;
 	return NULL;
 }
 
@@ -65,6 +75,8 @@ const struct option_spec option_specs[] = {
 
 	{'e', "event", "EVENT", GROUP_SAMPLING, LIVE, parse_events, FIELD(engine.sampling.events),
 	 N_("sample this event, such as page-faults, cycles:u or sched:sched_switch (repeatable)")},
+	{'e', "event", "EVENT", GROUP_DISPLAY, SAVED, parse_events, FIELD(engine.sampling.events),
+	 N_("show or write this event (repeatable; default: the first that has samples)")},
 	{0, "off-cpu", NULL, GROUP_SAMPLING, PROFILING, parse_flag,
 	 FIELD(engine.sampling.adds_off_cpu),
 	 N_("add the event off-cpu: the time that threads wait (-e wall is all of their time)")},
@@ -117,6 +129,8 @@ const struct option_spec option_specs[] = {
 	 N_("print each instruction's bytes")},
 	{0, "no-source", NULL, GROUP_DISPLAY, ANNOTATE, parse_flag, FIELD(display.no_source),
 	 N_("print only the assembly")},
+	{0, "side-by-side", NULL, GROUP_DISPLAY, VIEWING, parse_side_by_side, 0,
+	 N_("show the second event beside the first, with their ratio")},
 	{0, "children", NULL, GROUP_DISPLAY, VIEWING, parse_children, 0,
 	 N_("order rows by their time with callees")},
 	{0, "no-children", NULL, GROUP_DISPLAY, VIEWING, parse_no_children, 0,
@@ -245,9 +259,10 @@ const struct option_spec option_specs[] = {
 	 N_("tell of the events, and where each object's names came from")},
 	{'v', "verbose", NULL, GROUP_GENERAL, PROBE, parse_flag, FIELD(verbose),
 	 N_("tell each line that --add gives to the kernel")},
-	{'h', "help", NULL, GROUP_GENERAL, ALL | 1 << SUBCOMMAND_HELP | 1 << SUBCOMMAND_VERSION,
-	 parse_flag, FIELD(help), N_("show this help")},
-	{0, "version", NULL, GROUP_GENERAL, ALL, parse_flag, FIELD(version),
+	{'h', "help", NULL, GROUP_GENERAL,
+	 ALL | LIST | 1 << SUBCOMMAND_HELP | 1 << SUBCOMMAND_VERSION, parse_flag, FIELD(help),
+	 N_("show this help")},
+	{0, "version", NULL, GROUP_GENERAL, ALL | LIST, parse_flag, FIELD(version),
 	 N_("show the version")},
 };
 

@@ -14,6 +14,7 @@ enum subcommand {
 	SUBCOMMAND_DIFF,
 	SUBCOMMAND_PROBE,
 	SUBCOMMAND_DOCTOR,
+	SUBCOMMAND_LIST,
 	SUBCOMMAND_HELP,
 	SUBCOMMAND_VERSION,
 	SUBCOMMAND_COUNT,
@@ -62,6 +63,7 @@ struct options {
 	bool shows_header, shows_only_header;
 	pid_list only_pids, only_tids; /* the query points into these */
 	cpu_list only_cpus;
+	const char *listed_events; /* list's word, or NULL */
 	bool stdio;
 	bool no_inline;
 	bool window_given;

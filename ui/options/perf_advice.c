@@ -66,7 +66,7 @@ static const struct perf_flags lacking_flags[] = {
 	{REPORT, "--show-ref-call-graph", N_("Each event has its own stacks: choose one with -e.")},
 	{LIVE, "--group", N_("Write a group in braces: -e '{cycles,instructions}'.")},
 	{TOP | SAVED, "--group --group-sort-idx",
-	 N_("Each event has a table of its own: choose one with -e.")},
+	 N_("To see two events in one table, use -e A,B --side-by-side.")},
 	{TOP | REPORT | ANNOTATE, "--prefix --prefix-strip",
 	 N_("Say where sources are with --source-dir DIR or --source-map OLD=NEW.")},
 	{TOP | SAVED, "--ignore-vmlinux", N_("To read no debug data, use --no-inline.")},

@@ -10,9 +10,10 @@
 #include "report_text/stdio_graph.h"
 #include "report_text/stdio_text.h"
 #include "snapshot/baseline.h"
+#include "snapshot/beside.h"
 
 /* Columns of figures. Those of keys follow, as FIGURE_COUNT plus the key. */
-enum { CHILDREN, SELF, SAMPLES, CHILDREN_CHANGE, SELF_CHANGE, FIGURE_COUNT };
+enum { CHILDREN, SELF, SAMPLES, CHILDREN_CHANGE, SELF_CHANGE, BESIDE, RATIO, FIGURE_COUNT };
 
 enum {
 	COLUMN_KINDS = FIGURE_COUNT + SORT_KEY_COUNT,
@@ -27,6 +28,8 @@ static const char *const headings[COLUMN_KINDS] = {
 	[SAMPLES] = "Samples",
 	[CHILDREN_CHANGE] = "Children+/-",
 	[SELF_CHANGE] = "Self+/-",
+	[BESIDE] = "Beside",
+	[RATIO] = "Ratio",
 	[FIGURE_COUNT + SORT_COMM] = "Command",
 	[FIGURE_COUNT + SORT_PID] = "Pid:Command",
 	[FIGURE_COUNT + SORT_TID] = "Tid:Command",
@@ -88,6 +91,10 @@ static void choose_columns(struct report *report, const enum sort_key *keys, siz
 		add_column(report, CHILDREN_CHANGE);
 	if (report->options->baseline)
 		add_column(report, SELF_CHANGE);
+	if (snapshot_beside(report->snapshot)) {
+		add_column(report, BESIDE);
+		add_column(report, RATIO);
+	}
 	for (size_t i = 0; i < key_count; i++)
 		add_column(report, FIGURE_COUNT + keys[i]);
 }
@@ -164,6 +171,22 @@ static void choose_changed_rows(struct report *report, unsigned keys)
 		report->rows.count--;
 }
 
+/* They are of the share that orders the rows. */
+static void spell_beside(struct report *report, const struct printed_row *printed, unsigned kind)
+{
+	const struct snapshot *snapshot = report->snapshot;
+	if (!printed) {
+		text_append_printable(&report->cell, kind == BESIDE ? beside_event_name(snapshot)
+								    : beside_ratio_name(snapshot));
+		return;
+	}
+	struct beside_figures figures = beside_figures(snapshot, printed->row, report->children);
+	if (kind == BESIDE)
+		stdio_append_percent(&report->cell, figures.share);
+	else
+		text_append(&report->cell, beside_format_ratio(figures.ratio).text);
+}
+
 /* Spells the heading if there is no row. Returns the cell's width. */
 static size_t spell_cell(struct report *report, const struct printed_row *printed, unsigned kind)
 {
@@ -175,6 +198,8 @@ static size_t spell_cell(struct report *report, const struct printed_row *printe
 		text_append_printable(cell, event->period_is_ns ? "nanoseconds" : event->unit ?: "");
 	else if (kind == SAMPLES && event->has_no_counts)
 		text_printf(cell, "%" PRIu64, printed->is_gone ? 0 : printed->row->self.weight);
+	else if (kind == BESIDE || kind == RATIO)
+		spell_beside(report, printed, kind);
 	else if (!printed)
 		text_append(cell, headings[kind]);
 	else if (kind == CHILDREN || kind == SELF)
@@ -282,6 +307,23 @@ static void append_comparison(struct text *line, const struct report *report)
 		    comparison_format(comparison, comparison->now).text);
 }
 
+static void append_coverage(struct text *line, const struct snapshot *snapshot)
+{
+	const struct snapshot_totals *totals = snapshot_totals(snapshot);
+	double uncounted = totals->events[totals->event].uncounted_share;
+	if (totals->unsampled_share > 0)
+		text_printf(line, "# %.0f%% of the CPU time was not sampled\n",
+			    100 * totals->unsampled_share);
+	if (uncounted > 0)
+		text_printf(line, "# Multiplexed: counted for %.0f%% of the time\n",
+			    100 * (1 - uncounted));
+	if (snapshot_query(snapshot)->beside && !totals->event && !snapshot_beside(snapshot))
+		text_append(line, "# No second event can stand beside this one\n");
+	if (snapshot_beside(snapshot))
+		text_printf(line, "# %s of all: %s\n", beside_ratio_name(snapshot),
+			    beside_format_ratio(beside_figures(snapshot, NULL, false).ratio).text);
+}
+
 static void print_header(struct report *report)
 {
 	const struct snapshot_totals *totals = snapshot_totals(report->snapshot);
@@ -309,6 +351,7 @@ static void print_header(struct report *report)
 		}
 		text_append(line, "\n");
 	}
+	append_coverage(line, report->snapshot);
 	if (totals->folded.count)
 		text_printf(
 			line,

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "profile/units.h"
 #include "views/process_titles.h"
+#include "views/table_beside.h"
 #include "views/table_parts.h"
 #include "views/table_waits.h"
 #include "widgets/document.h"
@@ -112,6 +113,7 @@ static void measure(struct table *table, int width)
 	int room = width - table->widths.count - (table_baseline(table) ? CHANGE_WIDTH + 1 : 0);
 	if (snapshot_span(app_snapshot(app)) && !table->ops->is_tree)
 		room -= WIDTH_OF_WAITS;
+	room -= table_beside_width(table, width);
 	table->widths.bar = room >= WIDTH_FOR_BAR + (table->lists_waits ? WIDTH_OF_WAITS : 0)
 				    ? CLAMP(room / 10 - 2, 5, 16)
 				    : 0;
@@ -185,6 +187,7 @@ static void draw_headings(struct table *table, struct canvas canvas)
 			draw_heading(table, &pen, ORDER_CHANGE, CHANGE_WIDTH + 1, _("Change"));
 	}
 	table_draw_wait_headings(table, &pen);
+	table_draw_beside_headings(table, &pen);
 	if (table->widths.count)
 		pen_column(&pen, table->widths.count + 1, ALIGN_RIGHT, STYLE_HEADING,
 			   amount_title(app_snapshot(table->view.app)));
@@ -244,6 +247,7 @@ static void draw_numbers(const struct table *table, const struct outline_item *i
 	struct amount measured =
 		is_node || (table_measures_total(table) && !is_part) ? row.total : row.self;
 	table_draw_wait_figures(table, item, measured, pen);
+	table_draw_beside_figures(table, item, pen);
 	if (table->widths.count)
 		pen_column(pen, table->widths.count + 1, ALIGN_RIGHT, STYLE_PLAIN,
 			   amount_text(app_snapshot(table->view.app), measured).text);
