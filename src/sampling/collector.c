@@ -51,6 +51,9 @@ static void report_lost(struct collector *collector, uint64_t count)
 static bool accept_filtered(struct collector *collector, const struct record *sample)
 {
 	struct task_id task = {sample->pid, sample->tid};
+	/* In its last microseconds a task has given up its number, so no thread could be named. */
+	if (task.pid < 0 || task.tid < 0)
+		return false;
 	/* The kernel takes its events off a task that gains privileges, so its mappings go unseen.
 	 */
 	if (!sample->sample.in_kernel && !followed_has(&collector->followed, task)) {

@@ -48,8 +48,8 @@ static uint64_t busy_of_tasks(struct cpu_meter *meter, const struct counter_tota
 		events_ns += *ns;
 	if (family_ns > meter->family_at_start_ns + events_ns)
 		meter->beyond_events_ns =
-			CLAMP(MIN(family_ns - meter->family_at_start_ns - events_ns, events_ns / 2),
-			      meter->beyond_events_ns, UINT64_MAX);
+			MAX(MIN(family_ns - meter->family_at_start_ns - events_ns, events_ns / 2),
+			    meter->beyond_events_ns);
 	return events_ns + meter->beyond_events_ns;
 }
 
@@ -179,10 +179,11 @@ void cpu_meter_read(struct cpu_meter *meter, const struct counters *counters,
 	else
 		return;
 	busy_ns = MAX(busy_ns, meter->busy_ns);
-	struct record record = {.type = RECORD_CPU_TIME,
-				.time_ns = now_ns,
-				.cpu = -1,
-				.cpu_time = {span_ns, busy_ns - meter->busy_ns}};
+	struct record record = {
+		.type = RECORD_CPU_TIME,
+		.time_ns = now_ns,
+		.cpu = -1,
+		.cpu_time = {.span_ns = span_ns, .busy_ns = busy_ns - meter->busy_ns}};
 	report_events(meter, counters, &totals, &record, records);
 	vector_push(records, record);
 	meter->busy_ns = busy_ns;
