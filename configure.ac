@@ -58,6 +58,9 @@ PKG_CHECK_MODULES([DEFLATE], [libdeflate],
 
 AC_CHECK_LIB([iberty], [cplus_demangle], [DEPENDENCY_LIBS="$DEPENDENCY_LIBS -liberty"],
 	[NOTE_MISSING([libiberty], [libiberty-dev])])
+dnl Red Hat's binutils-devel has the header at the top.
+AC_CHECK_HEADER([libiberty/demangle.h], [],
+	[AC_CHECK_HEADER([demangle.h], [], [NOTE_MISSING([demangle.h], [libiberty-dev])])])
 AC_PATH_PROG([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [NOTE_MISSING([protoc-c], [protobuf-c-compiler])])
 
@@ -103,7 +106,7 @@ AM_CONDITIONAL([HAVE_BPF], [test $have_bpf = yes])
 AC_SUBST([BPF_CFLAGS])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([tui-top needs these, which were not found:$missing
-On Debian or Ubuntu, ./bootstrap run installs them.])])
+From Debian 12 and Ubuntu 24.04 on, ./bootstrap run installs them. Older releases have too old an elfutils.])])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

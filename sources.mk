@@ -921,6 +921,7 @@ test_files = \
 	tests/arm/test_arm_events.py \
 	tests/arm/test_arm_probes.py \
 	tests/arm/test_arm_sampling.py \
+	tests/arm/test_arm_stacks.py \
 	tests/bench/btf_speed.py \
 	tests/bench/guest_start.py \
 	tests/bench/key_latency.py \
@@ -1157,6 +1158,7 @@ test_files = \
 	tests/workloads/split.c \
 	tests/workloads/stalled_dwarf.c \
 	tests/workloads/stub_calls.c \
+	tests/workloads/sums.c \
 	tests/workloads/synthetic.S \
 	tests/workloads/system_calls.c \
 	tests/workloads/templates.cc \

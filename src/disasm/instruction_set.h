@@ -4,7 +4,12 @@
  */
 #pragma once
 
+/* pkg-config leads into capstone's folder in some versions, and to the one above in others. */
+#if __has_include(<capstone.h>)
 #include <capstone.h>
+#else
+#include <capstone/capstone.h>
+#endif
 
 #include "disasm/disassembly.h"
 

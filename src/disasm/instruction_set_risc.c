@@ -88,7 +88,11 @@ static void ppc64_classify(struct instruction *instruction, bool big_endian)
 
 const struct instruction_set instruction_set_aarch64 = {
 	.arch = &arch_aarch64,
+#if CS_API_MAJOR >= 6
+	.capstone_arch = CS_ARCH_AARCH64,
+#else
 	.capstone_arch = CS_ARCH_ARM64,
+#endif
 	.capstone_mode = CS_MODE_LITTLE_ENDIAN,
 	.unit_bytes = WORD_BYTES,
 	.measure = aarch64_measure,

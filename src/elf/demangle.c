@@ -1,9 +1,13 @@
 /* Demangles with libiberty, within limits on the work that a name can cause. */
 #include "elf/demangle.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 /* Not base/memory.h: libiberty declares its own functions under those names. */
 #include "base/text.h"

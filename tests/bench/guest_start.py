@@ -10,7 +10,7 @@ from support.guest import Guest
 from support.workloads import build
 
 ROUNDS = 7
-HOT_FUNCTION = "crypto_sha3_update"
+HOT_FUNCTION = "md4_update"
 
 
 def first_shown(pieces: list[tuple[float, str]]) -> float:

@@ -98,10 +98,11 @@ class Guest:
             pytest.skip(reason)
         return cls(tmp_path_factory.mktemp("guest"), options=options)
 
-    def __init__(self, shared, cpus=None, options=()):
+    def __init__(self, shared, cpus=2, options=()):
         """The options are run-guest's."""
-        # Under QEMU 7.2, toggling a kprobe on a busy function oopses Linux 6.12 if it has two CPUs.
-        cpus = cpus or (2 if self.kernel.version() < (6, 12) else 1)
+        # Under QEMU 7.2, toggling a kprobe on a busy function oopses Linux 6.12 if two CPUs run at once.
+        if self.kernel.version() >= (6, 12):
+            options = (*options, "--one-thread")
         self.shared = Path(shared)
         self.shared.chmod(0o777)
         self._undo = ExitStack()
@@ -226,5 +227,5 @@ class ArmGuest(Guest):
         return super().why_not() or (
             None if cls.program.exists() else f"there is no {cls.program}, which ./bootstrap check builds")
 
-    def __init__(self, shared, cpus=None, options=()):
+    def __init__(self, shared, cpus=1, options=()):
         super().__init__(shared, cpus, ("--aarch64", *options))

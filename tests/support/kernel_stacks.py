@@ -2,9 +2,9 @@
 
 import re
 
-# The work is in keccakf_round, but that is one basic block, so emulation gives it to its caller.
-SHA3_CHAIN = ("main", "hash_block", "do_syscall_64_[k]", "__sys_sendto_[k]", "hash_sendmsg_[k]",
-              "crypto_sha3_update_[k]")
+# md4 is a module, with the same source, in every kernel that is tested. Its work is in md4_transform, but that
+# is one basic block, so emulation gives most of it to the caller.
+HASH_CHAIN = ("main", "hash_block", "do_syscall_64_[k]", "__sys_sendto_[k]", "hash_sendmsg_[k]", "md4_update_[k]")
 
 
 def has_in_order(stack, *frames):
@@ -12,7 +12,7 @@ def has_in_order(stack, *frames):
     return all(frame in rest for frame in frames)
 
 
-def require_sha3_chain(stacks, chain=SHA3_CHAIN):
+def require_hash_chain(stacks, chain=HASH_CHAIN):
     hot = stacks.through(chain[-1])
     assert hot.total() >= 20, stacks.show()
     assert hot.share(lambda stack: has_in_order(stack, *chain)) >= 0.95, hot.show()

@@ -21,6 +21,6 @@ def guest(booted_guest):
 
 @pytest.fixture
 def hasher(guest):
-    """The workload that keeps a crypto module hot, with the modules of sha3-256 loaded."""
-    guest.run("modprobe", "-a", "algif_hash", "sha3_generic")
+    """The workload that keeps a crypto module hot, with the modules of md4 loaded."""
+    guest.run("modprobe", "-a", "algif_hash", "md4")
     return build("kernel_hash.c")

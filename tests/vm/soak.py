@@ -18,9 +18,8 @@ from support.guest import Guest  # noqa: E402
 from support.product import PLAIN_TUI_TOP  # noqa: E402
 from support.workloads import build  # noqa: E402
 
-ALGORITHMS = {"sha3_generic": "sha3-256", "md4": "md4", "rmd160": "rmd160", "wp512": "wp512"}
-# What only that module's functions have in their names.
-MARKS = {"sha3_generic": "sha3|keccak", "md4": "md4", "rmd160": "rmd160", "wp512": "wp512"}
+# Each is the name of a module and of its hash, and is in the names of its functions alone.
+MODULES = ("md4", "rmd160", "wp512")
 # A clock's samples cannot be counted from outside, but those of a tracepoint can.
 COUNTED_EVENT = "syscalls:sys_enter_sync_file_range"
 CALLS_PER_ROUND = 50
@@ -29,9 +28,9 @@ MOST_GROWTH = 1.25  # of memory, over the second half
 
 
 def churn(guest, hasher):
-    for module in ALGORITHMS:
+    for module in MODULES:
         guest.shell(f"""modprobe {module}; ln -sf {hasher} /tmp/{module}
-            /tmp/{module} 0.3 {ALGORITHMS[module]}; rmmod {module}
+            /tmp/{module} 0.3 {module}; rmmod {module}
             echo 1 >/proc/sys/vm/drop_caches""")
     guest.write(CPU_SWITCH, 0)
     guest.run(build("counted_calls.c"), CALLS_PER_ROUND)
@@ -57,13 +56,13 @@ def check_counts(guest, saved, summary, rounds):
 
 
 def check_names(stacks):
-    for module in ALGORITHMS:
+    for module in MODULES:
         own = stacks.where(lambda stack, module=module: stack[0] == module)
         hashing = own.through("hash_sendmsg_[k]")
-        named = hashing.share(lambda stack, module=module: re.search(MARKS[module], stack[-1]))
+        named = hashing.share(lambda stack, module=module: module in stack[-1])
         unknown = hashing.share(lambda stack: "[unknown module]_[k]" in stack)
         print(f"{module}: {hashing.total()} samples, {named:.0%} in it, {unknown:.0%} unknown")
-        others = "|".join(mark for other, mark in MARKS.items() if other != module)
+        others = "|".join(other for other in MODULES if other != module)
         assert named > 0.5 and not hashing.where(lambda s, o=others: re.search(o, ";".join(s)))
 
 

@@ -6,10 +6,10 @@ from support.workloads import build
 
 
 def watch_hashing(guest, *args):
-    workload = guest.start(build("kernel_hash.c"), 600, "sha3-256")
+    workload = guest.start(build("kernel_hash.c"), 600, "md4")
     workload.wait_for_output("hashing")
     terminal = guest.terminal("-p", workload.pid, "-F", 200, *args, size=WIDE)
-    terminal.wait_for("keccakf")
+    terminal.wait_for("md4_update")
     return terminal
 
 
@@ -17,25 +17,25 @@ def test_source_heat_and_a_call_from_a_module_into_the_kernel(guest):
     guest.install_debug_package()
     guest.hide("/usr/lib/debug/boot")  # vmlinux is slow to read under emulation
     terminal = watch_hashing(guest, "--source-dir", kernel.source_dir())
-    open_function(terminal, "crypto_sha3_update")
-    terminal.wait_for_selected("keccakf(sctx->st)")
-    go_to(terminal, "crypto_xor")
-    terminal.wait_for("struct sha3_state *")
+    open_function(terminal, "md4_update")
+    terminal.wait_for_match(r"\d% .*(while \(len >= sizeof|md4_transform_helper\(mctx)")
+    go_to(terminal, "byte_count += len")
+    terminal.wait_for("struct md4_ctx *")
+
+    open_function(terminal, "hash_sendmsg")
     terminal.press("A")
-    terminal.wait_for_match(r"\d% .* call\w* +keccakf_round")
-    go_to(terminal, "callq   memcpy")
+    go_to(terminal, "lock_sock_nested")
     terminal.press("Enter")
-    terminal.wait_for_match(r"^ \w*memcpy .*\[kernel\]")
+    terminal.wait_for_match(r"^ lock_sock_nested .*\[kernel\]")
     terminal.quit()
 
 
 def test_without_any_file_the_code_comes_from_kcore(guest):
-    guest.run("modprobe", "-a", "sha3_generic", "algif_hash")
+    guest.run("modprobe", "-a", "md4", "algif_hash")
     guest.hide("/lib/modules")
     terminal = watch_hashing(guest)
-    open_function(terminal, "crypto_sha3_update")
-    terminal.wait_for_match(r"\d% .* call\w* +keccakf_round")
-    go_to(terminal, "memcpy")
+    open_function(terminal, "md4_update")
+    terminal.wait_for_match(r"call\w* +md4_transform")
 
     open_function(terminal, "vfs_read")
     terminal.wait_for_match(r"call\w* +rw_verify_area")

@@ -7,24 +7,24 @@ from pathlib import Path
 import pytest
 
 from support import kernel
-from support.kernel_stacks import has_in_order, require_sha3_chain
+from support.kernel_stacks import has_in_order, require_hash_chain
 from support.product import PLAIN_TUI_TOP, Stacks, wait_until
 
 UNKNOWN = "[unknown module]_[k]"
 # The kernel hands freed addresses out again only after it has flushed them.
 REUSE_SCRIPT = """
 base() { awk -v name=$1 '$1 == name { print $6 }' /proc/modules; }
-old=$(base sha3_generic)
-rmmod sha3_generic
+old=$(base md4)
+rmmod md4
 for attempt in 1 2 3 4 5 6 7 8; do
     echo 1 >/proc/sys/vm/drop_caches
     sleep 0.5
-    modprobe md4
-    [ "$(base md4)" != "$old" ] || break
-    rmmod md4
+    modprobe wp512
+    [ "$(base wp512)" != "$old" ] || break
+    rmmod wp512
 done
-echo "sha3_generic at $old, md4 at $(base md4)" >&2
-[ "$(base md4)" = "$old" ]
+echo "md4 at $old, wp512 at $(base wp512)" >&2
+[ "$(base wp512)" = "$old" ]
 """
 
 
@@ -37,7 +37,7 @@ def watching(request, guest):
 
 @pytest.fixture
 def unloaded(guest, hasher):
-    guest.run("modprobe", "-r", "sha3_generic", "md4", "raid6_pq")
+    guest.run("modprobe", "-r", "md4", "wp512", "raid6_pq")
 
 
 @pytest.mark.usefixtures("unloaded", "watching")
@@ -45,9 +45,9 @@ def unloaded(guest, hasher):
 def test_a_late_module_is_named_from_its_first_sample(guest, hasher, names_from):
     if names_from == "kallsyms":
         guest.hide("/usr/lib/modules")
-    script = f"insmod {kernel.module('sha3_generic')}; exec {hasher} 1"
+    script = f"insmod {kernel.module('md4')}; exec {hasher} 1"
     stacks = guest.record("--", "sh", "-ec", script)
-    require_sha3_chain(stacks)
+    require_hash_chain(stacks)
     assert not stacks.through(UNKNOWN), stacks.through(UNKNOWN).show()
 
 
@@ -79,17 +79,17 @@ def test_a_module_at_a_freed_address_gets_its_own_names(guest, hasher):
     viewer = guest.start(PLAIN_TUI_TOP, "--stdio", "-a", "-F", 200, "-d", 0.5, "--window", "all", "-n",
                          "--no-children", "-s", "comm,symbol", "-E", 20, "-o", "/tmp/reuse.folded")
     viewer.wait_for_output("samples")
-    guest.run("modprobe", "sha3_generic")
-    hash_until_shown(guest, viewer, "/tmp/first", "sha3-256", "crypto_sha3_update")
+    guest.run("modprobe", "md4")
+    hash_until_shown(guest, viewer, "/tmp/first", "md4", "md4_update")
     guest.shell(REUSE_SCRIPT)
-    hash_until_shown(guest, viewer, "/tmp/second", "md4", r"md4_\w+")
+    hash_until_shown(guest, viewer, "/tmp/second", "wp512", r"wp512_\w+")
     viewer.interrupt()
     stacks = Stacks.parse(guest.read("/tmp/reuse.folded"))
     first, second = (stacks.where(lambda s, name=name: s[0] == name) for name in ("first", "second"))
-    require_sha3_chain(first)
-    assert second.through("md4_update_[k]").total() >= 20, second.show()
-    assert not [frame for stack in first for frame in stack if "md4" in frame]
-    assert not [frame for stack in second for frame in stack if "sha3" in frame or "kecc" in frame]
+    require_hash_chain(first)
+    assert second.through("wp512_update_[k]").total() >= 20, second.show()
+    assert not [frame for stack in first for frame in stack if "wp512" in frame]
+    assert not [frame for stack in second for frame in stack if "md4" in frame]
 
 
 @pytest.mark.usefixtures("unloaded")
@@ -98,9 +98,9 @@ def test_a_module_that_was_gone_before_it_was_read(guest, hasher):
                            "--call-graph", "fp", "--", "sh", "-c", "echo begun; exec sleep 600")
     recorder.wait_for_output("begun")
     recorder.send(signal.SIGSTOP)
-    guest.shell(f"modprobe md4; {hasher} 0.3 md4; rmmod md4")
+    guest.shell(f"modprobe wp512; {hasher} 0.3 wp512; rmmod wp512")
     recorder.send(signal.SIGCONT)
     stacks = Stacks.parse(recorder.interrupt().stdout)
     hashing = stacks.where(lambda stack: stack[0] == "kernel_hash").through("hash_sendmsg_[k]")
     assert hashing.share(lambda stack: UNKNOWN in stack) > 0.5, hashing.show()
-    assert not [frame for stack in hashing for frame in stack if "md4" in frame]
+    assert not [frame for stack in hashing for frame in stack if "wp512" in frame]

@@ -13,7 +13,7 @@ SIZE = (130, 50)
 def open_module(guest, name, *flags):
     """Leaves the cursor on the module's row in the Objects view."""
     terminal = guest.terminal(*flags, size=SIZE)
-    terminal.wait_for("crypto_sha3_update")
+    terminal.wait_for("md4_update")
     terminal.press("4")
     terminal.wait_for("functions", name, "[kernel]", "[algif_hash]", "kernel_hash")
     terminal.press("/")
@@ -27,14 +27,14 @@ def open_module(guest, name, *flags):
 @pytest.mark.parametrize("flags, system_call", [((), "do_syscall_64"), (("-m32",), "syscall_32")])
 def test_from_a_module_up_to_main(guest, flags, system_call):
     guest.start(build("kernel_hash.c", *flags), 600).wait_for_output("hashing")
-    terminal = open_module(guest, "[sha3_generic]")
+    terminal = open_module(guest, "[md4]")
     terminal.press("Enter")
-    terminal.wait_for("Objects ", "crypto_sha3_update")
+    terminal.wait_for("Objects ", "md4_update")
     terminal.press("Space", "Home")
     terminal.wait_for("Paused")
-    terminal.select("crypto_sha3_update")
+    terminal.select("md4_update")
     terminal.press("H")
-    chain = ("crypto_sha3_update", r"\[algif_hash\] [^\n]* hash_sendmsg", system_call, "hash_block",
+    chain = ("md4_update", r"\[algif_hash\] [^\n]* hash_sendmsg", system_call, "hash_block",
              r"\bmain\b")
     terminal.wait(lambda screen: re.search(".*".join(chain), screen, re.DOTALL), chain)
     terminal.quit()
@@ -45,23 +45,23 @@ def test_details_unsampled_functions_and_an_unload(guest, hasher):
     guest.hide("/usr/lib/debug/boot")
     hashing = guest.start(hasher, 600)
     hashing.wait_for_output("hashing")
-    base = re.search(r"^sha3_generic .* (0x\w+)", guest.read("/proc/modules"), re.MULTILINE)[1]
-    terminal = open_module(guest, "[sha3_generic]", "--window", "all", "-F", 200)
+    base = re.search(r"^md4 .* (0x\w+)", guest.read("/proc/modules"), re.MULTILINE)[1]
+    terminal = open_module(guest, "[md4]", "--window", "all", "-F", 200)
 
     terminal.press("i")
-    terminal.wait_for(f"{base}-0x", kernel.build_id(kernel.module("sha3_generic")),
-                      f" /lib/modules/{kernel.release()}/kernel/crypto/sha3_generic.ko",
-                      f" /usr/lib/debug/lib/modules/{kernel.release()}/kernel/crypto/sha3_generic.ko")
+    terminal.wait_for(f"{base}-0x", kernel.build_id(kernel.module("md4")),
+                      f" /lib/modules/{kernel.release()}/kernel/crypto/md4.ko",
+                      f" /usr/lib/debug/lib/modules/{kernel.release()}/kernel/crypto/md4.ko")
     terminal.press("Escape")
     terminal.wait_until_gone("Build ID")
 
     hashing.end()
-    guest.run("rmmod", "sha3_generic")
-    terminal.wait_for_match(r"\[sha3_generic\].*unloaded")
+    guest.run("rmmod", "md4")
+    terminal.wait_for_match(r"\[md4\].*unloaded")
     terminal.press("Space", "Enter")
-    assert "sha3_generic_mod_init" not in terminal.wait_for("crypto_sha3_update")
+    assert "md4_mod_init" not in terminal.wait_for("md4_update")
     terminal.press("u")
-    terminal.wait_for("sha3_generic_mod_init")
+    terminal.wait_for("md4_mod_init")
     terminal.quit()
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from support.guest import AS_NOBODY, WITH_PERFMON
-from support.kernel_stacks import require_sha3_chain, self_shares
+from support.kernel_stacks import require_hash_chain, self_shares
 from support.product import Stacks
 from support.workloads import build
 
@@ -23,7 +23,7 @@ def record(guest, user, paranoid, kptr, *args, status=0):
                                                   ("nobody", 1, 0)])
 def test_kernel_names(guest, hasher, user, paranoid, kptr):
     stacks, notes = record(guest, user, paranoid, kptr, "--", hasher, 0.6)
-    require_sha3_chain(stacks)
+    require_hash_chain(stacks)
     assert "no names" not in notes
 
 
@@ -56,7 +56,7 @@ def test_a_copy_of_kallsyms_lifts_the_restriction(guest, hasher):
     guest.shell("cat /proc/kallsyms >/tmp/kallsyms")
     guest.sysctl(kptr_restrict=2)
     table = guest.tui_top("--stdio", "--kallsyms", "/tmp/kallsyms", "--", hasher, 0.3).stdout
-    assert self_shares(table)["[sha3_generic]", "crypto_sha3_update"] > 10
+    assert self_shares(table)["[md4]", "md4_update"] > 10
 
 
 def test_user_code_only(guest):

@@ -15,16 +15,11 @@ from support.product import PLAIN_TUI_TOP, environment, run
 from support.workloads import build
 
 KPROBES = f"{TRACEFS}/kprobe_events"
-SHA3_256_BLOCK_BYTES = 136
 
 
 @pytest.fixture(autouse=True)
 def leave_no_probes(guest):
     guest.later(guest.shell, f"echo > {KPROBES}")
-
-
-def block_size_line():
-    return kernel.X86.line_of("crypto/sha3_generic.c", "crypto_sha3_update", "sctx->rsiz - 1")
 
 
 def test_a_kernel_line_is_counted_and_read_exactly(guest):
@@ -44,41 +39,39 @@ def test_a_kernel_line_is_counted_and_read_exactly(guest):
 
 def test_a_module_line_is_counted_and_read_exactly(guest):
     guest.install_debug_package()
-    guest.run("modprobe", "sha3_generic")
+    guest.run("modprobe", "md4")
     script = ("import socket; s = socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET);"
-              "s.bind(('hash', 'sha3-256')); o = s.accept()[0];"
+              "s.bind(('hash', 'md4')); o = s.accept()[0];"
               "[o.send(b'x' * n, socket.MSG_MORE) for n in range(1, 21)]")
-    result = guest.tui_top("probe", "-m", "sha3_generic", "--trace",
-                           f"hit={block_size_line()} sctx->rsiz sctx->partial keccakf_rndc[1]",
+    line = kernel.X86.line_of("crypto/md4.c", "md4_update", "if (avail > len)")
+    result = guest.tui_top("probe", "-m", "md4", "--trace", f"hit={line} mctx->byte_count alg.base.cra_blocksize",
                            "--", "/usr/bin/python3", "-IS", "-c", script)
     assert hits(result.stdout) == [
-        f"hit sctx->rsiz={SHA3_256_BLOCK_BYTES} "
-        f"sctx->partial={sum(range(n)) % SHA3_256_BLOCK_BYTES} keccakf_rndc[1]={0x8082}"
-        for n in range(1, 21)]
+        f"hit mctx->byte_count={sum(range(n + 1))} alg.base.cra_blocksize=64" for n in range(1, 21)]
 
 
 def test_by_keys_from_objects_to_a_probe_in_a_module(guest):
     guest.install_debug_package()
-    workload = guest.start(build("kernel_hash.c"), 600, "sha3-256")
+    workload = guest.start(build("kernel_hash.c"), 600, "md4")
     workload.wait_for_output("hashing")
     terminal = guest.terminal("-p", workload.pid, "-F", 200, "--no-inline", "--source-dir", kernel.source_dir(),
                               size=(140, 40))
-    terminal.wait_for("keccakf")
+    terminal.wait_for("md4_update")
     terminal.press("Space", "4")
-    terminal.wait_for("Paused", "[sha3_generic]")
-    terminal.select("[sha3_generic]")
+    terminal.wait_for("Paused", "[md4]")
+    terminal.select("[md4]")
     terminal.press("Enter")
-    terminal.wait_for("crypto_sha3_update")
-    terminal.select("crypto_sha3_update")
+    terminal.wait_for("md4_update")
+    terminal.select("md4_update")
     terminal.press("a")
     terminal.wait_for("shash_desc_ctx(desc)")
     terminal.press("Home")
-    terminal.select("sctx->rsiz - 1")
+    terminal.select("if (avail > len)")
     terminal.press("P")
-    terminal.type("sctx->rsiz")
+    terminal.type("alg.base.cra_blocksize")
     terminal.press("Enter")
-    terminal.wait_for("hits/s", f"sctx->rsiz={SHA3_256_BLOCK_BYTES} ×")
-    assert "sha3_generic:crypto_sha3_update+" in guest.read(KPROBES)
+    terminal.wait_for("hits/s", "cra_blocksize=64 ×")
+    assert "md4:md4_update+" in guest.read(KPROBES)
 
     terminal.press("T")
     terminal.wait_for("Timing")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.guest import AS_NOBODY
-from support.kernel_stacks import has_in_order, require_sha3_chain
+from support.kernel_stacks import has_in_order, require_hash_chain
 from support.workloads import build
 
 HALTS = ("native_safe_halt_[k]", "default_idle_[k]", "pv_native_safe_halt_[k]")
@@ -29,7 +29,7 @@ def two_programs(guest, hasher):
 @pytest.mark.parametrize("flags", [("-a",), ()])
 def test_the_whole_box_has_kernel_and_user_frames(guest, flags):
     stacks = guest.record(*flags, "-F", 300, "--duration", 1.5)
-    require_sha3_chain(stacks)
+    require_hash_chain(stacks)
     stacks.require_chain("main", "common", "three_quarters", least=30)
 
 
@@ -62,7 +62,7 @@ def test_a_cgroup(guest, hasher):
     inside = guest.start("sh", "-c", f"echo $$ >{group}/cgroup.procs; exec {hasher} 600")
     inside.wait_for_output("hashing")
     stacks = guest.record("-G", group.name, "-F", 300, "--duration", 1.5)
-    require_sha3_chain(stacks)
+    require_hash_chain(stacks)
     assert "split" not in programs(stacks)
 
 
@@ -70,7 +70,7 @@ def test_an_offline_cpu_is_skipped(guest, hasher):
     switch = "/sys/devices/system/cpu/cpu1/online"
     guest.write(switch, 0)
     guest.later(guest.write, switch, 1)
-    require_sha3_chain(guest.record("-a", "--", hasher, 0.3))
+    require_hash_chain(guest.record("-a", "--", hasher, 0.3))
     assert "offline" in guest.tui_top("record", "-C", 1, "-o", "/tmp/none", status=1).stderr
 
 

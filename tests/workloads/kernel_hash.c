@@ -20,7 +20,7 @@ int main(int argc, char **argv)
 {
 	struct sockaddr_alg address = {.salg_family = AF_ALG, .salg_type = "hash"};
 	snprintf((char *)address.salg_name, sizeof(address.salg_name), "%s",
-		 argc > 2 ? argv[2] : "sha3-256");
+		 argc > 2 ? argv[2] : "md4");
 	int algorithm = socket(AF_ALG, SOCK_SEQPACKET, 0), operation = -1;
 	if (algorithm >= 0 && bind(algorithm, (struct sockaddr *)&address, sizeof(address)) == 0)
 		operation = accept(algorithm, NULL, NULL);
