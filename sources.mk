@@ -962,6 +962,7 @@ test_files = \
 	tests/fuzz/fuzz_legacy_pprof.c \
 	tests/fuzz/fuzz_maps.c \
 	tests/fuzz/fuzz_markers.c \
+	tests/fuzz/fuzz_option_values.c \
 	tests/fuzz/fuzz_perf_data.c \
 	tests/fuzz/fuzz_perf_script.c \
 	tests/fuzz/fuzz_pprof.c \
@@ -981,6 +982,7 @@ test_files = \
 	tests/fuzz/seeds_legacy_pprof.py \
 	tests/fuzz/seeds_maps.py \
 	tests/fuzz/seeds_markers.py \
+	tests/fuzz/seeds_option_values.py \
 	tests/fuzz/seeds_perf_data.py \
 	tests/fuzz/seeds_perf_script.py \
 	tests/fuzz/seeds_pprof.py \
@@ -1139,6 +1141,7 @@ test_files = \
 	tests/workloads/plugin_host.c \
 	tests/workloads/probe_calls.cc \
 	tests/workloads/probe_classes.cc \
+	tests/workloads/probe_forms.rs \
 	tests/workloads/probe_library.c \
 	tests/workloads/probe_paths.c \
 	tests/workloads/probe_scopes.c \

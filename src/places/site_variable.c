@@ -73,6 +73,18 @@ struct error *site_variables(const struct probe_site *site, site_variable_list *
 	return no_btf ? explain_undescribed(site, no_btf) : NULL;
 }
 
+static bool is_member_of_this(const site_variable_list *known, const char *name)
+{
+	AUTO_VECTOR type_member_list members = {0};
+	vector_for_each (variable, known)
+		if (string_equal(variable->name, "this"))
+			type_members(type_target(variable->type), &members);
+	vector_for_each (member, &members)
+		if (string_equal(member->name, name))
+			return true;
+	return false;
+}
+
 static struct error *explain_unknown_name(const struct probe_site *site, const char *name,
 					  const site_variable_list *known)
 {
@@ -91,6 +103,8 @@ static struct error *explain_unknown_name(const struct probe_site *site, const c
 			   : error_create(_("%s has no parameter named %s"), site->function->name,
 					  name);
 	suggestions_advise(&suggestions, error_with_kind(err, ERROR_NO_SUCH_NAME));
+	if (is_member_of_this(known, name))
+		error_advise(err, _("For the member, write this->%s."), name);
 	if (known->count)
 		error_advise(err, _("In scope here: %s."), text_string(&names));
 	if (site->body)

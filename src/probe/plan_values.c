@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "probe/planner.h"
 #include "values/event_fields.h"
+#include "values/reading.h"
 
 /* How an argument fared over the sites. */
 struct argument_outcome {
@@ -51,7 +52,15 @@ struct error *probe_plan_keep_fetch(struct probe_plan *plan, struct planned_site
 			probe_plan_warn(plan, fetch->caveat);
 		vector_push(&site->fetches, *fetch);
 		*fetch = (struct fetch){0};
-	} else if (!fetch_equal(earlier, fetch)) {
+	} else if (earlier->is_optional && !fetch->is_optional) {
+		/* As in "$vars flags:x32", what is named says how one of $vars is to be read. */
+		struct fetch *replaced = &site->fetches.items[earlier - site->fetches.items];
+		fetch_deinit(replaced);
+		*replaced = *fetch;
+		*fetch = (struct fetch){0};
+	} else if (fetch->is_optional == earlier->is_optional &&
+		   (!fetch_equal(earlier, fetch) ||
+		    fetch_names_addresses(earlier, false) != fetch_names_addresses(fetch, false))) {
 		return refuse_namesake(fetch->name);
 	}
 	return NULL;

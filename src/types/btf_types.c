@@ -177,7 +177,7 @@ static bool find_definition(struct type type, struct type *definition)
 static struct type type_of_id(struct btf_types *types, uint32_t id)
 {
 	static const struct type_ops ops = {describe, list_children, list_enumerators,
-					    find_definition};
+					    find_definition, NULL};
 	if (!id || id >= btf__type_cnt(types->own))
 		return (struct type){0};
 	return (struct type){.ops = &ops, .source = types, .id = id};

@@ -170,6 +170,13 @@ static bool read_position(Dwarf_Die *die, struct type_member *member)
 	return true;
 }
 
+static bool read_member(struct type holder, Dwarf_Die *die, struct type_member *member)
+{
+	*member = (struct type_member){.name = die_name(die),
+				       .type = type_of_dwarf(holder.source, die_type(*die))};
+	return read_position(die, member);
+}
+
 static void list_children(struct type type, type_member_list *children)
 {
 	/* Bases come last, so that a search by name finds the member that hides theirs. */
@@ -180,11 +187,9 @@ static void list_children(struct type type, type_member_list *children)
 			if (dwarf_tag(&child) != tags[i] ||
 			    dwarf_hasattr(&child, DW_AT_declaration))
 				continue;
-			struct type_member member = {
-				.name = die_name(&child),
-				.type = type_of_dwarf(type.source, die_type(child)),
-			};
-			if (children->count < TYPE_MAX_CHILDREN && read_position(&child, &member))
+			struct type_member member;
+			if (children->count < TYPE_MAX_CHILDREN &&
+			    read_member(type, &child, &member))
 				vector_push(children, member);
 		}
 	}
@@ -201,6 +206,41 @@ static void list_enumerators(struct type type, type_enumerator_list *enumerators
 	}
 }
 
+/* False if it cannot be told when the value has this form. */
+static bool read_variant(struct type holder, Dwarf_Die *die, struct type_variant *variant)
+{
+	Dwarf_Die member;
+	variant->is_default = !dwarf_hasattr(die, DW_AT_discr_value);
+	return !dwarf_hasattr(die, DW_AT_discr_list) &&
+	       (variant->is_default || read_constant(die, DW_AT_discr_value, &variant->tag)) &&
+	       dwarf_child(die, &member) == 0 && read_member(holder, &member, &variant->member) &&
+	       variant->member.name;
+}
+
+static bool read_variant_part(struct type holder, Dwarf_Die *part, struct type_variants *variants)
+{
+	die_for_each_child (child, part) {
+		struct type_variant variant = {0};
+		bool is_tag = dwarf_tag(&child) == DW_TAG_member;
+		if (variants->forms.count == TYPE_MAX_CHILDREN ||
+		    !(is_tag ? read_member(holder, &child, &variants->tag)
+			     : read_variant(holder, &child, &variant)))
+			return false;
+		if (!is_tag)
+			vector_push(&variants->forms, variant);
+	}
+	return true;
+}
+
+/* All or none: with a form missing, the default one would be taken for it. */
+static void list_variants(struct type type, struct type_variants *variants)
+{
+	die_for_each_child (part, &type.die)
+		if (dwarf_tag(&part) == DW_TAG_variant_part &&
+		    !read_variant_part(type, &part, variants))
+			variants->forms.count = 0;
+}
+
 static bool find_definition(struct type type, struct type *definition)
 {
 	*definition = type;
@@ -210,7 +250,7 @@ static bool find_definition(struct type type, struct type *definition)
 struct type type_of_dwarf(struct dwarf_index *index, Dwarf_Die die)
 {
 	static const struct type_ops ops = {describe, list_children, list_enumerators,
-					    find_definition};
+					    find_definition, list_variants};
 	return die.addr ? (struct type){.ops = &ops, .source = index, .die = die}
 			: (struct type){0};
 }

@@ -60,6 +60,21 @@ bool type_is_plain_char(struct type type)
 	return facts.kind == TYPE_INTEGER && facts.bytes == 1 && string_equal(facts.name, "char");
 }
 
+struct counted_string type_counted_string(struct type type)
+{
+	struct type_facts facts = type_facts(type);
+	const char *name = facts.kind == TYPE_STRUCTURE && !facts.word ? facts.name : NULL;
+	return string_equal(name, "string") ? (struct counted_string){"str", "len"}
+	       : string_equal(name, "&str") ? (struct counted_string){"data_ptr", "length"}
+					    : (struct counted_string){0};
+}
+
+void type_variants(struct type type, struct type_variants *variants)
+{
+	if (peel(&type).kind == TYPE_STRUCTURE && type.ops->list_variants)
+		type.ops->list_variants(type, variants);
+}
+
 void type_enumerators(struct type type, type_enumerator_list *enumerators)
 {
 	if (peel(&type).kind == TYPE_ENUM)

@@ -78,6 +78,23 @@ struct type_enumerator {
 typedef VECTOR(struct type_member) type_member_list;
 typedef VECTOR(struct type_enumerator) type_enumerator_list;
 
+/* One of the forms that a Rust enum can take. Its member is a structure of the form's fields. */
+struct type_variant {
+	struct type_member member;
+	bool is_default; /* for every tag that no other has */
+	uint64_t tag;
+};
+
+struct type_variants {
+	struct type_member tag; /* its type is void where there is only one form */
+	VECTOR(struct type_variant) forms;
+};
+
+/* The members of Go's string or Rust's &str, which has no NUL at its end. */
+struct counted_string {
+	const char *bytes, *length; /* NULL for any other type */
+};
+
 /* As its language writes it, such as "const struct file *". Free the result. */
 char *type_name(struct type type);
 
@@ -91,6 +108,9 @@ bool type_is_aggregate(struct type type);
 bool type_is_indirect(struct type type);
 /* Not uint8_t and its kin, which hold bytes rather than text. */
 bool type_is_plain_char(struct type type);
+struct counted_string type_counted_string(struct type type);
+/* Fills in zeroed variants. Most types have no forms. */
+void type_variants(struct type type, struct type_variants *variants);
 void type_enumerators(struct type type, type_enumerator_list *enumerators);
 /* Appends a function's parameters. Their names may be NULL, and "..." has the type void. */
 void type_parameters(struct type type, type_member_list *parameters);

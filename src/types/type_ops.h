@@ -11,6 +11,8 @@ struct type_ops {
 	void (*list_enumerators)(struct type type, type_enumerator_list *enumerators);
 	/* For a type that is only declared. False unless there is just one thing that it can be. */
 	bool (*find_definition)(struct type type, struct type *definition);
+	/* NULL if the source has no such thing. */
+	void (*list_variants)(struct type type, struct type_variants *variants);
 };
 
 enum {

@@ -14,11 +14,16 @@ struct assembly {
 
 static void shape_deinit(struct shape *shape)
 {
+	shape_drop_children(shape);
+	value_meaning_deinit(&shape->meaning);
+	free(shape->name);
+}
+
+void shape_drop_children(struct shape *shape)
+{
 	vector_for_each (child, &shape->children)
 		shape_deinit(child);
 	vector_deinit(&shape->children);
-	value_meaning_deinit(&shape->meaning);
-	free(shape->name);
 }
 
 void composite_destroy(struct composite *composite)
@@ -140,21 +145,23 @@ bool composite_read_number(const struct composite *composite, const struct curso
 
 /* Nothing says that a char * is a string, or that it could be read: so only text counts as one. */
 static bool append_pointed_text(const struct assembly *assembly, const struct shape *shape,
-				uint64_t pointer, struct text *text)
+				uint64_t pointer, const uint64_t *known_length, struct text *text)
 {
-	uint64_t word_mask = UINT64_MAX >> (64 - shape->bit_size);
+	uint64_t word_mask =
+		UINT64_MAX >> (64 - (known_length ? shape->children.items : shape)->bit_size);
 	if (shape->text_input == COMPOSITE_NO_INPUT ||
 	    pointer_is_null_or_error(pointer, word_mask) ||
 	    (assembly->composite->in_kernel && pointer <= word_mask / 2))
 		return false;
 	struct cursor input = assembly->inputs[shape->text_input];
 	const char *bytes = (const char *)input.next;
-	size_t length = strnlen(bytes, input.left);
+	size_t length = known_length ? MIN(*known_length, input.left) : strnlen(bytes, input.left);
 	for (size_t i = 0; i < length; i++)
-		if ((uint8_t)bytes[i] < ' ' && !strchr("\t\n\r", bytes[i]))
+		if ((uint8_t)bytes[i] < ' ' && !(bytes[i] && strchr("\t\n\r", bytes[i])))
 			return false;
 	if (length)
-		value_append_string(text, bytes, length, length == input.left);
+		value_append_string(text, bytes, length,
+				    known_length ? length < *known_length : length == input.left);
 	return length > 0;
 }
 
@@ -174,36 +181,93 @@ static void append_leaf(const struct assembly *assembly, const struct shape *sha
 				    bytes[BYTE_ORDER == BIG_ENDIAN ? i : size - 1 - i]);
 	} else {
 		uint64_t bits = read_bits(assembly, shape, bit_offset);
-		if (!append_pointed_text(assembly, shape, bits, text))
+		if (!append_pointed_text(assembly, shape, bits, NULL, text))
 			value_append(text, shape->format, &shape->meaning, bits, style);
 	}
 }
 
-static void append_shape(const struct assembly *assembly, const struct shape *shape,
-			 uint64_t bit_offset, const struct value_style *style, struct text *text)
+static bool read_child(const struct assembly *assembly, const struct shape *child,
+		       uint64_t bit_offset, uint64_t *bits)
 {
-	bit_offset += shape->bit_offset;
-	if (shape->kind != SHAPE_ARRAY && shape->kind != SHAPE_STRUCTURE) {
-		if (is_known(assembly, bit_offset, shape->bit_size))
-			append_leaf(assembly, shape, bit_offset, style, text);
-		else
-			text_append(text, UNAVAILABLE);
-		return;
+	bit_offset += child->bit_offset;
+	if (child->kind != SHAPE_NUMBER || !is_known(assembly, bit_offset, child->bit_size))
+		return false;
+	*bits = read_bits(assembly, child, bit_offset);
+	return true;
+}
+
+static bool append_counted_text(const struct assembly *assembly, const struct shape *shape,
+				uint64_t bit_offset, struct text *text)
+{
+	const struct shape *members = shape->children.items;
+	uint64_t pointer, length;
+	if (!read_child(assembly, &members[1], bit_offset, &length))
+		return false;
+	if (!length)
+		value_append_string(text, "", 0, false);
+	return !length || (read_child(assembly, &members[0], bit_offset, &pointer) &&
+			   append_pointed_text(assembly, shape, pointer, &length, text));
+}
+
+/* NULL if the tag is not to be had, or is that of no variant. */
+static const struct shape *find_variant(const struct assembly *assembly, const struct shape *shape,
+					uint64_t bit_offset)
+{
+	const struct shape *tag = shape->children.items, *found = NULL;
+	uint64_t bits = 0;
+	if (tag->bit_size && !read_child(assembly, tag, bit_offset, &bits))
+		return NULL;
+	for (const struct shape *form = tag + 1; form < tag + shape->children.count; form++) {
+		if (form->is_default_variant)
+			found = form;
+		else if (form->variant_tag == bits)
+			return form;
 	}
+	return found;
+}
+
+static void append_shape(const struct assembly *assembly, const struct shape *shape,
+			 uint64_t bit_offset, const struct value_style *style, struct text *text);
+
+static void append_children(const struct assembly *assembly, const struct shape *shape,
+			    uint64_t bit_offset, const struct value_style *style, struct text *text)
+{
 	bool is_array = shape->kind == SHAPE_ARRAY;
 	size_t count = is_array ? shape->count : shape->children.count;
-	text_append(text, "{");
+	text_append(text, shape->is_tuple ? "(" : "{");
 	for (size_t i = 0; i < count; i++) {
 		const struct shape *child = &shape->children.items[is_array ? 0 : i];
 		text_append(text, i ? "," : "");
-		if (child->name) {
+		if (child->name && !shape->is_tuple) {
 			text_append(text, child->name);
 			text_append(text, "=");
 		}
 		append_shape(assembly, child, bit_offset + (is_array ? i * shape->bit_size : 0),
 			     style, text);
 	}
-	text_append(text, !shape->is_cut ? "}" : count ? ",...}" : "...}");
+	text_append(text, !shape->is_cut ? "" : count ? ",..." : "...");
+	text_append(text, shape->is_tuple ? ")" : "}");
+}
+
+static void append_shape(const struct assembly *assembly, const struct shape *shape,
+			 uint64_t bit_offset, const struct value_style *style, struct text *text)
+{
+	bit_offset += shape->bit_offset;
+	if (shape->kind == SHAPE_VARIANTS) {
+		const struct shape *form = find_variant(assembly, shape, bit_offset);
+		text_append(text, form ? form->name : UNAVAILABLE);
+		if (form && (form->children.count || form->is_cut))
+			append_shape(assembly, form, bit_offset, style, text);
+	} else if (shape->kind == SHAPE_COUNTED_TEXT) {
+		if (!append_counted_text(assembly, shape, bit_offset, text))
+			append_children(assembly, shape, bit_offset, style, text);
+	} else if (shape->kind == SHAPE_ARRAY || shape->kind == SHAPE_STRUCTURE) {
+		append_children(assembly, shape, bit_offset, style, text);
+	} else if (is_known(assembly, bit_offset, shape->bit_size)) {
+		append_leaf(assembly, shape, bit_offset, style, text);
+	} else {
+		text_append(text, UNAVAILABLE);
+	}
 }
 
 void composite_append(const struct composite *composite, const struct cursor *inputs,

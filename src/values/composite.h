@@ -43,23 +43,32 @@ struct shape {
 		SHAPE_TEXT,  /* an array of char */
 		SHAPE_ARRAY, /* whose one child is its first element */
 		SHAPE_STRUCTURE,
+		SHAPE_COUNTED_TEXT, /* a structure of a pointer and a length */
+		SHAPE_VARIANTS,	    /* whose first child is the tag that chooses among the others */
 	} kind;
 	char *name;	     /* of a member */
 	uint32_t bit_offset; /* within the parent */
 	uint32_t bit_size;   /* of an array's element, or of all of anything else */
 	uint32_t count;	     /* of elements */
 	bool is_cut;	     /* it has more than is shown */
+	bool is_tuple;	     /* its members have only numbers for names */
+	bool is_default_variant;
+	uint64_t variant_tag;
 	enum value_format format;
 	struct value_meaning meaning;
-	int text_input; /* for a pointer to char: the input that has its first bytes */
+	int text_input; /* for a pointer to char, or counted text: the input that has its first
+			   bytes */
 	VECTOR(struct shape) children;
 };
+
+void shape_drop_children(struct shape *shape);
 
 struct composite {
 	VECTOR(struct composite_input) inputs;
 	VECTOR(struct portion) portions;
 	uint32_t size;
 	uint32_t recorded_bytes; /* of all its inputs */
+	uint64_t window_start;	 /* of what is recorded for a virtual base, within the value */
 	bool in_kernel;
 	struct shape shape;
 };

@@ -119,21 +119,42 @@ static struct error *add_value(struct composite *composite, const struct variabl
 	return NULL;
 }
 
-/* The kernel cannot add two numbers, so it records the memory in which the member should be. */
-static struct error *add_virtual_base(struct composite *composite, const struct variable_part *part)
+/*
+ * The kernel cannot add two numbers, so it records the memory in which the member should be.
+ * Members of one base share that.
+ */
+static struct error *add_virtual_base(struct composite *composite, const struct variable_part *part,
+				      uint32_t start, uint32_t size)
 {
-	struct portion portion = {.kind = PORTION_DISPLACED,
-				  .size = composite->size,
-				  .skipped = part->least_likely_distance};
-	struct operand window = part->place.pieces[0].operand;
-	window.addend += part->bit_offset / 8 + portion.skipped;
-	TRY(add_memory_input(composite, part, window, 8, WINDOW_BYTES / 8, &portion.input));
-	char *distance;
-	uint8_t next;
-	TRY(operand_format(part, &part->base_distance, &distance));
-	TRY(add_input(composite, distance, part->arch->word_bytes, 0, &next));
+	struct portion portion = {.kind = PORTION_DISPLACED, .start = start, .size = size};
+	if (!composite->portions.count ||
+	    vector_last(&composite->portions).kind != PORTION_DISPLACED) {
+		struct operand window = part->place.pieces[0].operand;
+		composite->window_start = part->bit_offset / 8 + part->least_likely_distance;
+		window.addend += composite->window_start;
+		TRY(add_memory_input(composite, part, window, 8, WINDOW_BYTES / 8, &portion.input));
+		char *distance;
+		uint8_t next;
+		TRY(operand_format(part, &part->base_distance, &distance));
+		TRY(add_input(composite, distance, part->arch->word_bytes, 0, &next));
+	} else {
+		portion.input = vector_last(&composite->portions).input;
+	}
+	portion.skipped = composite->window_start - part->bit_offset / 8;
 	vector_push(&composite->portions, portion);
 	return NULL;
+}
+
+bool composite_add_displaced(struct composite *composite, const struct variable_part *member,
+			     uint32_t *start)
+{
+	uint64_t size = variable_part_size(member);
+	if (size > COMPOSITE_MAX_BYTES - composite->size)
+		return false;
+	*start = composite->size;
+	AUTO_ERROR struct error *err = add_virtual_base(composite, member, *start, (uint32_t)size);
+	composite->size += err ? 0 : (uint32_t)size;
+	return !err;
 }
 
 /* Unless it needs all, it succeeds if any byte can be read. */
@@ -141,7 +162,7 @@ static struct error *add_pieces(struct composite *composite, const struct variab
 				bool needs_all)
 {
 	if (part->is_in_virtual_base)
-		return add_virtual_base(composite, part);
+		return add_virtual_base(composite, part, 0, composite->size);
 	AUTO_ERROR struct error *failure = NULL;
 	uint64_t first = part->bit_offset / 8, end = first + composite->size, covered = 0;
 	for (size_t i = 0; i < part->place.count; i++) {

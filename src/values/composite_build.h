@@ -17,3 +17,9 @@ MUST_USE struct error *composite_of_aggregate(const struct variable_part *part, 
 /* For the shape: records the first bytes at an address. Gives the input, or COMPOSITE_NO_INPUT. */
 int composite_add_text_input(struct composite *composite, const struct variable_part *part,
 			     struct operand address);
+/*
+ * For the shape: gives a member of a virtual base a place after the value's own bytes. All such
+ * members must be of one base. False if there is no room.
+ */
+bool composite_add_displaced(struct composite *composite, const struct variable_part *member,
+			     uint32_t *start);

@@ -103,30 +103,17 @@ static struct error *fetch_memory(struct variable_part *part, struct fetch *fetc
 	return operand_format(part, &address, &fetch->expression);
 }
 
-/* Go's string and Rust's &str are a pointer and a length, and have no NUL at their end. */
-static const char *counted_string_member(struct type type, const char **length_member)
-{
-	struct type_facts facts = type_facts(type);
-	const char *name = facts.kind == TYPE_STRUCTURE ? facts.name : NULL;
-	*length_member = string_equal(name, "string") ? "len" : "length";
-	return string_equal(name, "string") ? "str"
-	       : string_equal(name, "&str") ? "data_ptr"
-					    : NULL;
-}
-
 static bool is_counted_string(struct type type)
 {
-	const char *length_member;
-	return counted_string_member(type, &length_member);
+	return type_counted_string(type).bytes;
 }
 
 static struct error *fetch_counted_string(struct variable_part *part, struct fetch *fetch)
 {
-	const char *length_member;
-	const char *bytes_member = counted_string_member(part->type, &length_member);
+	struct counted_string members = type_counted_string(part->type);
 	struct variable_part length = *part;
 	CLEANUP(fetch_deinit) struct fetch counted = {0};
-	TRY(variable_part_step(&length, &(struct probe_step){STEP_DOT, (char *)length_member, 0}));
+	TRY(variable_part_step(&length, &(struct probe_step){STEP_DOT, (char *)members.length, 0}));
 	TRY(fetch_number(&length, 8U * part->arch->word_bytes, &counted));
 	if (counted.composite)
 		return error_create("%s", translation_too_complex());
@@ -135,7 +122,7 @@ static struct error *fetch_counted_string(struct variable_part *part, struct fet
 	fetch->bytes = 1;
 	fetch->array_count = KERNEL_MAX_ARRAY_COUNT;
 	fetch->type = xasprintf("x8[%d]", KERNEL_MAX_ARRAY_COUNT);
-	TRY(variable_part_step(part, &(struct probe_step){STEP_DOT, (char *)bytes_member, 0}));
+	TRY(variable_part_step(part, &(struct probe_step){STEP_DOT, (char *)members.bytes, 0}));
 	TRY(fetch_memory(part, fetch));
 	part->pointer_count -= part->pointer_count > 0; /* an empty string's pointer may be null */
 	return NULL;

@@ -20,8 +20,8 @@ enum value_format type_natural_format(struct type type)
 }
 
 /*
- * Most are single bits, and the rest are made of those. 1, 2 and perhaps 3 and 4 is how any enum
- * begins, so one that merely counts is not taken for flags.
+ * Most are single bits, and the rest are made of those or are masks. 1, 2 and perhaps 3 and 4 is
+ * how any enum begins, so one that merely counts is not taken for flags.
  */
 static bool are_flags(const struct value_meaning *meaning)
 {
@@ -30,6 +30,11 @@ static bool are_flags(const struct value_meaning *meaning)
 	vector_for_each (enumerator, &meaning->enumerators) {
 		bool is_single = __builtin_popcountll(enumerator->bits) == 1;
 		single_bits |= is_single ? enumerator->bits : 0;
+		uint64_t run = enumerator->bits
+				       ? enumerator->bits >> __builtin_ctzll(enumerator->bits)
+				       : 0;
+		if (run >= 7 && !(run & (run + 1)) && meaning->enumerators.count > 3)
+			continue;
 		all_bits |= enumerator->bits;
 		greatest = MAX(greatest, enumerator->bits);
 		single_count += is_single;

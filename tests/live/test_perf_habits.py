@@ -105,6 +105,7 @@ def test_annotate_accounts_for_every_sample_by_line_and_by_instruction(recording
 def test_annotate_on_a_terminal_opens_the_function(recording):
     with tui_top("annotate", "one_quarter", recording) as terminal:
         terminal.wait_for("SPIN(300000UL);")
+        terminal.quit()
 
 
 def test_a_bare_probe_is_one_to_add():

@@ -20,7 +20,7 @@ def trace(program, *probes, flags=()):
     """The hits, with every address as ADDRESS; and stderr."""
     options = [word for probe in probes for word in ("--trace", probe)]
     result = run("probe", "-x", program, *flags, *options, "--", program, prefix=WITH_TRACEFS)
-    return [re.sub(r"0x[0-9a-f]{6,12}\b", "ADDRESS", hit) for hit in hits(result.stdout)], result.stderr
+    return [re.sub(r"0x[0-9a-f]{10,12}\b", "ADDRESS", hit) for hit in hits(result.stdout)], result.stderr
 
 
 def refusal(program, probe, status=1):
@@ -82,6 +82,18 @@ def test_vars_has_structures_last_and_names_what_it_leaves_out():
     assert "left out: req (a whole structure or array, which only --trace reads)" in lasting.stderr
 
 
+def test_a_named_value_says_how_one_of_vars_is_read():
+    seen, _ = trace(build(SOURCE), "a=decoded $params flags:x32", "b=decoded flags:x32 $params")
+    assert [re.findall(r" flags=(\w+)", hit) for hit in seen[:2]] == [["0x5"]] * 2
+
+
+def test_rusts_enums_tuples_and_strings_inside_a_structure():
+    seen, _ = trace(build("probe_forms.rs", "-Copt-level=0"), "h=handle r=*request")
+    assert seen == ['h r={name="disk0",limit=Some(3),peer=None,path="/a",span=(1,-2),reply=Code(-4,9)}',
+                    'h r={name="",limit=None,peer=Some("disk"),path="",span=(0,0),reply=Empty}',
+                    'h r={name="",limit=None,peer=None,path="",span=(0,0),reply=Moved{to="isk0"}}']
+
+
 def test_computed_values():
     program = build(SOURCE)
     point = marked_line(SOURCE, "computed")
@@ -120,6 +132,9 @@ def test_types_of_other_units_and_virtual_bases(compiler, flags):
     assert seen == ["declared a->hidden=9 *b={padding=0,hidden=10} keyed->key=8",
                     'inherited diamond.shared=3 diamond.tag="abc" right->shared=6',
                     'inherited diamond.shared=3 diamond.tag="abc" right->shared=<unavailable>']
+    whole, _ = trace(program, "a=inherited *right", "b=inherited diamond")
+    assert sorted(whole[:2]) == ['a *right={right=5,padding=1,shared=6,tag="abc",self=ADDRESS}',
+                                 'b diamond={bulk="",left=4,padding=1,shared=3,tag="abc",self=ADDRESS,right=5}']
     assert "no definition" in refusal(program, "declared nowhere->x")
     assert "virtual base" in refusal(program, "inherited diamond.self->shared")
 

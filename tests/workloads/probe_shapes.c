@@ -8,7 +8,7 @@
 #define KEEP(value) __asm__ volatile("" : : "g"(value) : "memory")
 
 enum mode { MODE_SLOW, MODE_FAST, MODE_RAW };
-enum access { READ = 1, WRITE = 2, SYNC = 4, DIRECT = 16, READ_WRITE = READ | WRITE };
+enum access { READ = 1, WRITE = 2, SYNC = 4, DIRECT = 16, READ_WRITE = READ | WRITE, ANY = 0x3f };
 enum level { LEVEL_LOW = -1, LEVEL_HIGH = 1 };
 
 struct request {
