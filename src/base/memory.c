@@ -33,6 +33,23 @@ static void *with_huge_pages(void *block, size_t bytes)
 	return block;
 }
 
+static void advise_whole_pages(char *buffer, size_t bytes, size_t page_bytes, int advice)
+{
+	size_t lead = -(uintptr_t)buffer % page_bytes;
+	if (bytes >= lead + page_bytes)
+		madvise(buffer + lead, (bytes - lead) / page_bytes * page_bytes, advice);
+}
+
+void memory_prepare_to_fill(void *buffer, size_t bytes)
+{
+	/* MADV_POPULATE_WRITE came with Linux 5.14. An older one refuses it, which does no harm. */
+	enum { LEAST_BYTES = 64 << 10, HUGE_PAGE_BYTES = 2 << 20, POPULATE_WRITE = 23 };
+	if (bytes < LEAST_BYTES)
+		return;
+	advise_whole_pages(buffer, bytes, HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+	advise_whole_pages(buffer, bytes, (size_t)getpagesize(), POPULATE_WRITE);
+}
+
 void *xmalloc(size_t bytes)
 {
 	return UNTIL_GRANTED(malloc(MAX(bytes, 1)));

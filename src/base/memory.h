@@ -20,3 +20,7 @@ NEVER_NULL PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
 NEVER_NULL __attribute__((format(printf, 1, 0))) char *xvasprintf(const char *format, va_list args);
 /* Copies an optional string: NULL stays NULL. */
 char *xstrdup_or_null(const char *text);
+
+/* Call before all of a large buffer is written: its pages then come at once, not a fault for each.
+ */
+void memory_prepare_to_fill(void *buffer, size_t bytes);

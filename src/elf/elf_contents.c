@@ -160,6 +160,7 @@ static bool inflate_at_once(int fd, const struct storage *storage, void *buffer)
 
 static bool read_storage(int fd, const struct storage *storage, void *buffer)
 {
+	memory_prepare_to_fill(buffer, storage->inflated_bytes);
 	if (storage->compression == COMPRESSION_NONE)
 		return read_exactly(fd, buffer, storage->stored_bytes, storage->offset);
 #ifdef HAVE_LIBDEFLATE

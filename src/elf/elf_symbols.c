@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "elf/code_labels.h"
 
-enum { VERSION_IS_HIDDEN = 0x8000, MAX_SYMBOLS = 4 << 20 };
+enum { VERSION_IS_HIDDEN = 0x8000, MAX_SYMBOLS = 4 << 20, NAMES_FETCHED_AHEAD = 12 };
 
 struct function_reader {
 	const struct elf_file *file, *code;
@@ -46,6 +46,10 @@ struct error *elf_symbols_visit(const struct elf_file *file, const struct elf_se
 	/* Symbols can share a name, so the size of the table of names does not bound the work. */
 	uint64_t name_bytes = 0;
 	for (size_t i = 0; i < count; i++) {
+		/* Dynamic symbols are in the order of their hashes, and their names are not. */
+		size_t ahead =
+			symbol_at(file, entries, MIN(i + NAMES_FETCHED_AHEAD, count - 1)).st_name;
+		__builtin_prefetch(names->data + MIN(ahead, names->size));
 		GElf_Sym symbol = symbol_at(file, entries, i);
 		const char *name = (char *)names->data + MIN(symbol.st_name, names->size);
 		size_t length = strnlen(name, SYMBOL_MAX_NAME_BYTES);

@@ -129,6 +129,9 @@ static size_t count_before(const struct symbol_table *table, uint64_t address, b
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 		uint64_t start = table->entries.items[middle].start;
+		/* Each step misses the cache, so both that may follow are begun now. */
+		__builtin_prefetch(&table->entries.items[(low + middle) / 2]);
+		__builtin_prefetch(&table->entries.items[(middle + high) / 2]);
 		if (start < address || (or_at && start == address))
 			low = middle + 1;
 		else

@@ -184,6 +184,18 @@ void engine_zero(struct engine *engine)
 	engine_post(engine, (struct engine_call){.run = run_zero});
 }
 
+static void run_resume_dwarf(struct engine *engine, UNUSED void *context)
+{
+	namer_resume_dwarf(engine->pipeline->namer);
+	namer_catch_up(engine->pipeline->namer);
+}
+
+void engine_resume_dwarf(struct engine *engine)
+{
+	if (engine->options->puts_off_dwarf)
+		engine_post(engine, (struct engine_call){.run = run_resume_dwarf});
+}
+
 static void run_retire_snapshot(UNUSED struct engine *engine, void *snapshot)
 {
 	snapshot_destroy(snapshot);

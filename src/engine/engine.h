@@ -43,6 +43,7 @@ struct engine_options {
 				       shown */
 	bool runs_without_end; /* only the recent past is looked at, and nothing is to be saved */
 	bool no_dwarf;	       /* inlined frames and source lines are not wanted */
+	bool puts_off_dwarf;   /* while sampling, until engine_resume_dwarf or engine_save */
 };
 
 enum engine_phase {
@@ -66,6 +67,7 @@ struct engine_status {
 	bool has_samples;
 	uint64_t names_version; /* grows whenever frames got better names */
 	bool reading_dwarf;
+	bool is_behind_on_dwarf;   /* some that was put off is still unread */
 	uint64_t dwarf_since_ns;   /* when that last became true */
 	uint64_t snapshot_cost_ns; /* how long the latest took to make */
 	struct download_progress download;
@@ -96,6 +98,8 @@ struct snapshot *engine_take_snapshot(struct engine *engine, uint64_t *request);
 /* Destroys it in the background: giving back the memory of a large one would hold up a key. */
 void engine_retire_snapshot(struct engine *engine, struct snapshot *snapshot);
 void engine_zero(struct engine *engine);
+/* Starts on what `puts_off_dwarf` has left unread. */
+void engine_resume_dwarf(struct engine *engine);
 /* Ends sampling or loading, and keeps the profile. */
 void engine_stop(struct engine *engine);
 /* Saves the profile in the background, from a copy. The options are copied. A note tells how it

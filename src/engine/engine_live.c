@@ -78,6 +78,8 @@ struct error *engine_start_sampling(struct engine *engine)
 	engine_read_kernel_names_ahead(engine);
 	probe_groups_sweep();
 	engine_create_pipeline(engine, arch);
+	if (options->puts_off_dwarf)
+		namer_put_off_dwarf(engine->pipeline->namer);
 	engine->target.programs = runtimes_go_live(engine->pipeline->runtimes);
 	TRY(sampler_create(&engine->target, &options->sampling, engine->notes, &engine->sampler));
 	runtimes_set_sampler(engine->pipeline->runtimes, engine->sampler, engine->command);
@@ -138,6 +140,7 @@ bool engine_sample(struct engine *engine, bool up_to_now)
 		engine_take_records(engine, UINT64_MAX);
 		pipeline_advance(engine->pipeline, now_ns);
 		pipeline_finish(engine->pipeline);
+		namer_resume_dwarf(engine->pipeline->namer);
 		engine->status.phase = ENGINE_ENDED;
 		engine_note_coverage(engine);
 		return false;

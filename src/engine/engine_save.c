@@ -1,4 +1,6 @@
 /* Hands copies of the profile to other threads, so that writing one never holds up sampling. */
+#include <poll.h>
+
 #include "base/clock.h"
 #include "base/memory.h"
 #include "engine/engine_internal.h"
@@ -42,9 +44,22 @@ static void *save_job_run(void *argument)
 	return NULL;
 }
 
+/* What is saved must not depend on how soon it was asked for. Samples are counted meanwhile. */
+static void engine_catch_up_on_dwarf(struct engine *engine)
+{
+	enum { POLL_MS = 10 };
+	struct namer *namer = engine->pipeline->namer;
+	namer_resume_dwarf(namer);
+	for (namer_catch_up(namer); namer_is_behind(namer); namer_catch_up(namer))
+		if (engine->status.phase != ENGINE_SAMPLING || !engine_sample(engine, false))
+			poll(NULL, 0, POLL_MS);
+}
+
 void engine_begin_save(struct engine *engine, void *context)
 {
 	struct save_job *job = context;
+	if (engine->options->puts_off_dwarf)
+		engine_catch_up_on_dwarf(engine);
 	job->copy = profile_copy(engine->profile);
 	job->follows_another = engine->has_saver;
 	job->earlier = engine->saver;

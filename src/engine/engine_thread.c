@@ -44,7 +44,7 @@ static bool status_is_news(const struct engine_status *old, const struct engine_
 	return old->phase != new->phase || old->command_exited != new->command_exited ||
 	       old->loaded_bytes != new->loaded_bytes || old->has_samples != new->has_samples ||
 	       old->is_settled != new->is_settled || new->download.waiting ||
-	       old->download.waiting ||
+	       old->download.waiting || old->is_behind_on_dwarf != new->is_behind_on_dwarf ||
 	       /* While sampling, better names can wait for the next refresh. */
 	       (old->names_version != new->names_version &&new->phase == ENGINE_ENDED);
 }
@@ -57,6 +57,7 @@ void engine_publish(struct engine *engine)
 		if (!engine->status.reading_dwarf)
 			engine->status.dwarf_since_ns = clock_now_ns();
 		engine->status.reading_dwarf = namer_is_busy(engine->pipeline->namer);
+		engine->status.is_behind_on_dwarf = namer_is_behind(engine->pipeline->namer);
 	}
 	size_t notes_before = engine->notes_announced;
 	while (notes_get(engine->notes, engine->notes_announced))

@@ -23,7 +23,7 @@ static bool is_mark(const char *name)
 	if (string_starts_with(name, "__pfx_") || string_starts_with(name, "__cfi_"))
 		return true;
 	for (size_t i = 0; i < ARRAY_COUNT(marks); i++)
-		if (strcmp(name, marks[i]) == 0)
+		if (name[1] == marks[i][1] && strcmp(name, marks[i]) == 0)
 			return true;
 	return name[1] == '_' &&
 	       (string_ends_with(name, "_text_start") || string_ends_with(name, "_text_end"));

@@ -41,6 +41,7 @@ static void named_object_take_answers(struct job *job, bool abandoned)
 	struct named_object *named = (struct named_object *)job;
 	const struct dwarf_lookup *lookup = &named->lookup;
 	named->namer->reading = NULL;
+	named->is_overdue = false;
 	named->last_read_ns = clock_now_ns();
 	if (abandoned)
 		return;
@@ -107,16 +108,27 @@ void namer_mark_machinery(struct namer *namer, struct object *object)
 				PART_MACHINERY);
 }
 
-frame_id namer_frame(struct namer *namer, struct code_location location, bool is_leaf)
+static struct named_object *namer_count_frame(struct namer *namer, struct object *object,
+					      bool is_leaf)
 {
 	/* Being on every stack, as the C library is, must not outrank being where the time goes. */
 	enum { LEAF_HEAT = 64 };
-	struct named_object *named = namer_object(namer, location.object);
+	struct named_object *named = namer_object(namer, object);
 	if (named->hold != HOLD_TABLES)
 		named_object_wake(named);
 	named->last_frame = ++namer->frame_count;
 	named->heat += is_leaf ? LEAF_HEAT : 1;
+	return named;
+}
 
+void namer_count_leaf(struct namer *namer, struct object *object)
+{
+	namer_count_frame(namer, object, true);
+}
+
+frame_id namer_frame(struct namer *namer, struct code_location location, bool is_leaf)
+{
+	struct named_object *named = namer_count_frame(namer, location.object, is_leaf);
 	bool is_new;
 	frame_id frame =
 		profile_intern_frame(namer->profile, named->names.id, location.address, &is_new);
@@ -125,13 +137,25 @@ frame_id namer_frame(struct namer *namer, struct code_location location, bool is
 	return frame;
 }
 
+static bool is_more_urgent(const struct named_object *a, const struct named_object *b)
+{
+	return (COMPARE(a->is_overdue, b->is_overdue) ?: COMPARE(a->heat, b->heat)) > 0;
+}
+
 static struct named_object *hottest_unread(const named_object_list *list,
 					   struct named_object *hottest)
 {
 	vector_for_each (named, list)
-		if ((*named)->unread.count && (!hottest || (*named)->heat > hottest->heat))
+		if ((*named)->unread.count && (!hottest || is_more_urgent(*named, hottest)))
 			hottest = *named;
 	return hottest;
+}
+
+static struct named_object *namer_next_unread(const struct namer *namer)
+{
+	return hottest_unread(&namer->waiting, namer->pace == DWARF_PUT_OFF
+						       ? NULL
+						       : hottest_unread(&namer->awake, NULL));
 }
 
 static void namer_read(struct namer *namer, struct named_object *named)
@@ -145,8 +169,42 @@ static void namer_read(struct namer *namer, struct named_object *named)
 	worker_submit(namer->worker, &named->job);
 }
 
+static void namer_read_overdue(struct namer *namer)
+{
+	worker_collect(namer->worker);
+	if (namer->reading)
+		return;
+	namer_let_go(namer);
+	struct named_object *next = namer_next_unread(namer);
+	if (next && next->is_overdue)
+		namer_read(namer, next);
+	else
+		namer->pace = DWARF_IN_STEP;
+}
+
+void namer_put_off_dwarf(struct namer *namer)
+{
+	namer->pace = DWARF_PUT_OFF;
+}
+
+void namer_resume_dwarf(struct namer *namer)
+{
+	if (namer->pace != DWARF_PUT_OFF)
+		return;
+	namer->pace = DWARF_CATCHING_UP;
+	vector_for_each (named, &namer->awake)
+		(*named)->is_overdue = (*named)->unread.count > 0;
+}
+
+bool namer_is_behind(const struct namer *namer)
+{
+	return namer->pace != DWARF_IN_STEP;
+}
+
 void namer_catch_up(struct namer *namer)
 {
+	if (namer->pace == DWARF_CATCHING_UP)
+		namer_read_overdue(namer);
 	/* A file is read much faster than it was recorded, and so is a backlog of records. */
 	enum { WAKINGS_BETWEEN_TIDYINGS = 4 };
 	bool has_answers = namer->waiting.count && worker_collect(namer->worker);
@@ -190,11 +248,15 @@ void namer_refresh(struct namer *namer)
 	}
 	worker_collect(namer->worker);
 	namer_let_go(namer);
-	namer_read(namer, hottest_unread(&namer->waiting, hottest_unread(&namer->awake, NULL)));
+	if (namer->pace == DWARF_CATCHING_UP)
+		namer_read_overdue(namer);
+	namer_read(namer, namer_next_unread(namer));
 }
 
 void namer_forget_ids(struct namer *namer)
 {
+	/* Swept frames come back as new, so what is put off would grow without end. */
+	namer_resume_dwarf(namer);
 	vector_for_each (named, &namer->by_number)
 		if (*named)
 			frame_names_reset(&(*named)->names);
@@ -202,7 +264,7 @@ void namer_forget_ids(struct namer *namer)
 
 bool namer_is_busy(const struct namer *namer)
 {
-	return namer->reading || namer->waiting.count || hottest_unread(&namer->awake, NULL);
+	return namer->reading || namer->waiting.count || namer_next_unread(namer);
 }
 
 uint64_t namer_version(const struct namer *namer)

@@ -32,6 +32,8 @@ void namer_destroy(struct namer *namer);
 void namer_mark_machinery(struct namer *namer, struct object *object);
 /* The frame at a location, named. */
 frame_id namer_frame(struct namer *namer, struct code_location location, bool is_leaf);
+/* As namer_frame for a leaf, where the caller has the frame already. */
+void namer_count_leaf(struct namer *namer, struct object *object);
 /*
  * Asks for downloads, names anew each object that has changed, takes in what the worker has read
  * and gives it more, and lets go of stale objects. Not while a stack is being unwound.
@@ -39,6 +41,11 @@ frame_id namer_frame(struct namer *namer, struct code_location location, bool is
 void namer_refresh(struct namer *namer);
 /* The part of that which cannot wait for the next refresh. It is quick when there is none. */
 void namer_catch_up(struct namer *namer);
+/* Reads no DWARF of running programs until namer_resume_dwarf, or a sweep. */
+void namer_put_off_dwarf(struct namer *namer);
+void namer_resume_dwarf(struct namer *namer);
+/* Is anything that was put off still unread? */
+bool namer_is_behind(const struct namer *namer);
 /* From now on frames are named by symbol alone, and exited programs rest at once. */
 void namer_save_memory(struct namer *namer);
 /* Call after profile_sweep. */

@@ -17,6 +17,7 @@ struct named_object {
 	uint64_t last_frame;	      /* the namer's count of frames when it last had one */
 	uint64_t seen_frame, seen_ns; /* that count when it was last found to have changed */
 	address_list unread;	      /* of frames that are named by symbol alone */
+	bool is_overdue;	      /* those were put off */
 	uint64_t last_read_ns;
 	struct dwarf_lookup lookup; /* the worker's while this is the namer's `reading` */
 };
@@ -33,6 +34,7 @@ struct namer {
 	named_object_list waiting; /* out of use, but for DWARF that is still to be read */
 	size_t named_count, forget_at_count;
 	bool saves_memory;
+	enum { DWARF_IN_STEP, DWARF_PUT_OFF, DWARF_CATCHING_UP } pace;
 	uint32_t wakings_since_tidying;
 	uint64_t frame_count;
 	struct named_object *reading;

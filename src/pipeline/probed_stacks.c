@@ -80,10 +80,12 @@ static struct user_stack unwind_from_slot(struct probed_stacks *stacks, struct p
 		do_all_agree = has_kept_callers(stacks, stack);
 		is_function_known &= in_same_function(stacks->frames.items[1], stack.frames[0]);
 	}
-	if (!do_all_agree || !stacks->frames.count)
-		return unwinder_unwind(stacks->unwinder, process, record);
+	struct user_stack page = unwinder_unwind(stacks->unwinder, process, record);
+	if (!do_all_agree || !stacks->frames.count || !page.count)
+		return page;
 	size_t first = is_function_known ? 0 : 1;
-	stacks->frames.items[first] = slot;
+	stacks->frames.items[first] = page.frames[0];
+	stacks->labels.items[first] = page.labels[0];
 	return (struct user_stack){stacks->frames.items + first, stacks->labels.items + first,
 				   stacks->frames.count - first, UNWIND_COMPLETE, NULL};
 }

@@ -60,9 +60,9 @@ static enum stack_end pipeline_push_frames(struct pipeline *pipeline, const stru
 	struct user_stack stack =
 		probed_stacks_unwind(&pipeline->probed_stacks, thread->process, record);
 	stack = runtimes_finish_sample(pipeline->runtimes, record, stack, with_callers);
-	if (stack.count)
-		pipeline_push(pipeline, stack.frames[0]);
-	for (size_t i = 1; with_callers && i < stack.count; i++)
+	if (stack.count && !pipeline->frames.count)
+		namer_count_leaf(pipeline->namer, stack.frames[0].object);
+	for (size_t i = 0; i < (with_callers ? stack.count : MIN(stack.count, 1)); i++)
 		vector_push(&pipeline->frames, stack.labels[i]);
 	return with_callers ? stack_ends[stack.end] : STACK_NOT_SAMPLED;
 }

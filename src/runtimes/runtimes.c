@@ -41,6 +41,7 @@ struct runtimes {
 	struct rewritten_stack stack;
 	uint64_t records_ns; /* of the latest sample that came in order */
 	uint64_t now_ns, swept_ns, hastened_ns;
+	int64_t allowance_before; /* the sample in hand */
 };
 
 struct runtimes *runtimes_create(const struct runtimes_setup *setup)
@@ -295,8 +296,8 @@ void runtimes_begin_sample(struct runtimes *runtimes, struct process *process,
 		unwinder_set_guide(runtimes->setup.unwinder, &runtime->guide);
 	if (watched->progress != STARTED)
 		return;
-	hasten(runtimes);
 	process_memory_begin_sample(&runtime->memory, sample->tid, sample->time_ns);
+	runtimes->allowance_before = runtime->memory.allowance;
 	if (runtime->kind->begin_sample)
 		runtime->kind->begin_sample(runtime);
 }
@@ -325,8 +326,14 @@ struct user_stack runtimes_finish_sample(struct runtimes *runtimes, const struct
 	struct rewritten_stack *stack = &runtimes->stack;
 	stack->frames.count = stack->labels.count = 0;
 	stack->end = native.end;
-	if (watched->progress != STARTED || !with_callers || !runtime->kind->rewrite ||
-	    !runtime->kind->rewrite(runtime, sample, &native, stack))
+	if (watched->progress != STARTED)
+		return native;
+	bool is_rewritten = with_callers && runtime->kind->rewrite &&
+			    runtime->kind->rewrite(runtime, sample, &native, stack);
+	/* While all of its code is known, nothing is gained by waking often. */
+	if (runtime->memory.allowance < runtimes->allowance_before)
+		hasten(runtimes);
+	if (!is_rewritten)
 		return native;
 	return (struct user_stack){.frames = stack->frames.items,
 				   .labels = stack->labels.items,

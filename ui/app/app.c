@@ -24,6 +24,9 @@ static void press_key(struct app *app, uint32_t key)
 static void handle_input(struct app *app, const struct input *input)
 {
 	app_set_message(app, STYLE_PLAIN, NULL);
+	/* The first screen shows no inlined code and no lines, but any key may lead to them. */
+	if (app->feed.status.is_behind_on_dwarf)
+		engine_resume_dwarf(app->feed.engine);
 	if (input->kind == INPUT_KEY)
 		press_key(app, input->key);
 	else if (app->dialog.label)

@@ -94,7 +94,8 @@ bool feed_update(struct feed *feed)
 		feed->due_ns = 0;
 
 	bool changed = take_snapshot(feed);
-	if (clock_now_ns() >= feed_deadline_ns(feed))
+	bool has_caught_up = before.is_behind_on_dwarf && !now.is_behind_on_dwarf;
+	if (has_caught_up || clock_now_ns() >= feed_deadline_ns(feed))
 		feed_request(feed);
 	return changed;
 }

@@ -230,6 +230,8 @@ static void session_choose_detail(struct session *session, enum session_use use)
 					       !options->annotated;
 	session_choose_sum_detail(session, shows_screen || (format && format->has_threads));
 	engine->runs_without_end = shows_screen && !options->output_path;
+	engine->puts_off_dwarf = engine->runs_without_end && !engine->input_path &&
+				 !options->baseline_path && session->display.query.tucks_inlined;
 }
 
 struct error *session_start(struct session *session, const struct options *options,
