@@ -54,6 +54,8 @@ static void add_filters(struct text *command, const struct snapshot_query *query
 	add_flag(command, "-K", query->hide_kernel);
 	add_flag(command, "-U", query->hide_user);
 	add_flag(command, "--no-inline", query->no_inline);
+	add_value(command, "--frames",
+		  query->frames == FRAMES_RUNTIME ? NULL : frame_choice_names[query->frames]);
 	add_value(command, "--comms", query->comms);
 	add_value(command, "--dsos", query->dsos);
 	add_value(command, "--symbols", query->symbols);

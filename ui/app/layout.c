@@ -69,6 +69,9 @@ static void draw_filters(const struct app *app, struct canvas *rest)
 		add_item(&list, _("no inlined frames"));
 	else if (!query->tucks_inlined)
 		add_item(&list, _("inlined functions as rows"));
+	if (app->feed.snapshot && query->frames != FRAMES_RUNTIME)
+		add_item(&list, query->frames == FRAMES_ALL ? _("with runtimes' machinery")
+							    : _("only native frames"));
 	if (query->collapse_recursion)
 		add_item(&list, _("recursion collapsed"));
 	if (app->feed.snapshot && (app->marked_baseline || app->options.baseline) &&

@@ -29,9 +29,9 @@ const struct snapshot *app_baseline(const struct app *app)
 	if (!now || snapshot_totals(now)->event != app->baseline_event)
 		return NULL;
 	const struct snapshot_query *a = snapshot_query(now), *b = snapshot_query(baseline);
-	bool is_alike = a->no_inline == b->no_inline && a->hide_kernel == b->hide_kernel &&
-			a->hide_user == b->hide_user && a->tucks_inlined == b->tucks_inlined &&
-			hide_the_same(a, b);
+	bool is_alike = a->frames == b->frames && a->no_inline == b->no_inline &&
+			a->hide_kernel == b->hide_kernel && a->hide_user == b->hide_user &&
+			a->tucks_inlined == b->tucks_inlined && hide_the_same(a, b);
 	return is_alike ? baseline : NULL;
 }
 

@@ -239,6 +239,8 @@ struct error *session_start(struct session *session, const struct options *optio
 {
 	*session = (struct session){
 		.options = options, .engine_options = options->engine, .display = options->display};
+	if (use == SESSION_SHOWS_SCREEN && !options->frames_given)
+		session->display.query.frames = FRAMES_RUNTIME;
 	struct engine_options *engine = &session->engine_options;
 	if (use == SESSION_SHOWS_SCREEN)
 		engine->command_streams = COMMAND_CAPTURED;

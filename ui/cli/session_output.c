@@ -80,6 +80,7 @@ struct error *session_prepare_output(struct session *session)
 static struct snapshot_query session_saved_query(const struct session *session)
 {
 	struct snapshot_query query = session->display.query;
+	query.frames = session->options->display.query.frames;
 	query.tucks_inlined = false;
 	/* The live screen's window is for looking; what was sampled is kept whole. */
 	if (session->status.is_live)

@@ -139,6 +139,8 @@ const struct option_spec option_specs[] = {
 	 N_("show inlined frames (the default)")},
 	{0, "no-inline", NULL, GROUP_DISPLAY, PROFILING, parse_flag, FIELD(no_inline),
 	 N_("leave out inlined frames")},
+	{0, "frames", "all|runtime|native", GROUP_DISPLAY, PROFILING, parse_frames, 0,
+	 N_("of Python, Java and JavaScript: all, no runtime's machinery, or only native ones")},
 	{0, "no-demangle", NULL, GROUP_DISPLAY, PROFILING | ANNOTATE | PROBE, parse_flag,
 	 FIELD(engine.no_demangle), N_("show C++ and Rust names as the linker has them")},
 	{0, "percent-limit", "P", GROUP_DISPLAY, VIEWING | ANNOTATE, parse_percent,

@@ -177,6 +177,17 @@ struct error *parse_window(struct options *options, UNUSED void *field, const ch
 		       : parse_seconds(options, &options->display.query.window_ns, value);
 }
 
+struct error *parse_frames(struct options *options, UNUSED void *field, const char *value)
+{
+	options->frames_given = true;
+	for (enum frame_choice choice = 0; choice < FRAME_CHOICE_COUNT; choice++) {
+		options->display.query.frames = choice;
+		if (strcmp(value, frame_choice_names[choice]) == 0)
+			return NULL;
+	}
+	return error_usage(_("it must be all, runtime or native"));
+}
+
 struct error *parse_children(struct options *options, UNUSED void *field, UNUSED const char *value)
 {
 	options->display.children = options->display.children_given = true;

@@ -14,5 +14,6 @@ option_parser parse_time_range;		    /* struct time_range */
 option_parser parse_nothing;
 
 /* These set several fields of the options. */
-option_parser parse_call_graph, parse_unwinder, parse_compare, parse_window, parse_children,
-	parse_no_children, parse_sort, parse_graph, parse_inverted, parse_function_glob;
+option_parser parse_call_graph, parse_unwinder, parse_compare, parse_window, parse_frames,
+	parse_children, parse_no_children, parse_sort, parse_graph, parse_inverted,
+	parse_function_glob;

@@ -66,7 +66,7 @@ struct options {
 	const char *listed_events; /* list's word, or NULL */
 	bool stdio;
 	bool no_inline;
-	bool window_given;
+	bool window_given, frames_given;
 	const char *output_path, *output_format;
 	char default_output_path[40];
 	const char *baseline_path;
