@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory_pressure.h"
 #include "engine/engine_internal.h"
+#include "profile/profile_internal.h"
 
 /*
  * How long records may wait in the rings. A short-lived program's files must be opened soon, and
@@ -112,6 +113,8 @@ void engine_serve(struct engine *engine)
 	pthread_mutex_lock(&engine->lock);
 	engine->is_making_snapshot = true;
 	pthread_mutex_unlock(&engine->lock);
+	if (query.interactive && engine->status.phase == ENGINE_ENDED)
+		profile_order_stacks(engine->profile);
 	uint64_t began_ns = clock_now_ns();
 	struct snapshot *fresh = snapshot_create(engine->profile, &query);
 	engine->status.snapshot_cost_ns = clock_now_ns() - began_ns;

@@ -44,6 +44,7 @@ struct error *profile_load(struct profile *profile, const struct load_source *so
 		input_stream_init(&input, source) ?: input_read_profile(&input, profile);
 	if (err)
 		return error_wrap(err, _("cannot read %s"), source->name);
+	profile_seal(profile);
 	if (profile->has_folded)
 		notes_add(source->notes,
 			  error_create(_("%s has more stacks than fit in memory: the rarest were "

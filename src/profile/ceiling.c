@@ -12,6 +12,8 @@
 
 enum {
 	INDEX_BYTES_PER_ITEM = 2 * sizeof(struct hash_index_slot),
+	/* With room for the passes over all stacks, which keep three numbers for each. */
+	BYTES_PER_STACK = sizeof(struct stored_stack) + 3 * sizeof(uint32_t),
 	CEILING_BYTES_PER_THREAD = 2048,
 	LEAST_SWEPT_BYTES = 4 << 20,
 	/* Each level folds what is four times as common as the last did. */
@@ -24,7 +26,7 @@ enum pressure { FROM_SAMPLES, FROM_NAMES, FROM_THREADS };
 
 static size_t sample_bytes(const struct profile *profile)
 {
-	size_t bytes = profile->stacks.count * sizeof(struct stored_stack) +
+	size_t bytes = profile->stacks.count * BYTES_PER_STACK +
 		       (size_t)profile->stack_index.count * INDEX_BYTES_PER_ITEM;
 	vector_for_each (slice, &profile->slices)
 		bytes += slice->entries.count * sizeof(struct slice_entry) +

@@ -41,6 +41,7 @@ struct profile *profile_copy(const struct profile *profile)
 		vector_push(&copy->probe_reports, probe_report_copy(report));
 	copy->function_index = copy->frame_index = copy->thread_index = copy->stack_index =
 		(struct hash_index){0};
+	stacks_reindex(copy);
 	vector_for_each (slice, &copy->slices) {
 		DETACH(&slice->entries);
 		DETACH(&slice->by_event);

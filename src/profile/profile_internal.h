@@ -52,13 +52,14 @@ struct stored_thread {
 	uint8_t state;	/* enum thread_state, at the profile's present */
 };
 
-/* Stacks 0 to STACK_END_COUNT - 1 are the roots, with no frame. A parent precedes its children. */
+/*
+ * Stacks 0 to STACK_END_COUNT - 1 are the roots, with no frame, and their own parents. A parent
+ * precedes its children. Most come right after it, and only the others are in the index.
+ */
 struct stored_stack {
-	stack_id parent;
+	stack_id parent : 28; /* the ceiling allows far fewer */
+	uint32_t end : 4;     /* enum stack_end */
 	frame_id frame;
-	stack_id first_child; /* or 0; only later children are in the index */
-	uint32_t mark;
-	uint8_t end; /* enum stack_end */
 };
 
 struct slice_entry {
@@ -89,6 +90,8 @@ struct profile {
 	VECTOR(struct stored_thread) threads;
 	VECTOR(struct stored_stack) stacks;
 	struct hash_index function_index, frame_index, thread_index, stack_index;
+	stack_id indexed_stacks; /* the index catches up when it is needed */
+	bool is_ordered;
 	/* The last stack interned, outermost first: the next one mostly starts the same way. */
 	VECTOR(stack_id) last_path;
 	VECTOR(struct profile_held) holds; /* a free one has no thread */
@@ -131,7 +134,11 @@ void stacks_reset(struct profile *profile);
 stack_id stacks_child(struct profile *profile, stack_id parent, frame_id frame);
 /* Drops the stacks that no slice or hold uses, and renumbers the rest. */
 void stacks_compact(struct profile *profile);
+/* After stacks have been changed in place. */
 void stacks_reindex(struct profile *profile);
+/* For a profile that has stopped growing: renumbers its stacks, once, so that snapshots are quick.
+ */
+void profile_order_stacks(struct profile *profile);
 /* A frame that profile_intern_frame does not find: in a file, an address need not be unique. */
 frame_id profile_add_frame(struct profile *profile, object_id object, uint64_t address);
 frame_id profile_folded_frame(struct profile *profile, object_id object);
@@ -153,6 +160,8 @@ void slices_merge(struct profile *profile, size_t first, size_t count);
 void slices_age(struct profile *profile);
 void slices_remove(struct profile *profile, size_t index);
 void slices_clear(struct profile *profile);
+/* Gives back memory that only adding needs. Adding is still allowed. */
+void profile_seal(struct profile *profile);
 
 /* Folds old samples if stacks and slices have outgrown their part of the ceiling. */
 void profile_keep_under_ceiling(struct profile *profile);

@@ -91,6 +91,13 @@ static void slice_seal(struct slice *slice)
 	}
 }
 
+void profile_seal(struct profile *profile)
+{
+	vector_for_each (slice, &profile->slices)
+		slice_seal(slice);
+	stacks_reindex(profile);
+}
+
 void slice_add_totals(struct slice *slice, const struct slice *more)
 {
 	slice->lost += more->lost;

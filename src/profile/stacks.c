@@ -1,4 +1,7 @@
 /* Interns stacks as a prefix tree. */
+#include "base/cleanup.h"
+#include "base/key_sort.h"
+#include "base/memory.h"
 #include "profile/profile_internal.h"
 
 static uint64_t stack_hash(stack_id parent, frame_id frame)
@@ -10,47 +13,40 @@ void stacks_reset(struct profile *profile)
 {
 	vector_deinit(&profile->stacks);
 	for (unsigned end = 0; end < STACK_END_COUNT; end++)
-		vector_push(&profile->stacks,
-			    {.parent = NO_INDEX, .frame = NO_INDEX, .end = (uint8_t)end});
+		vector_push(&profile->stacks, {.parent = end, .frame = NO_INDEX, .end = end});
 	stacks_reindex(profile);
 }
 
 static void stacks_link(struct profile *profile, stack_id id)
 {
 	const struct stored_stack *stack = &profile->stacks.items[id];
-	stack_id *first = &profile->stacks.items[stack->parent].first_child;
-	if (*first)
+	if (stack->parent != id - 1)
 		hash_index_add(&profile->stack_index, stack_hash(stack->parent, stack->frame), id);
-	else
-		*first = id;
 }
 
 void stacks_reindex(struct profile *profile)
 {
 	profile->last_path.count = 0;
 	hash_index_deinit(&profile->stack_index);
-	for (stack_id id = 0; id < profile->stacks.count; id++) {
-		profile->stacks.items[id].first_child = 0;
-		if (!stack_is_root(id))
-			stacks_link(profile, id);
-	}
+	profile->indexed_stacks = STACK_END_COUNT;
 }
 
 stack_id stacks_child(struct profile *profile, stack_id parent, frame_id frame)
 {
 	const struct stored_stack *stacks = profile->stacks.items;
-	stack_id first = stacks[parent].first_child;
-	if (first && stacks[first].frame == frame)
-		return first;
-	if (first)
+	stack_id child = (stack_id)profile->stacks.count;
+	while (profile->indexed_stacks < child)
+		stacks_link(profile, profile->indexed_stacks++);
+	if (parent + 1 < child) {
+		if (stacks[parent + 1].parent == parent && stacks[parent + 1].frame == frame)
+			return parent + 1;
 		hash_index_for_each (probe, &profile->stack_index, stack_hash(parent, frame))
 			if (stacks[probe.item].parent == parent &&
 			    stacks[probe.item].frame == frame)
 				return probe.item;
-	stack_id child = (stack_id)profile->stacks.count;
+	}
 	vector_push(&profile->stacks,
 		    {.parent = parent, .frame = frame, .end = stacks[parent].end});
-	stacks_link(profile, child);
 	return child;
 }
 
@@ -75,34 +71,94 @@ stack_id profile_intern_stack(struct profile *profile, const frame_id *frames, s
 	return stack;
 }
 
-void stacks_compact(struct profile *profile)
+static void stacks_renumber(struct profile *profile, const stack_id *new_ids)
 {
-	struct stored_stack *stacks = profile->stacks.items;
-	vector_for_each (slice, &profile->slices)
-		vector_for_each (entry, &slice->entries)
-			stacks[entry->stack].mark = 1;
-	vector_for_each (held, &profile->holds)
-		stacks[held->stack].mark = 1;
-	for (size_t id = profile->stacks.count - 1; !stack_is_root((stack_id)id); id--)
-		stacks[stacks[id].parent].mark |= stacks[id].mark;
-
-	__typeof__(profile->stacks) kept = {0};
-	for (stack_id id = 0; id < profile->stacks.count; id++) {
-		if (!stacks[id].mark && !stack_is_root(id))
-			continue;
-		stack_id parent = stack_is_root(id) ? NO_INDEX : stacks[stacks[id].parent].mark;
-		stacks[id].mark = (stack_id)kept.count;
-		vector_push(&kept,
-			    {.parent = parent, .frame = stacks[id].frame, .end = stacks[id].end});
-	}
 	vector_for_each (slice, &profile->slices) {
 		hash_index_deinit(&slice->index);
 		vector_for_each (entry, &slice->entries)
-			entry->stack = stacks[entry->stack].mark;
+			entry->stack = new_ids[entry->stack];
 	}
 	vector_for_each (held, &profile->holds)
-		held->stack = stacks[held->stack].mark;
-	vector_deinit(&profile->stacks);
-	profile->stacks = kept;
+		held->stack = new_ids[held->stack];
 	stacks_reindex(profile);
+}
+
+void stacks_compact(struct profile *profile)
+{
+	struct stored_stack *stacks = profile->stacks.items;
+	AUTO_FREE stack_id *new_ids = xcalloc(profile->stacks.count, sizeof(*new_ids));
+	vector_for_each (slice, &profile->slices)
+		vector_for_each (entry, &slice->entries)
+			new_ids[entry->stack] = true;
+	vector_for_each (held, &profile->holds)
+		new_ids[held->stack] = true;
+	for (size_t id = profile->stacks.count - 1; !stack_is_root((stack_id)id); id--)
+		new_ids[stacks[id].parent] |= new_ids[id];
+
+	stack_id kept = 0;
+	for (stack_id id = 0; id < profile->stacks.count; id++) {
+		if (!new_ids[id] && !stack_is_root(id))
+			continue;
+		new_ids[id] = kept;
+		stacks[kept] = stacks[id];
+		stacks[kept++].parent = new_ids[stacks[id].parent];
+	}
+	profile->stacks.count = profile->stacks.capacity = kept;
+	profile->stacks.items = xreallocarray(stacks, kept, sizeof(*stacks));
+	stacks_renumber(profile, new_ids);
+}
+
+/* Each stack is followed by all that it calls. The roots stay where they are. */
+static stack_id *stacks_preorder(const struct profile *profile)
+{
+	const struct stored_stack *stacks = profile->stacks.items;
+	stack_id count = (stack_id)profile->stacks.count;
+	/* First how many lie below each, and then where its next child goes. */
+	AUTO_FREE stack_id *room = xcalloc(count, sizeof(*room));
+	for (stack_id id = count - 1; !stack_is_root(id); id--)
+		room[stacks[id].parent] += room[id] + 1;
+	stack_id *new_ids = xcalloc(count, sizeof(*new_ids)), next = STACK_END_COUNT;
+	for (stack_id root = 0; root < STACK_END_COUNT; root++) {
+		new_ids[root] = root;
+		next += room[root];
+		room[root] = next - room[root];
+	}
+	for (stack_id id = STACK_END_COUNT; id < count; id++) {
+		new_ids[id] = room[stacks[id].parent];
+		room[stacks[id].parent] += room[id] + 1;
+		room[id] = new_ids[id] + 1;
+	}
+	return new_ids;
+}
+
+static void slice_sort_by_stack(struct slice *slice)
+{
+	size_t count = slice->entries.count;
+	AUTO_FREE struct keyed *order = xcalloc(count, sizeof(*order));
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct keyed){slice->entries.items[i].stack, i};
+	keyed_sort(order, count);
+	if (count)
+		keyed_reorder(order, count, slice->entries.items, sizeof(struct slice_entry));
+}
+
+void profile_order_stacks(struct profile *profile)
+{
+	enum { LEAST_BEYOND_CACHES = 1 << 18 };
+	if (profile->stacks.count < LEAST_BEYOND_CACHES || profile->is_ordered)
+		return;
+	profile->is_ordered = true;
+	AUTO_FREE stack_id *new_ids = stacks_preorder(profile);
+	struct stored_stack *ordered = xcalloc(profile->stacks.count, sizeof(*ordered));
+	for (stack_id id = 0; id < profile->stacks.count; id++) {
+		struct stored_stack stack = profile->stacks.items[id];
+		stack.parent = new_ids[stack.parent];
+		ordered[new_ids[id]] = stack;
+	}
+	free(profile->stacks.items);
+	profile->stacks.items = ordered;
+	profile->stacks.capacity = profile->stacks.count;
+	stacks_renumber(profile, new_ids);
+	vector_for_each (slice, &profile->slices)
+		slice_sort_by_stack(slice);
 }

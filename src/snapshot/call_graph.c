@@ -107,6 +107,7 @@ static void add_groups(struct graph_builder *builder, const uint32_t *group_of_e
 		       size_t group_count)
 {
 	const struct snapshot *snapshot = builder->snapshot;
+	builder->visits = xcalloc(snapshot->frame_tree.count, sizeof(struct visit));
 	AUTO_FREE uint32_t *heads = xcalloc(group_count, sizeof(*heads));
 	AUTO_FREE uint32_t *links = xcalloc(snapshot->entries.count, sizeof(*links));
 	for (size_t i = snapshot->entries.count; i-- > 0;) {
@@ -125,26 +126,64 @@ static void add_groups(struct graph_builder *builder, const uint32_t *group_of_e
 	}
 }
 
+/* A parent comes first, so one pass will do. */
+static void add_all(struct graph_builder *builder)
+{
+	const struct path_tree *frames = &builder->snapshot->frame_tree;
+	AUTO_FREE uint32_t *built = xcalloc(frames->count, sizeof(*built));
+	for (uint32_t node = 1; node < frames->count; node++) {
+		built[node] =
+			descend_frame(builder, built[frames->parents[node]], frames->labels[node]);
+		if (!amount_is_zero(path_tree_self(frames, node)))
+			path_builder_add(&builder->tree, built[node], path_tree_self(frames, node));
+	}
+}
+
+/* Where each frame shows one function, as it mostly does, there is no second tree to build. */
+static bool borrow_shape(struct call_graph *graph, const struct snapshot *snapshot)
+{
+	AUTO_FREE uint32_t *functions = xcalloc(snapshot->frames.count, sizeof(*functions));
+	for (size_t i = 0; i < snapshot->frames.count; i++) {
+		const struct snapshot_frame *frame = &snapshot->frames.items[i];
+		if (!frame->line_count)
+			return false;
+		for (uint32_t line = 0; line < frame->line_count; line++) {
+			functions[i] = snapshot->lines.items[frame->first_line + line].function;
+			if (snapshot_tucks(snapshot, functions[i]) !=
+			    (line + 1 < frame->line_count))
+				return false;
+		}
+	}
+	const struct path_tree *frames = &snapshot->frame_tree;
+	uint32_t *labels = xcalloc(frames->count, sizeof(*labels));
+	for (uint32_t node = 1; node < frames->count; node++)
+		labels[node] = functions[frames->labels[node]];
+	graph->tree = *frames;
+	graph->tree.labels = labels;
+	graph->borrows_shape = true;
+	return true;
+}
+
 void call_graph_build(struct call_graph *graph, const struct snapshot *snapshot,
 		      const uint32_t *group_of_entry, size_t group_count, bool with_lines)
 {
-	const struct path_tree *frames = &snapshot->frame_tree;
 	struct graph_builder builder = {
 		.snapshot = snapshot,
 		.graph = graph,
 		.labels_are_functions = !group_of_entry && !with_lines,
 		.with_lines = with_lines,
-		.visits = xcalloc(frames->count, sizeof(struct visit)),
 	};
-	path_builder_init(&builder.tree);
 	for (uint32_t i = 0; builder.labels_are_functions && i < snapshot->functions.count; i++)
 		vector_push(&graph->places, {.function = i});
+	if (builder.labels_are_functions && !snapshot->query.collapse_recursion &&
+	    borrow_shape(graph, snapshot))
+		return;
+	path_builder_init(&builder.tree);
 	graph->has_groups = group_of_entry;
 	if (group_of_entry)
 		add_groups(&builder, group_of_entry, group_count);
-	for (uint32_t node = 1; !group_of_entry && node < frames->count; node++)
-		if (!amount_is_zero(path_tree_self(frames, node)))
-			add_stack(&builder, node, path_tree_self(frames, node));
+	else
+		add_all(&builder);
 	free(builder.visits);
 	vector_deinit(&builder.path);
 	hash_index_deinit(&builder.place_index);
@@ -153,6 +192,16 @@ void call_graph_build(struct call_graph *graph, const struct snapshot *snapshot,
 
 void call_graph_deinit(struct call_graph *graph)
 {
-	path_tree_deinit(&graph->tree);
+	if (graph->borrows_shape)
+		free(graph->tree.labels);
+	else
+		path_tree_deinit(&graph->tree);
 	vector_deinit(&graph->places);
+}
+
+struct call_graph *snapshot_graph(struct snapshot *snapshot)
+{
+	if (!snapshot->graph.tree.count)
+		call_graph_build(&snapshot->graph, snapshot, NULL, 0, false);
+	return &snapshot->graph;
 }

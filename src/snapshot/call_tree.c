@@ -1,4 +1,6 @@
 /* Makes the roots of call trees, and grows ahead of time what would be slow to open. */
+#include <pthread.h>
+
 #include "base/memory.h"
 #include "snapshot/tree_node.h"
 
@@ -38,7 +40,7 @@ static struct tree_node *whole_tree(struct snapshot *snapshot, enum call_directi
 		return *root;
 	struct call_tree tree = {
 		.snapshot = snapshot,
-		.graph = snapshot_table(snapshot, FUNCTION_KEYS)->graph,
+		.graph = snapshot_graph(snapshot),
 		.direction = direction,
 	};
 	struct amount total = snapshot->totals.shown;
@@ -170,9 +172,9 @@ static void grow_slow_nodes(node_queue *queue, size_t budget)
 	vector_deinit(queue);
 }
 
-static bool snapshot_is_small(const struct snapshot *snapshot)
+static bool snapshot_is_small(struct snapshot *snapshot)
 {
-	size_t node_count = snapshot_table(snapshot, FUNCTION_KEYS)->graph->tree.count;
+	size_t node_count = snapshot_graph(snapshot)->tree.count;
 	return node_count + snapshot->entries.count < QUICK_GRAPH_NODES;
 }
 
@@ -199,28 +201,46 @@ static void prepare_row_trees(struct snapshot *snapshot, unsigned keys)
 	grow_slow_nodes(&queue, PREPARED_PER_NODE * (size_t)table->graph->tree.count);
 }
 
-void call_trees_prepare(struct snapshot *snapshot)
+/* It reads the graph, and writes nothing but these two trees. */
+static void *prepare_whole_trees(void *argument)
 {
-	struct snapshot_table *table = snapshot_table(snapshot, FUNCTION_KEYS);
-	size_t node_count = table->graph->tree.count;
-	if (snapshot_is_small(snapshot))
-		return;
+	struct snapshot *snapshot = argument;
+	node_queue queue = {0};
+	vector_push(&queue, snapshot->inverted);
+	vector_push(&queue, snapshot->top_down);
+	grow_slow_nodes(&queue, PREPARED_PER_NODE * (size_t)snapshot->graph.tree.count);
+	return NULL;
+}
+
+static void prepare_rows(struct snapshot *snapshot)
+{
 	snapshot_functions(snapshot);
 	snapshot_objects(snapshot);
 	snapshot_threads(snapshot);
 	snapshot_processes(snapshot);
-	snapshot_table_index_occurrences(table);
-	snapshot_table_index_names(table);
-
-	node_queue queue = {0};
-	vector_push(&queue, whole_tree(snapshot, CALL_CALLERS));
-	vector_push(&queue, whole_tree(snapshot, CALL_CALLEES));
-	grow_slow_nodes(&queue, PREPARED_PER_NODE * node_count);
+	snapshot_table_index_names(snapshot_table(snapshot, FUNCTION_KEYS));
 	prepare_row_trees(snapshot, FUNCTION_KEYS);
 	if (snapshot->query.tree_keys) {
 		snapshot_rows(snapshot, snapshot->query.tree_keys);
 		prepare_row_trees(snapshot, snapshot->query.tree_keys);
 	}
+}
+
+void call_trees_prepare(struct snapshot *snapshot)
+{
+	if (snapshot_is_small(snapshot)) {
+		snapshot_table(snapshot, FUNCTION_KEYS);
+		return;
+	}
+	whole_tree(snapshot, CALL_CALLERS);
+	whole_tree(snapshot, CALL_CALLEES);
+	pthread_t helper;
+	bool has_helper = pthread_create(&helper, NULL, prepare_whole_trees, snapshot) == 0;
+	prepare_rows(snapshot);
+	if (has_helper)
+		pthread_join(helper, NULL);
+	else
+		prepare_whole_trees(snapshot);
 }
 
 /* Marks the nodes of the matched functions, unless there are so many that a walk ends sooner. */

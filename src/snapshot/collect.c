@@ -5,7 +5,13 @@
 #include "snapshot/snapshot_internal.h"
 
 /* What a node of the tree of frames has, as bits. */
-enum { LEAF_IS_LISTED = 1, PATH_IS_LISTED = 2, PATH_IS_FOLDED = 4, PATH_HAS_PROGRAM = 8 };
+enum {
+	LEAF_IS_LISTED = 1,
+	PATH_IS_LISTED = 2,
+	PATH_IS_FOLDED = 4,
+	PATH_HAS_PROGRAM = 8,
+	FRAME_HAS_LINES = 16
+};
 
 /* In the profile, a mark is the index of the copy plus one, or this for a rejected thread. */
 #define MARK_REJECTED UINT32_MAX
@@ -17,7 +23,11 @@ struct collector {
 	VECTOR(uint8_t) node_flags, frame_flags;
 	VECTOR(uint32_t) object_of_function;
 	VECTOR(uint32_t *) marks; /* to clear at the end */
-	VECTOR(stack_id) path;
+	uint64_t *stack_is_used;  /* a bit for each of the profile's */
+	uint32_t *node_of_stack;
+	/* By the profile's frame: its copy plus one, once it is known to show wherever it stands.
+	 */
+	uint32_t *plain_frames;
 	VECTOR(uint32_t) kept_frames;
 	uint32_t empty_nodes[STACK_END_COUNT];
 	bool has_span;
@@ -89,7 +99,7 @@ static void push_frame(struct collector *collector, struct snapshot_frame frame)
 		if (snapshot->function_is_listed.items[function])
 			flags |= i == 0 ? LEAF_IS_LISTED | PATH_IS_LISTED : PATH_IS_LISTED;
 	}
-	vector_push(&collector->frame_flags, flags);
+	vector_push(&collector->frame_flags, frame.line_count ? flags | FRAME_HAS_LINES : flags);
 	vector_push(&snapshot->frames, frame);
 }
 
@@ -159,13 +169,14 @@ static void add_markers(struct collector *collector)
 	}
 }
 
-static uint32_t append_node(struct collector *collector, uint32_t parent, uint32_t frame)
+static inline uint32_t append_node(struct collector *collector, uint32_t parent, uint32_t frame)
 {
 	/* A frame that shows no line leaves the leaf to its caller. */
-	uint8_t inherited = collector->node_flags.items[parent];
-	if (collector->snapshot->frames.items[frame].line_count)
+	uint8_t inherited = collector->node_flags.items[parent],
+		own = collector->frame_flags.items[frame];
+	if (own & FRAME_HAS_LINES)
 		inherited &= ~LEAF_IS_LISTED;
-	vector_push(&collector->node_flags, inherited | collector->frame_flags.items[frame]);
+	vector_push(&collector->node_flags, inherited | own);
 	return path_builder_append(&collector->builder, parent, frame);
 }
 
@@ -189,12 +200,12 @@ static uint32_t begin_program(struct collector *collector, uint32_t node)
 static uint32_t append_chosen(struct collector *collector, uint32_t parent, frame_id id)
 {
 	enum frame_choice choice = collector->snapshot->query.frames;
-	if (choice == FRAMES_ALL)
-		return append_node(collector, parent, collect_frame(collector, id));
 	const struct stored_frame *frame = &collector->profile->frames.items[id];
 	const struct profile_object *object =
 		&collector->profile->objects.items[frame->object].about;
 	enum frame_fate fate = frame_choice_fate(choice, object);
+	if (fate == FRAME_KEPT && (choice != FRAMES_RUNTIME || object->kind != CODE_JIT))
+		collector->plain_frames[id] = collect_frame(collector, id) + 1;
 	bool has_program = collector->node_flags.items[parent] & PATH_HAS_PROGRAM;
 	if (fate == FRAME_LEFT_OUT || (fate == FRAME_LEFT_OUT_OF_PROGRAM && has_program))
 		return parent;
@@ -210,20 +221,48 @@ static uint32_t append_chosen(struct collector *collector, uint32_t parent, fram
 	return node;
 }
 
-static uint32_t collect_stack(struct collector *collector, stack_id leaf)
+static void use_stack(struct collector *collector, stack_id stack)
 {
-	struct stored_stack *stacks = collector->profile->stacks.items;
-	stack_id known = leaf;
-	for (; !stacks[known].mark; known = stacks[known].parent)
-		vector_push(&collector->path, known);
-	uint32_t node = stacks[known].mark - 1;
-	while (collector->path.count) {
-		struct stored_stack *stack =
-			&stacks[collector->path.items[--collector->path.count]];
-		node = append_chosen(collector, node, stack->frame);
-		set_mark(collector, &stack->mark, (size_t)node + 1);
+	collector->stack_is_used[stack / 64] |= UINT64_C(1) << stack % 64;
+}
+
+/*
+ * Both passes go in the order of memory, and not from each leaf to its root: in a large profile,
+ * that is several times as fast.
+ */
+static void collect_stacks(struct collector *collector)
+{
+	const struct stored_stack *stacks = collector->profile->stacks.items;
+	const uint64_t *used = collector->stack_is_used;
+	size_t stack_count = collector->profile->stacks.count, word_count = stack_count / 64 + 1,
+	       used_count = 0;
+	for (size_t word = word_count; word-- > 0;) {
+		for (unsigned bit = 64; used[word] && bit-- > 0;)
+			if (used[word] >> bit & 1)
+				use_stack(collector, stacks[word * 64 + bit].parent);
+		used_count += (size_t)__builtin_popcountll(used[word]);
 	}
-	return stack_is_root(leaf) ? collector->empty_nodes[leaf] : node;
+	vector_reserve(&collector->builder.steps, collector->builder.steps.count + used_count);
+	vector_reserve(&collector->node_flags, collector->node_flags.count + used_count);
+
+	uint32_t *nodes = collector->node_of_stack;
+	for (size_t word = 0; word < word_count; word++) {
+		for (uint64_t bits = used[word]; bits; bits &= bits - 1) {
+			stack_id id = (stack_id)(word * 64) + (stack_id)__builtin_ctzll(bits);
+			if (stack_is_root(id))
+				continue;
+			if (id + FAR_AHEAD < stack_count) {
+				__builtin_prefetch(&nodes[stacks[id + FAR_AHEAD].parent]);
+				__builtin_prefetch(
+					&collector->node_flags
+						 .items[nodes[stacks[id + NEAR_AHEAD].parent]]);
+			}
+			uint32_t parent = nodes[stacks[id].parent],
+				 plain = collector->plain_frames[stacks[id].frame];
+			nodes[id] = plain ? append_node(collector, parent, plain - 1)
+					  : append_chosen(collector, parent, stacks[id].frame);
+		}
+	}
 }
 
 static void add_roots(struct collector *collector)
@@ -233,7 +272,7 @@ static void add_roots(struct collector *collector)
 	for (stack_id end = 0; end < STACK_END_COUNT; end++) {
 		uint32_t node =
 			end == STACK_COMPLETE ? 0 : append_node(collector, 0, MARKER_TRUNCATED);
-		set_mark(collector, &collector->profile->stacks.items[end].mark, (size_t)node + 1);
+		collector->node_of_stack[end] = node;
 		collector->empty_nodes[end] = append_node(collector, node, MARKER_NO_FRAMES);
 	}
 }
@@ -261,45 +300,73 @@ static uint32_t collect_thread(struct collector *collector, thread_id id)
 	return thread->mark == MARK_REJECTED ? NO_INDEX : thread->mark - 1;
 }
 
-static void collect_entry(struct collector *collector, const struct slice_entry *entry)
+/* Until the stacks are collected, an entry's node is its stack in the profile. */
+static void select_entry(struct collector *collector, const struct slice_entry *entry)
 {
 	struct snapshot *snapshot = collector->snapshot;
 	struct snapshot_totals *totals = &snapshot->totals;
 	amount_add(&totals->all, entry->amount);
 	uint32_t thread = collect_thread(collector, entry->thread);
-	if (thread == NO_INDEX || !query_selects_cpu(&snapshot->query, entry->cpu) ||
+	if (thread == NO_INDEX ||
 	    (!collector->has_span &&
 	     !query_selects_leaf(&snapshot->query, collector->profile, entry->stack)))
 		return;
+	uint8_t end = collector->profile->stacks.items[entry->stack].end;
 	amount_add(&totals->whole, entry->amount);
-	amount_add(&totals->by_end[collector->profile->stacks.items[entry->stack].end],
-		   entry->amount);
-
-	uint32_t node = collect_stack(collector, entry->stack);
-	uint8_t flags = collector->node_flags.items[node];
-	if (flags & PATH_IS_FOLDED || collector->profile->threads.items[entry->thread].is_folded)
-		amount_add(&totals->folded, entry->amount);
-	bool is_filtered_out = !(flags & PATH_IS_LISTED) && query_filters_code(&snapshot->query);
-	if (is_filtered_out && !collector->has_span)
-		return;
-	/* Every frame was hidden; the sample must still be some row's Self. */
-	if (!(flags & PATH_IS_LISTED))
-		node = append_node(collector, node, MARKER_NO_FRAMES);
-	amount_add(&totals->shown, entry->amount);
-	path_builder_add(&collector->builder, node, entry->amount);
-	uint32_t leaf_frame = collector->builder.steps.items[node].label;
-	amount_add(&snapshot->frames.items[leaf_frame].self, entry->amount);
+	amount_add(&totals->by_end[end], entry->amount);
+	use_stack(collector, entry->stack);
 	vector_push(&snapshot->entries,
 		    {
-			    .node = node,
+			    .node = entry->stack,
 			    .thread = thread,
 			    .cpu = entry->cpu,
-			    .is_self = collector->node_flags.items[node] & LEAF_IS_LISTED,
-			    .is_filtered_out = is_filtered_out,
-			    .end = collector->profile->stacks.items[entry->stack].end,
+			    .end = end,
+			    .is_folded = collector->profile->threads.items[entry->thread].is_folded,
 			    .longest_ns = entry->longest_ns,
 			    .amount = entry->amount,
 		    });
+}
+
+/* Returns false if the filters of code leave it out. */
+static bool place_entry(struct collector *collector, struct snapshot_entry *entry,
+			bool filters_code)
+{
+	struct snapshot *snapshot = collector->snapshot;
+	uint32_t node = stack_is_root(entry->node) ? collector->empty_nodes[entry->node]
+						   : collector->node_of_stack[entry->node];
+	uint8_t flags = collector->node_flags.items[node];
+	if (flags & PATH_IS_FOLDED || entry->is_folded)
+		amount_add(&snapshot->totals.folded, entry->amount);
+	entry->is_filtered_out = !(flags & PATH_IS_LISTED) && filters_code;
+	if (entry->is_filtered_out && !collector->has_span)
+		return false;
+	/* Every frame was hidden; the sample must still be some row's Self. */
+	if (!(flags & PATH_IS_LISTED))
+		node = append_node(collector, node, MARKER_NO_FRAMES);
+	amount_add(&snapshot->totals.shown, entry->amount);
+	vector_push(&collector->builder.leaves, node);
+	uint32_t leaf_frame = collector->builder.steps.items[node].label;
+	amount_add(&snapshot->frames.items[leaf_frame].self, entry->amount);
+	entry->node = node;
+	entry->is_self = collector->node_flags.items[node] & LEAF_IS_LISTED;
+	return true;
+}
+
+static void collect_entries(struct collector *collector, const struct slice_range *range)
+{
+	struct snapshot *snapshot = collector->snapshot;
+	for (const struct slice *slice = range->first; slice != range->end; slice++)
+		vector_for_each (entry, &slice->entries)
+			if (entry->event == snapshot->totals.event)
+				select_entry(collector, entry);
+	collect_stacks(collector);
+	vector_reserve(&collector->builder.leaves, snapshot->entries.count);
+	bool filters_code = query_filters_code(&snapshot->query);
+	size_t kept = 0;
+	vector_for_each (entry, &snapshot->entries)
+		if (place_entry(collector, entry, filters_code))
+			snapshot->entries.items[kept++] = *entry;
+	snapshot->entries.count = kept;
 }
 
 /* Off-cpu time leaves out the rest of a thread's time, which another event may have. */
@@ -328,14 +395,18 @@ static void collect_running_time(struct collector *collector, const struct slice
 void snapshot_collect(struct snapshot *snapshot, struct profile *profile)
 {
 	enum event_span span = snapshot->totals.events[snapshot->totals.event].span;
-	struct collector collector = {.snapshot = snapshot, .profile = profile, .has_span = span};
+	struct collector collector = {
+		.snapshot = snapshot,
+		.profile = profile,
+		.has_span = span,
+		.stack_is_used = xcalloc(profile->stacks.count / 64 + 1, sizeof(uint64_t)),
+		.node_of_stack = xcalloc(profile->stacks.count, sizeof(uint32_t)),
+		.plain_frames = xcalloc(profile->frames.count, sizeof(uint32_t)),
+	};
 	add_markers(&collector);
 	add_roots(&collector);
 	struct slice_range range = query_slices(&snapshot->query, profile);
-	for (const struct slice *slice = range.first; slice != range.end; slice++)
-		vector_for_each (entry, &slice->entries)
-			if (entry->event == snapshot->totals.event)
-				collect_entry(&collector, entry);
+	collect_entries(&collector, &range);
 	if (span == SPAN_OFF_CPU && snapshot->query.interactive)
 		collect_running_time(&collector, &range);
 
@@ -348,10 +419,16 @@ void snapshot_collect(struct snapshot *snapshot, struct profile *profile)
 	vector_deinit(&collector.object_of_function);
 	vector_deinit(&collector.node_flags);
 	vector_deinit(&collector.frame_flags);
-	vector_deinit(&collector.path);
+	free(collector.stack_is_used);
+	free(collector.node_of_stack);
+	free(collector.plain_frames);
 	vector_deinit(&collector.kept_frames);
 
-	AUTO_FREE uint32_t *places = path_builder_finish(&collector.builder, &snapshot->frame_tree);
+	AUTO_FREE uint32_t *places =
+		path_builder_lay_out(&collector.builder, &snapshot->frame_tree);
 	vector_for_each (entry, &snapshot->entries)
 		entry->node = places[entry->node];
+	vector_for_each (entry, &snapshot->entries)
+		path_tree_add(&snapshot->frame_tree, entry->node, entry->amount);
+	path_tree_add_up(&snapshot->frame_tree);
 }

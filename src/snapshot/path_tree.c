@@ -9,21 +9,13 @@ void path_builder_init(struct path_builder *builder)
 	path_builder_append(builder, 0, 0);
 }
 
-uint32_t path_builder_append(struct path_builder *builder, uint32_t parent, uint32_t label)
-{
-	vector_push(&builder->steps, {.parent = parent, .label = label});
-	return (uint32_t)builder->steps.count - 1;
-}
-
 uint32_t path_builder_child(struct path_builder *builder, uint32_t parent, uint32_t label)
 {
-	uint32_t first = builder->steps.items[parent].first_child;
-	if (!first) {
-		first = path_builder_append(builder, parent, label);
-		builder->steps.items[parent].first_child = first;
-	}
-	if (builder->steps.items[first].label == label)
-		return first;
+	if (parent + 1 == builder->steps.count)
+		return path_builder_append(builder, parent, label);
+	const struct path_step *next = &builder->steps.items[parent + 1];
+	if (next->parent == parent && next->label == label)
+		return parent + 1;
 	uint64_t hash = hash_u64((uint64_t)parent << 32 | label);
 	hash_index_for_each (probe, &builder->index, hash) {
 		const struct path_step *step = &builder->steps.items[probe.item];
@@ -36,7 +28,8 @@ uint32_t path_builder_child(struct path_builder *builder, uint32_t parent, uint3
 
 void path_builder_add(struct path_builder *builder, uint32_t node, struct amount amount)
 {
-	vector_push(&builder->leaves, {node, amount});
+	vector_push(&builder->leaves, node);
+	vector_push(&builder->amounts, amount);
 }
 
 /* The nodes that each subtree keeps. Parents precede children, so one pass backward will do. */
@@ -44,9 +37,11 @@ static uint32_t *path_builder_sizes(const struct path_builder *builder)
 {
 	uint32_t *sizes = xcalloc(builder->steps.count, sizeof(*sizes));
 	vector_for_each (leaf, &builder->leaves)
-		sizes[leaf->node] = 1;
+		sizes[*leaf] = 1;
 	sizes[0] = 1;
 	for (size_t node = builder->steps.count - 1; node > 0; node--) {
+		if (node >= FAR_AHEAD)
+			__builtin_prefetch(&sizes[builder->steps.items[node - FAR_AHEAD].parent]);
 		uint32_t *above = &sizes[builder->steps.items[node].parent];
 		if (sizes[node])
 			*above = MAX(*above, 1) + sizes[node];
@@ -54,39 +49,78 @@ static uint32_t *path_builder_sizes(const struct path_builder *builder)
 	return sizes;
 }
 
-uint32_t *path_builder_finish(struct path_builder *builder, struct path_tree *tree)
+/* Sizes turn into places, and an end grows to its final value as children are placed. */
+static void place_nodes(const struct path_builder *builder, uint32_t *places,
+			struct path_tree *tree)
 {
-	hash_index_deinit(&builder->index);
-	uint32_t *places = path_builder_sizes(builder);
-	uint32_t count = places[0];
-	*tree = (struct path_tree){
-		.count = count,
-		.parents = xcalloc(count, sizeof(uint32_t)),
-		.labels = xcalloc(count, sizeof(uint32_t)),
-		.ends = xcalloc(count, sizeof(uint32_t)),
-	};
-	/* Sizes turn into places, and an end grows to its final value as children are placed. */
+	uint32_t *ends = tree->ends = xcalloc(tree->count, sizeof(uint32_t));
+	uint32_t *labels = tree->labels = xcalloc(tree->count, sizeof(uint32_t));
 	places[0] = 0;
-	tree->ends[0] = 1;
-	for (size_t node = 1; node < builder->steps.count; node++) {
+	ends[0] = 1;
+	const struct path_step *steps = builder->steps.items;
+	for (size_t node = 1, count = builder->steps.count; node < count; node++) {
+		if (node + FAR_AHEAD < count) {
+			__builtin_prefetch(&places[steps[node + FAR_AHEAD].parent]);
+			__builtin_prefetch(&ends[places[steps[node + NEAR_AHEAD].parent]]);
+		}
 		uint32_t size = places[node];
 		if (!size)
 			continue;
-		uint32_t parent = places[builder->steps.items[node].parent];
-		uint32_t place = places[node] = tree->ends[parent];
-		tree->ends[parent] += size;
-		tree->ends[place] = place + 1;
-		tree->parents[place] = parent;
-		tree->labels[place] = builder->steps.items[node].label;
+		struct path_step step = steps[node];
+		uint32_t *end_of_parent = &ends[places[step.parent]], place = *end_of_parent;
+		*end_of_parent = place + size;
+		places[node] = place;
+		ends[place] = place + 1;
+		labels[place] = step.label;
 	}
-	vector_deinit(&builder->steps);
+}
 
-	tree->sums = xcalloc((size_t)count + 1, sizeof(struct amount));
+static void find_parents(struct path_tree *tree)
+{
+	tree->parents = xcalloc(tree->count, sizeof(uint32_t));
+	for (uint32_t node = 0; node < tree->count; node++)
+		for (uint32_t child = node + 1; child < tree->ends[node]; child = tree->ends[child])
+			tree->parents[child] = node;
+}
+
+static void rank_leaves(const struct path_builder *builder, const uint32_t *places,
+			struct path_tree *tree)
+{
+	uint32_t *ranks = tree->ranks = xcalloc((size_t)tree->count + 1, sizeof(uint32_t));
 	vector_for_each (leaf, &builder->leaves)
-		amount_add(&tree->sums[places[leaf->node] + 1], leaf->amount);
-	for (uint32_t node = 0; node < count; node++)
-		amount_add(&tree->sums[node + 1], tree->sums[node]);
+		ranks[places[*leaf] + 1] = 1;
+	uint32_t rank_count = 0;
+	for (uint32_t node = 1, count = tree->count; node <= count; node++)
+		ranks[node] = rank_count += ranks[node];
+	tree->sums = xcalloc((size_t)rank_count + 1, sizeof(struct amount));
+}
+
+uint32_t *path_builder_lay_out(struct path_builder *builder, struct path_tree *tree)
+{
+	hash_index_deinit(&builder->index);
+	uint32_t *places = path_builder_sizes(builder);
+	*tree = (struct path_tree){.count = places[0]};
+	place_nodes(builder, places, tree);
+	vector_deinit(&builder->steps);
+	rank_leaves(builder, places, tree);
+	for (size_t i = 0; i < builder->amounts.count; i++)
+		path_tree_add(tree, places[builder->leaves.items[i]], builder->amounts.items[i]);
 	vector_deinit(&builder->leaves);
+	vector_deinit(&builder->amounts);
+	find_parents(tree);
+	return places;
+}
+
+void path_tree_add_up(struct path_tree *tree)
+{
+	for (uint32_t rank = 0, count = tree->ranks[tree->count]; rank < count; rank++)
+		amount_add(&tree->sums[rank + 1], tree->sums[rank]);
+}
+
+uint32_t *path_builder_finish(struct path_builder *builder, struct path_tree *tree)
+{
+	uint32_t *places = path_builder_lay_out(builder, tree);
+	path_tree_add_up(tree);
 	return places;
 }
 
@@ -95,6 +129,7 @@ void path_tree_deinit(struct path_tree *tree)
 	free(tree->parents);
 	free(tree->labels);
 	free(tree->ends);
+	free(tree->ranks);
 	free(tree->sums);
 	*tree = (struct path_tree){0};
 }

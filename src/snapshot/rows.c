@@ -136,8 +136,8 @@ void snapshot_table_need_graph(struct snapshot_table *table)
 		return;
 	bool with_lines = table->keys & SOURCE_KEYS;
 	bool is_plain = !table->group_of_entry && !with_lines;
-	table->graph = is_plain ? &table->snapshot->graph : &table->own_graph;
-	if (!table->graph->tree.count)
+	table->graph = is_plain ? snapshot_graph(table->snapshot) : &table->own_graph;
+	if (!is_plain)
 		call_graph_build(table->graph, table->snapshot, table->group_of_entry,
 				 table->groups.count, with_lines);
 	table->row_of_label = xcalloc(table->graph->places.count, sizeof(uint32_t));

@@ -221,7 +221,8 @@ void snapshot_destroy(struct snapshot *snapshot)
 		free(*allocation);
 	vector_deinit(&snapshot->allocations);
 	snapshot_waiting_destroy(snapshot->waiting);
-	tree_scratch_destroy(snapshot->scratch);
+	tree_scratch_destroy(snapshot->whole_scratch);
+	tree_scratch_destroy(snapshot->row_scratch);
 	call_graph_deinit(&snapshot->graph);
 	if (snapshot->original) {
 		snapshot_destroy(snapshot->original);

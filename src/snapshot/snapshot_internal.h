@@ -22,6 +22,7 @@ struct snapshot_entry {
 	uint8_t end;
 	bool is_self : 1;	  /* its leaf passes the object and symbol filters */
 	bool is_filtered_out : 1; /* a wait that is kept only until idle threads are known */
+	bool is_folded : 1;	  /* its thread stands for several */
 	struct amount amount;
 };
 
@@ -33,10 +34,12 @@ struct graph_place {
 	uint32_t line;
 };
 
+/* Siblings may have the same label. */
 struct call_graph {
 	struct path_tree tree;
 	VECTOR(struct graph_place) places;
-	bool has_groups; /* the root's children are then the roots of groups */
+	bool borrows_shape; /* all of the tree but its labels is that of the tree of frames */
+	bool has_groups;    /* the root's children are then the roots of groups */
 };
 
 static inline bool call_graph_has_caller(const struct call_graph *graph, uint32_t node)
@@ -101,7 +104,8 @@ struct snapshot {
 	struct call_graph graph; /* of all samples as one group, without lines */
 	VECTOR(struct snapshot_table *) tables;
 	struct tree_node *top_down, *inverted;
-	struct tree_scratch *scratch;
+	struct tree_scratch *whole_scratch,
+		*row_scratch; /* two threads may prepare the two kinds */
 	/* By function, in an interactive snapshot that has any. */
 	const struct inlined_part **parts;
 	struct inlined_holder *holders;
@@ -134,6 +138,8 @@ void *snapshot_allocate(struct snapshot *snapshot, size_t count, size_t size);
 void call_graph_build(struct call_graph *graph, const struct snapshot *snapshot,
 		      const uint32_t *group_of_entry, size_t group_count, bool with_lines);
 void call_graph_deinit(struct call_graph *graph);
+/* The graph of all samples, built if need be. */
+struct call_graph *snapshot_graph(struct snapshot *snapshot);
 
 struct snapshot_table *snapshot_table(const struct snapshot *snapshot, unsigned keys);
 /* The row that a function at a place belongs to, made if need be; or NO_INDEX. */

@@ -6,12 +6,13 @@ enum { BLOCK_BYTES = 64 * 1024 };
 
 typedef VECTOR(struct tree_member) member_list;
 
-/* Working space that is kept from one node to the next. */
+/* Working space that is kept from one node to the next, and the memory of the nodes. */
 struct tree_scratch {
 	member_list found;
 	VECTOR(struct tree_node) children;
 	VECTOR(uint32_t) enclosing;
 	uint32_t *child_of_function; /* an index plus one; all 0 between uses */
+	VECTOR(void *) blocks;
 	char *free_space;
 	size_t free_bytes;
 };
@@ -23,18 +24,39 @@ void tree_scratch_destroy(struct tree_scratch *scratch)
 	vector_deinit(&scratch->found);
 	vector_deinit(&scratch->children);
 	vector_deinit(&scratch->enclosing);
+	vector_for_each (block, &scratch->blocks)
+		free(*block);
+	vector_deinit(&scratch->blocks);
 	free(scratch->child_of_function);
 	free(scratch);
 }
 
-/* Most nodes have one member and one child, so their arrays are cut from larger blocks. */
-static void *tree_allocate(struct snapshot *snapshot, size_t bytes)
+static struct tree_scratch *scratch_of(const struct call_tree *tree)
 {
-	struct tree_scratch *scratch = snapshot->scratch;
+	struct snapshot *snapshot = tree->snapshot;
+	struct tree_scratch **scratch =
+		tree->row ? &snapshot->row_scratch : &snapshot->whole_scratch;
+	if (!*scratch) {
+		*scratch = xcalloc(1, sizeof(**scratch));
+		(*scratch)->child_of_function =
+			xcalloc(snapshot->functions.count, sizeof(uint32_t));
+	}
+	return *scratch;
+}
+
+static void *add_block(struct tree_scratch *scratch, size_t bytes)
+{
+	vector_push(&scratch->blocks, xcalloc(1, bytes));
+	return vector_last(&scratch->blocks);
+}
+
+/* Most nodes have one member and one child, so their arrays are cut from larger blocks. */
+static void *tree_allocate(struct tree_scratch *scratch, size_t bytes)
+{
 	if (bytes > BLOCK_BYTES / 4)
-		return snapshot_allocate(snapshot, 1, bytes);
+		return add_block(scratch, bytes);
 	if (bytes > scratch->free_bytes) {
-		scratch->free_space = snapshot_allocate(snapshot, 1, BLOCK_BYTES);
+		scratch->free_space = add_block(scratch, BLOCK_BYTES);
 		scratch->free_bytes = BLOCK_BYTES;
 	}
 	scratch->free_bytes -= bytes;
@@ -69,7 +91,7 @@ static void find_row_members(const struct call_tree *tree, member_list *members)
 	const struct snapshot_table *table = tree->row->table;
 	const struct path_tree *graph = &tree->graph->tree;
 	const uint32_t *first = &table->first_occurrence[tree->row - table->rows.items];
-	__auto_type enclosing = &tree->snapshot->scratch->enclosing;
+	__auto_type enclosing = &scratch_of(tree)->enclosing;
 	enclosing->count = 0;
 	vector_reserve(members, first[1] - first[0]);
 	for (uint32_t i = first[0]; i < first[1]; i++) {
@@ -109,6 +131,7 @@ static void step_from_root(const struct call_tree *tree, member_list *found)
 	} else if (tree->direction == CALL_CALLEES) {
 		step_from(tree, (struct tree_member){.node = 0}, found);
 	} else {
+		vector_reserve(found, graph->ranks[graph->count]);
 		for (uint32_t node = 1; node < graph->count; node++)
 			found_add(found, node, path_tree_self(graph, node));
 	}
@@ -157,7 +180,7 @@ static void deal_members(struct tree_node *node, struct tree_scratch *scratch)
 	struct snapshot *snapshot = node->tree->snapshot;
 	struct tree_member *space = node->members;
 	if (scratch->found.count > node->member_count)
-		space = tree_allocate(snapshot, scratch->found.count * sizeof(*space));
+		space = tree_allocate(scratch, scratch->found.count * sizeof(*space));
 	vector_for_each (child, &scratch->children) {
 		child->members = space;
 		space += child->member_count;
@@ -188,13 +211,7 @@ void tree_node_grow(struct tree_node *node)
 		return;
 	node->is_grown = true;
 	const struct call_tree *tree = node->tree;
-	struct snapshot *snapshot = tree->snapshot;
-	if (!snapshot->scratch) {
-		snapshot->scratch = xcalloc(1, sizeof(*snapshot->scratch));
-		snapshot->scratch->child_of_function =
-			xcalloc(snapshot->functions.count, sizeof(uint32_t));
-	}
-	struct tree_scratch *scratch = snapshot->scratch;
+	struct tree_scratch *scratch = scratch_of(tree);
 	scratch->found.count = 0;
 	if (!node->shown.parent)
 		step_from_root(tree, &scratch->found);
@@ -204,6 +221,9 @@ void tree_node_grow(struct tree_node *node)
 		return;
 	list_children(node, scratch);
 	deal_members(node, scratch);
+	/* The root of the inverted tree has a member for each stack. */
+	if (!node->shown.parent && !tree->row)
+		vector_deinit(&scratch->found);
 
 	bool children_are_leaves = tree->direction == CALL_CALLERS && !node->shown.parent &&
 				   (!tree->row || !(tree->row->table->keys & CODE_KEYS));
@@ -212,6 +232,6 @@ void tree_node_grow(struct tree_node *node)
 			child->shown.self = child->shown.total;
 	vector_sort(&scratch->children, compare_children);
 	size_t bytes = scratch->children.count * sizeof(struct tree_node);
-	node->children = memcpy(tree_allocate(snapshot, bytes), scratch->children.items, bytes);
+	node->children = memcpy(tree_allocate(scratch, bytes), scratch->children.items, bytes);
 	node->child_count = (uint32_t)scratch->children.count;
 }

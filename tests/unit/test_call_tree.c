@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/vector.h"
 #include "made_profile.h"
+#include "profile/profile_internal.h"
 #include "unit.h"
 
 enum { STACK_COUNT = 200, MAX_DEPTH = 9 };
@@ -143,6 +144,7 @@ TEST(stacks_that_stop_short_lie_under_one_mark)
 {
 	struct profile *profile = made_profile();
 	const uint64_t period = 1000;
+	profile_intern_thread(profile, &(struct profile_thread){.name = "app"});
 	profile_add_sample(
 		profile, &(struct profile_sample){.stack = made_stack(profile, "a", STACK_COMPLETE),
 						  .count = 2,
@@ -159,5 +161,48 @@ TEST(stacks_that_stop_short_lie_under_one_mark)
 	assert_int_equal(snapshot_totals(snapshot)->by_end[STACK_TOO_DEEP].count, 1);
 	assert_float_equal(snapshot_totals(snapshot)->complete_share, 0.25, 1e-6);
 	snapshot_destroy(snapshot);
+	profile_destroy(profile);
+}
+
+static void add_many_stacks(struct profile *profile)
+{
+	enum { STACKS = 10000, DEPTH = 32 };
+	for (uint64_t number = 0; number < STACKS; number++) {
+		char letters[DEPTH + 1] = "";
+		for (uint64_t depth = 0; depth < DEPTH; depth++)
+			letters[depth] = (char)('a' + hash_combine(number, depth) % 12);
+		made_samples(profile, letters, 1 + number % 3, number * 100000);
+	}
+}
+
+static void assert_doubled(const struct call_node *once, const struct call_node *twice,
+			   unsigned levels) /* NOLINT(misc-no-recursion) */
+{
+	assert_int_equal(twice->id, once->id);
+	assert_int_equal(twice->total.weight, 2 * once->total.weight);
+	assert_int_equal(twice->self.weight, 2 * once->self.weight);
+	assert_int_equal(call_node_child_count(twice), call_node_child_count(once));
+	for (size_t i = 0; levels && i < call_node_child_count(once); i++)
+		assert_doubled(call_node_child(once, i), call_node_child(twice, i), levels - 1);
+}
+
+TEST(a_large_profile_is_the_same_once_ordered_and_can_still_grow)
+{
+	struct profile *profile = made_profile();
+	add_many_stacks(profile);
+	struct snapshot *before = snapshot_create(profile, &(struct snapshot_query){0});
+	size_t stack_count = profile->stacks.count;
+	profile_order_stacks(profile);
+	assert_true(profile->is_ordered);
+	add_many_stacks(profile);
+	assert_int_equal(profile->stacks.count, stack_count);
+	struct snapshot *after =
+		snapshot_create(profile, &(struct snapshot_query){.interactive = true});
+	assert_doubled(call_tree_top_down(before), call_tree_top_down(after), 3);
+	assert_doubled(call_tree_inverted(before), call_tree_inverted(after), 2);
+	assert_doubled(call_tree_of_row(row_named(before, "c"), CALL_CALLERS),
+		       call_tree_of_row(row_named(after, "c"), CALL_CALLERS), 2);
+	snapshot_destroy(before);
+	snapshot_destroy(after);
 	profile_destroy(profile);
 }
