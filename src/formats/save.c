@@ -28,8 +28,9 @@ static void write_folded(struct profile *profile, const struct save_options *opt
 static void write_page(struct profile *profile, const struct save_options *options,
 		       struct output *output)
 {
-	struct page_request request = {profile, &options->query, options->baseline,
-				       options->sources, options->title ?: PACKAGE};
+	struct page_request request = {
+		profile,	  &options->query,	     options->baseline,
+		options->sources, options->title ?: PACKAGE, options->compare};
 	AUTO_TEXT struct text page = {0};
 	(options->format == FORMAT_SVG ? page_write_svg : page_write_html)(&request, &page);
 	output_write(output, page.items, page.count);

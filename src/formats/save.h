@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/query.h"
+#include "snapshot/comparison.h"
 
 enum profile_format { FORMAT_PPROF, FORMAT_FOLDED, FORMAT_HTML, FORMAT_SVG };
 
@@ -25,7 +25,6 @@ struct error *profile_suffix_warning(const char *path);
 MUST_USE struct error *profile_format_parse(const char *name, enum profile_format *format);
 
 struct search_options;
-struct snapshot;
 struct text;
 
 struct save_options {
@@ -40,6 +39,7 @@ struct save_options {
 	const char *title;
 	const struct snapshot *baseline;
 	const struct search_options *sources;
+	enum compare_by compare;
 };
 
 /* Fails as saving would, so that it is known before sampling starts. Leaves nothing behind. */

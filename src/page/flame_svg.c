@@ -24,6 +24,7 @@ struct flame {
 	const struct page_model *model;
 	const struct page_event *event;
 	uint64_t *now, *before; /* each node's total */
+	struct comparison comparison;
 	double scale;
 	VECTOR(struct box) boxes;
 	uint32_t depth;
@@ -79,8 +80,8 @@ static double series_share(const struct page_series *series, uint64_t value)
 
 static double box_change(const struct flame *flame, const struct box *box)
 {
-	return series_share(&flame->event->now, box->value) -
-	       series_share(&flame->event->before, flame->before[box->node]);
+	return comparison_change(&flame->comparison, series_share(&flame->event->now, box->value),
+				 series_share(&flame->event->before, flame->before[box->node]));
 }
 
 /* Pale enough for black text. Neighbours differ a little, by their names. */
@@ -171,7 +172,9 @@ static void append_head(struct text *svg, const struct flame *flame, const char 
 	AUTO_FREE char *legend =
 		baseline
 			? xasprintf(
-				  _("Red has a larger share than in the baseline (%s), blue a smaller one."),
+				  flame->comparison.by == COMPARE_BY_SHARE
+					  ? _("Red has a larger share than in the baseline (%s), blue a smaller one.")
+					  : _("Red takes more than in the baseline (%s), blue less."),
 				  before)
 			: xstrdup(_(
 				  "Callers are above. Orange is user code, blue the kernel, green a runtime's."));
@@ -184,6 +187,9 @@ void page_write_svg(const struct page_request *request, struct text *svg)
 	CLEANUP(page_model_deinit) struct page_model model;
 	page_model_init(&model, request, false);
 	struct flame flame = {.model = &model, .event = &model.events.items[0]};
+	flame.comparison = flame.event->by_time;
+	if (request->compare == COMPARE_BY_SHARE)
+		flame.comparison.by = COMPARE_BY_SHARE;
 	flame.now = series_totals(&flame.event->now, &model.tree);
 	flame.before = series_totals(&flame.event->before, &model.tree);
 	flame.scale = (WIDTH - 2 * MARGIN) / (double)MAX(flame.now[0], 1);

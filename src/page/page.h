@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "objects/object_store.h"
-#include "snapshot/snapshot.h"
+#include "snapshot/comparison.h"
 
 struct page_request {
 	struct profile *profile;
@@ -11,6 +11,7 @@ struct page_request {
 	const struct snapshot *baseline;      /* of that event, or NULL */
 	const struct search_options *sources; /* NULL leaves source out */
 	const char *title;
+	enum compare_by compare; /* by default, time */
 };
 
 /* Both append a whole document, on the profile's thread. */

@@ -46,6 +46,9 @@ static void append_event_option(struct text *html, const struct page_event *even
 		AUTO_FREE char *before = page_summary(event->before.snapshot);
 		AUTO_FREE char *line = xasprintf(_("Baseline: %s"), before);
 		markup_attribute(html, "data-baseline", line);
+		if (event->by_time.by != COMPARE_BY_SHARE)
+			text_printf(html, " data-growth=\"%.9g\"",
+				    event->by_time.now / event->by_time.before);
 	}
 	if (event_has_unit(about))
 		markup_attribute(html, "data-unit", about->period_is_ns ? "ns" : about->unit);
@@ -56,12 +59,12 @@ static void append_event_option(struct text *html, const struct page_event *even
 	text_append(html, "</option>");
 }
 
-static void append_switch(struct text *html, const char *id, const char *label)
+static void append_switch(struct text *html, const char *id, const char *label, bool is_on)
 {
 	text_printf(
 		html,
-		"<label id=\"%s-switch\"><input type=\"checkbox\" id=\"%s\" autocomplete=\"off\"> ",
-		id, id);
+		"<label id=\"%s-switch\"><input type=\"checkbox\" id=\"%s\" autocomplete=\"off\"%s> ",
+		id, id, is_on ? " checked" : "");
 	markup_append(html, label);
 	text_append(html, "</label>\n");
 }
@@ -72,12 +75,12 @@ static void append_tab(struct text *html, const char *panel, const char *label)
 	markup_element(html, tag, label);
 }
 
-static void append_header(struct text *html, const struct page_model *model, const char *title,
-			  bool has_source, bool has_probes)
+static void append_header(struct text *html, const struct page_model *model,
+			  const struct page_request *request, bool has_source, bool has_probes)
 {
 	AUTO_FREE char *summary = page_summary(model->events.items[0].now.snapshot);
 	text_append(html, "<header>");
-	markup_element(html, "h1", title);
+	markup_element(html, "h1", request->title);
 	markup_element(html, "p id=\"summary\"", summary);
 	text_append(html, "<p id=\"baseline\"></p></header>\n<nav hidden><span role=\"tablist\">");
 	append_tab(html, "flame", _("Flame graph"));
@@ -96,9 +99,10 @@ static void append_header(struct text *html, const struct page_model *model, con
 	markup_attribute(html, "placeholder", _("Search"));
 	markup_attribute(html, "aria-label", _("Search"));
 	text_append(html, "><output id=\"matched\"></output>\n");
-	append_switch(html, "invert", _("Invert"));
-	append_switch(html, "compare", _("Compare"));
-	append_switch(html, "dark", _("Dark"));
+	append_switch(html, "invert", _("Invert"), false);
+	append_switch(html, "compare", _("Compare"), true);
+	append_switch(html, "by-share", _("By share"), request->compare == COMPARE_BY_SHARE);
+	append_switch(html, "dark", _("Dark"), false);
 	text_append(html, "<button id=\"thread\" hidden></button></nav>\n");
 }
 
@@ -170,7 +174,7 @@ void page_write_html(const struct page_request *request, struct text *html)
 	page_append_probes(&probes, profile_probe_reports(request->profile));
 
 	append_head(html, request->title);
-	append_header(html, &model, request->title, sources.count, probes.count);
+	append_header(html, &model, request, sources.count, probes.count);
 	text_append(html, "<main><section id=\"flame\" role=\"tabpanel\" hidden>"
 			  "<div id=\"frames\" role=\"tree\" tabindex=\"0\"");
 	markup_attribute(html, "aria-label", _("Flame graph"));
@@ -183,7 +187,7 @@ void page_write_html(const struct page_request *request, struct text *html)
 	markup_element(
 		html, "p class=\"faint\"",
 		_("1-5 tabs · arrows move · Enter zooms or opens · Esc goes back · / search · "
-		  "i invert · c compare · e next event · d dark"));
+		  "i invert · c compare · s by share · e next event · d dark"));
 	text_append(html, "</footer>\n");
 	page_append_data(html, &model);
 	text_printf(html, "<script>\n\"use strict\";\n%s</script></body></html>\n", page_script);

@@ -114,6 +114,11 @@ static void add_event(struct page_model *model, const struct page_request *reque
 	vector_push(&model->events, {.owned = snapshot,
 				     .now.snapshot = snapshot,
 				     .before.snapshot = baseline ?: snapshot_before(snapshot)});
+	struct page_event *event = &vector_last(&model->events);
+	if (event->before.snapshot)
+		event->by_time = comparison_of(
+			snapshot, event->before.snapshot,
+			request->compare == COMPARE_BY_RATE ? COMPARE_BY_RATE : COMPARE_BY_TIME);
 }
 
 void page_model_init(struct page_model *model, const struct page_request *request,

@@ -20,6 +20,7 @@ struct page_series {
 
 struct page_event {
 	struct page_series now, before;
+	struct comparison by_time; /* by share if the baseline does not allow that */
 	struct snapshot *owned;
 };
 

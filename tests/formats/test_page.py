@@ -85,10 +85,19 @@ def test_a_baseline_colours_the_graph_and_lists_what_is_gone(browser, convert, t
     assert browser.texts("#baseline") == ["Baseline: 50 samples"]
     assert {"parse", "load", "sum"} <= set(browser.texts(".grew"))
     browser.press("2")
+    assert table(browser, "#function-rows")[0] == "70.00% 70.00% +100.00% [kernel] read", "from 20 to 70, of 50"
+    browser.press("s")
     rows = table(browser, "#function-rows")
     assert rows[0] == "70.00% 70.00% +30.00% [kernel] read" and rows[-1] == "0.00% 0.00% −60.00% gone"
     browser.press("c")
     assert table(browser, "#function-rows")[0] == "70.00% 70.00% [kernel] read"
+
+
+@pytest.mark.parametrize("measure, change", [("time", "+40.00%"), ("share", "+10.00%")])
+def test_the_graph_compares_by_either_measure(convert, tmp_path, measure, change):
+    (tmp_path / "before").write_text(BEFORE)
+    svg = convert(NOW, "svg", "--baseline", tmp_path / "before", "--compare", measure)
+    assert f"load (30 samples, 30.00%, {change})" in svg.read_text()
 
 
 def test_each_event_shows_in_its_own_unit(browser, convert):

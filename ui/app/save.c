@@ -54,6 +54,7 @@ static void save_if_agreed(void *context, bool yes)
 	/* A baseline that was itself narrowed would make all the rest look new. */
 	else if (options.baseline && query_narrows_stacks(snapshot_query(options.baseline)))
 		options.baseline = NULL;
+	options.compare = options.baseline ? app_comparison(app).by : app->options.compare;
 	struct error *note = profile_suffix_warning(options.path);
 	if (note)
 		notes_add(app->notes, note);

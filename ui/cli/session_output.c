@@ -103,6 +103,7 @@ struct error *session_write(struct session *session, struct profile *profile, co
 		.query = session_saved_query(session),
 		.title = title,
 		.baseline = baseline,
+		.compare = options->display.compare,
 		.sources = options->display.no_source ? NULL : &options->engine.search,
 	};
 	*saved_as = NULL;

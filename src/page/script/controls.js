@@ -33,6 +33,7 @@ class Page {
         byId("thread").textContent = `${this.profile.threads[view.thread]} ×`;
         document.body.classList.toggle("can-compare", view.canCompare);
         document.body.classList.toggle("compares", view.compares);
+        byId("by-share-switch").hidden = !view.compares || !view.growth;
         for (const tab of select("[role=tab]")) {
             const panel = byId(tab.getAttribute("aria-controls") || "");
             panel.hidden = panel.id !== this.tab;
@@ -107,6 +108,7 @@ class Page {
                 "/": () => inputById("search").focus(),
                 "i": () => byId("invert").click(),
                 "c": () => byId("compare").click(),
+                "s": () => byId("by-share").click(),
                 "d": () => byId("dark").click(),
                 "e": () => {
                     this.events.selectedIndex = (this.view.event + 1) % this.events.length;
@@ -135,7 +137,8 @@ class Page {
                 this.draw();
             };
         this.events.onchange = byId("invert").onchange = () => this.look(this.view.thread);
-        byId("search").oninput = byId("compare").onchange = window.onresize = () => this.draw();
+        byId("search").oninput = byId("compare").onchange = byId("by-share").onchange = () => this.draw();
+        window.onresize = () => this.draw();
         byId("thread").onclick = () => this.look(-1);
         byId("dark").onchange = () =>
             document.documentElement.dataset.theme = inputById("dark").checked ? "dark" : "light";
@@ -150,7 +153,6 @@ class Page {
 unpackProfile(byId("data").textContent || "").then(profile => {
     const page = new Page(profile);
     page.events.hidden = page.events.length < 2;
-    inputById("compare").checked = true;
     inputById("dark").checked = matchMedia("(prefers-color-scheme: dark)").matches;
     select("nav, footer").forEach(bar => bar.hidden = false);
     page.listen();

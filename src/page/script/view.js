@@ -59,6 +59,8 @@ class View {
         // Another run has other threads, so its baseline is of them all.
         this.before = sumNodes(profile, profile.events[this.event].before, -1);
         this.canCompare = "baseline" in option.dataset && thread < 0;
+        /** This profile's whole as a multiple of the baseline's; 0 if they have no unit in common. */
+        this.growth = Number(option.dataset.growth || 0);
     }
 
     get compares() {
@@ -75,7 +77,8 @@ class View {
      * @param {number} before
      */
     change(value, before) {
-        return this.share(value) - (before / this.before.whole || 0);
+        const growth = inputById("by-share").checked ? 1 : this.growth || 1;
+        return this.share(value) * growth - (before / this.before.whole || 0);
     }
 
     /** @param {number} value */
