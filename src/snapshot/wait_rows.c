@@ -138,6 +138,19 @@ static void add_thread(struct row_waits *waits, const struct thread_times *times
 	waits->is_idle = times->is_idle && (is_first || waits->is_idle);
 }
 
+/* Every wait ends in a mark, but the object that holds the marks is no code that anything waits in.
+ */
+static void leave_out_marks(struct snapshot_table *table)
+{
+	const struct snapshot *snapshot = table->snapshot;
+	AUTO_FREE bool *has_code = xcalloc(snapshot->objects.count, sizeof(*has_code));
+	vector_for_each (function, &snapshot->functions)
+		has_code[function->object - snapshot->objects.items] |= !function->is_marker;
+	vector_for_each (row, &table->rows)
+		if (!has_code[row->object - snapshot->objects.items])
+			row->total = row->self;
+}
+
 void snapshot_table_sum_waits(struct snapshot_table *table)
 {
 	struct snapshot *snapshot = table->snapshot;
@@ -166,6 +179,8 @@ void snapshot_table_sum_waits(struct snapshot_table *table)
 		row->waits->count += entry->longest_ns > 0 ? entry->amount.count : 0;
 		row->waits->longest_ns = MAX(row->waits->longest_ns, (uint64_t)entry->longest_ns);
 	}
+	if (table->keys == SORT_BIT(SORT_DSO))
+		leave_out_marks(table);
 	if (table->keys & WAIT_KEY)
 		sum_wakers(table, rows);
 }

@@ -21,7 +21,8 @@ struct display_options {
 	bool no_source;		  /* in a saved page */
 	uint64_t opened_function; /* a snapshot's id: the screen starts in its source. Or 0 */
 	const char *field_separator;
-	const struct snapshot *baseline; /* --baseline, or NULL */
+	const struct snapshot *baseline;		       /* --baseline, or NULL */
+	const struct snapshot *other_baselines[SPAN_WALL + 1]; /* its other kinds of time */
 	const char *baseline_path;
 	enum compare_by compare;
 };

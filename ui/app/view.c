@@ -1,6 +1,7 @@
 /* Keeps the views, and gives them what they ask of the app. */
 #include "app/app_state.h"
 #include "base/clock.h"
+#include "snapshot/waits.h"
 
 struct engine *app_engine(const struct app *app)
 {
@@ -26,7 +27,14 @@ const struct snapshot *app_baseline(const struct app *app)
 	const struct snapshot *baseline = app->marked_baseline ?: app->options.baseline;
 	if (now && !baseline)
 		return snapshot_before(now);
-	if (!now || snapshot_totals(now)->event != app->baseline_event)
+	if (!now)
+		return NULL;
+	if (snapshot_span(now) != snapshot_span(baseline))
+		baseline = app->marked_baseline ? NULL
+						: app->options.other_baselines[snapshot_span(now)];
+	else if (!snapshot_span(now) && snapshot_totals(now)->event != app->baseline_event)
+		baseline = NULL;
+	if (!baseline)
 		return NULL;
 	const struct snapshot_query *a = snapshot_query(now), *b = snapshot_query(baseline);
 	bool is_alike = a->frames == b->frames && a->no_inline == b->no_inline &&

@@ -155,7 +155,7 @@ static struct error *session_start_engine(struct session *session)
 }
 
 /* The baseline is over, threads and all, before the real run forks its command. */
-static struct error *session_load_baseline(struct session *session)
+static struct error *session_load_baseline(struct session *session, enum session_use use)
 {
 	CLEANUP(session_end) struct session loading = {.engine_options = session->engine_options};
 	loading.engine_options.input_path = session->options->baseline_path;
@@ -168,9 +168,22 @@ static struct error *session_load_baseline(struct session *session)
 	TRY(session_finish(&loading));
 	struct snapshot_query query = session->display.query;
 	query.window_ns = 0;
+	query.sets_idle_aside = use == SESSION_SHOWS_SCREEN;
 	session->display.baseline = session->baseline = session_snapshot(&loading, &query);
 	session->display.baseline_path = session->options->baseline_path;
 	snapshot_release_handles(session->baseline);
+	/* The screen can switch to another kind of time. */
+	const struct snapshot_totals *totals = snapshot_totals(session->baseline);
+	for (query.event = 0; use == SESSION_SHOWS_SCREEN && query.event < totals->event_count;
+	     query.event++) {
+		enum event_span span = totals->events[query.event].span;
+		struct snapshot **other = &session->other_baselines[span];
+		if (span == totals->events[totals->event].span || *other)
+			continue;
+		session->display.other_baselines[span] = *other =
+			session_snapshot(&loading, &query);
+		snapshot_release_handles(*other);
+	}
 	return NULL;
 }
 
@@ -250,7 +263,7 @@ struct error *session_start(struct session *session, const struct options *optio
 	TRY(session_prepare_output(session));
 	session_choose_detail(session, use);
 	if (options->baseline_path)
-		TRY(session_load_baseline(session));
+		TRY(session_load_baseline(session, use));
 	return session_start_engine(session);
 }
 
@@ -261,6 +274,8 @@ void session_end(struct session *session)
 		console_print_notes(session->notes, &session->notes_printed);
 	notes_destroy(TAKE(session->notes));
 	snapshot_destroy_at_exit(&session->baseline);
+	for (size_t span = 0; span < ARRAY_COUNT(session->other_baselines); span++)
+		snapshot_destroy_at_exit(&session->other_baselines[span]);
 	pusher_destroy_at_exit(&session->pusher);
 }
 

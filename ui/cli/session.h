@@ -11,7 +11,7 @@ struct session {
 	enum profile_format output_format;
 	struct notes *notes;
 	size_t notes_printed;
-	struct snapshot *baseline;
+	struct snapshot *baseline, *other_baselines[SPAN_WALL + 1];
 	struct pusher *pusher; /* NULL without --push */
 	struct engine *engine;
 	struct engine_status status; /* as last seen */
