@@ -17,11 +17,9 @@ static void append_instruction(struct text *text, const struct assembly_row *row
 			    instruction->operands);
 	}
 	if (row->text)
-		text_printf(text, "%s%s",
-			    row->is_text_a_remark      ? "  # "
-			    : instruction->operands[0] ? " "
-						       : "",
-			    row->text);
+		text_printf(text, "%s%s", instruction->operands[0] ? " " : "", row->text);
+	if (row->remark)
+		text_printf(text, "  # %s", row->remark);
 }
 
 void assembly_row_append_text(const struct browser_page *page, const struct assembly_row *row,

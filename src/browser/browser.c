@@ -19,7 +19,6 @@ struct browser {
 	struct notes *notes;
 	int bell;
 	struct worker *worker, *lister;
-	bool has_target;
 	VECTOR(pid_t) processes;
 
 	/* Only the reader uses the rest. */
@@ -52,7 +51,6 @@ struct browser *browser_create(struct object_store *store, struct notes *notes,
 	browser->worker = worker_create("browser", browser->bell);
 	browser->lister = worker_create("finder", browser->bell);
 	if (probe_target) {
-		browser->has_target = true;
 		browser->target = *probe_target;
 		browser->target.fetch_debug_file = wait_for_debug_file;
 		browser->target.context = browser;
@@ -87,6 +85,8 @@ void browser_destroy(struct browser *browser)
 
 void browser_add_process(struct browser *browser, pid_t pid)
 {
+	if (!browser->processes.count)
+		browser->target = (struct probe_scope_options){.pid = pid, .may_try_kernel = true};
 	vector_push(&browser->processes, pid);
 }
 
@@ -192,7 +192,7 @@ struct object_store *browser_store(const struct browser *browser)
 struct error *browser_target_scope(struct browser_task *task, struct probe_scope **scope)
 {
 	struct browser *browser = task->browser;
-	if (browser->has_target && !browser->target_scope)
+	if (!browser->target_scope)
 		TRY(probe_scope_open(browser->store, &browser->target, browser->notes,
 				     &browser->target_scope));
 	*scope = browser->target_scope;

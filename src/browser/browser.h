@@ -31,7 +31,7 @@ struct browser_task {
 
 /*
  * The store and the notes must outlive the browser. `probe_target` says where to look for a name
- * that comes with no object; it is NULL beside a profile.
+ * that comes with no object; it is NULL beside a profile, for the first process and the kernel.
  */
 struct browser *browser_create(struct object_store *store, struct notes *notes,
 			       const struct probe_scope_options *probe_target);
@@ -59,7 +59,7 @@ void browser_submit_aside(struct browser *browser, struct browser_task *task,
 			  void (*load)(struct browser_task *),
 			  void (*deinit)(struct browser_task *));
 struct object_store *browser_store(const struct browser *browser);
-/* On the reader. The scope of the probe target, which is NULL beside a profile. */
+/* On the reader. The scope of the probe target. */
 MUST_USE struct error *browser_target_scope(struct browser_task *task, struct probe_scope **scope);
 /* On the reader. A scope of just that object, which lives as long as the task. */
 struct probe_scope *browser_scope_of(struct browser_task *task, struct object *object);

@@ -3,10 +3,10 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "browser/browser_code.h"
+#include "browser/assembly_parts.h"
 #include "dwarf/inlines.h"
 #include "elf/demangle.h"
-#include "kernel/kernel.h"
+#include "sites/points.h"
 
 struct builder {
 	struct assembly *assembly;
@@ -21,59 +21,28 @@ static const struct browser_page *assembly_page(const struct assembly *assembly)
 	return (const struct browser_page *)assembly->task.parent;
 }
 
-static char *name_with_offset(const char *symbol, uint64_t offset)
+char *name_with_offset(const char *symbol, uint64_t offset)
 {
 	AUTO_FREE char *name = demangle(symbol, DEMANGLE_SHORT);
-	return offset ? xasprintf("%s+%" PRIu64, name, offset) : TAKE(name);
-}
-
-/* In a module's file an operand that refers to anything is a placeholder. NULL if it has none. */
-static char *name_relocation(struct object *module, const struct instruction *instruction)
-{
-	for (uint64_t field = instruction->address;
-	     field + 4 <= instruction->address + instruction->size; field++) {
-		int64_t addend;
-		uint64_t address;
-		const char *symbol = kernel_relocation_symbol(module, field, &addend);
-		if (symbol)
-			return xstrdup(symbol);
-		if (kernel_read_pointer(module, field, KERNEL_POINTER_RELATIVE, &address))
-			return xstrdup(_("filled in at load time"));
-	}
-	return NULL;
-}
-
-static char *name_reference(struct object *object, const struct instruction *instruction)
-{
-	struct symbol symbol;
-	if (object_identity(object)->kind == OBJECT_MODULE)
-		return name_relocation(object, instruction);
-	if (!instruction->reference)
-		return NULL;
-	if (object_find_symbol(object, instruction->reference, &symbol) && symbol.name)
-		return name_with_offset(symbol.name, instruction->reference - symbol.start);
-	return xasprintf("%#" PRIx64, instruction->reference);
+	return offset ? xasprintf("%s+%#" PRIx64, name, offset) : TAKE(name);
 }
 
 /* Spells the target as an offset inside the function, and by name outside it. */
 static void name_target(struct object *object, struct assembly_row *row, uint64_t symbol_size)
 {
 	struct instruction *instruction = &row->instruction;
-	if (!instruction->has_target) {
-		row->text = name_reference(object, instruction);
-		row->is_text_a_remark = true;
+	if (!instruction->has_target)
 		return;
-	}
-
 	struct code_target target;
-	bool is_known = code_target_find(object, instruction, &target);
+	bool is_known = (row->is_patched ? code_target_find_running
+					 : code_target_find)(object, instruction, &target);
 	instruction->has_target = is_known && target.object == object;
 	instruction->target = instruction->has_target ? target.address : 0;
 	if (!is_known)
 		row->text = xstrdup("?");
 	else if (instruction->has_target && instruction->kind == INSTRUCTION_JUMP &&
 		 target.address - row->symbol_start < symbol_size)
-		row->text = xasprintf("+%" PRIu64, target.address - row->symbol_start);
+		row->text = xasprintf("+%#" PRIx64, target.address - row->symbol_start);
 	else if (target.symbol)
 		row->text = name_with_offset(target.symbol, target.offset);
 	else
@@ -82,6 +51,34 @@ static void name_target(struct object *object, struct assembly_row *row, uint64_
 	/* The name stands in for the number, which is the last operand everywhere. */
 	char *last = strrchr(instruction->operands, ',');
 	*(last ? last + 1 : instruction->operands) = '\0';
+}
+
+static char *describe_patch(struct object *object, struct assembly_row row,
+			    const struct instruction *original, uint64_t symbol_size)
+{
+	if (original->address != row.instruction.address)
+		return xstrdup(_("patched"));
+	row = (struct assembly_row){.symbol_start = row.symbol_start, .instruction = *original};
+	name_target(object, &row, symbol_size);
+	AUTO_FREE char *target = row.text;
+	const char *operands = row.instruction.operands;
+	AUTO_FREE char *was = xasprintf("%s%s%s%s%s", original->mnemonic, *operands ? " " : "",
+					operands, target ? " " : "", target ?: "");
+	return xasprintf(_("patched; the file has %s"), was);
+}
+
+static void place_site(const struct browser_page *page, struct assembly_row *row,
+		       const struct instruction *original, bool has_symbol)
+{
+	uint64_t address = row->instruction.address;
+	if (!has_symbol)
+		row->refusal = _("no symbol or unwind data covers this code");
+	else if (original && original->address != address)
+		row->refusal = _("it lies inside code that the kernel has patched");
+	else
+		row->refusal = probe_scope_refusal(page->scope, page->object, address);
+	if (!row->refusal)
+		row->site = probe_scope_site_at(page->scope, page->object, address);
 }
 
 /* The source of an instruction where it is not simply a line of the page; else NULL. */
@@ -113,15 +110,19 @@ static struct error *add_piece(struct builder *builder, uint64_t start, uint64_t
 {
 	struct assembly *assembly = builder->assembly;
 	struct object *object = builder->page->object;
-	AUTO_VECTOR instruction_list code = {0};
+	AUTO_VECTOR instruction_list in_file = {0};
+	AUTO_VECTOR running_code code = {0};
 	TRY(disassembler_read_range(builder->disassembler, start, end, builder->boundaries.items,
-				    builder->boundaries.count, &code));
+				    builder->boundaries.count, &in_file));
+	running_code_read(object, builder->disassembler, &in_file, &code);
 	struct symbol symbol;
-	if (!object_find_symbol(object, start, &symbol))
+	bool has_symbol = object_find_symbol(object, start, &symbol);
+	if (!has_symbol)
 		symbol = (struct symbol){.start = start, .size = end - start};
 
 	struct assembly_row heading = {.line = HEAT_NO_BUCKET};
-	vector_for_each (instruction, &code) {
+	vector_for_each (running, &code) {
+		const struct instruction *instruction = &running->instruction;
 		if (assembly->rows.count + 3 > ASSEMBLY_MAX_ROWS)
 			return error_create(_("only the first %d rows of the assembly are shown"),
 					    ASSEMBLY_MAX_ROWS);
@@ -129,9 +130,10 @@ static struct error *add_piece(struct builder *builder, uint64_t start, uint64_t
 			.kind = ASSEMBLY_PIECE,
 			.line = browser_page_line_at(builder->page, instruction->address),
 			.symbol_start = symbol.start,
+			.target_row = HEAT_NO_BUCKET,
 			.instruction = *instruction,
 		};
-		if (instruction == code.items) {
+		if (running == code.items) {
 			row.text = symbol.name ? name_with_offset(symbol.name, start - symbol.start)
 					       : NULL;
 			vector_push(&assembly->rows, row);
@@ -148,7 +150,11 @@ static struct error *add_piece(struct builder *builder, uint64_t start, uint64_t
 
 		row.kind = ASSEMBLY_INSTRUCTION;
 		row.text = NULL;
+		row.is_patched = running->original;
 		name_target(object, &row, symbol.size);
+		if (row.is_patched)
+			row.remark = describe_patch(object, row, running->original, symbol.size);
+		place_site(builder->page, &row, running->original, has_symbol);
 		vector_push(&assembly->by_address, assembly->rows.count);
 		vector_push(&assembly->rows, row);
 	}
@@ -218,10 +224,12 @@ static void assembly_load(struct browser_task *task)
 		if (row->kind != ASSEMBLY_INSTRUCTION || !row->instruction.has_target ||
 		    row->instruction.kind != INSTRUCTION_JUMP)
 			continue;
-		size_t target = assembly_row_at(assembly, row->instruction.target);
-		if (target != HEAT_NO_BUCKET)
-			assembly->rows.items[target].is_jump_target = true;
+		row->target_row = assembly_row_at(assembly, row->instruction.target);
+		if (row->target_row != HEAT_NO_BUCKET)
+			assembly->rows.items[row->target_row].is_jump_target = true;
 	}
+	assembly_lay_out_arrows(assembly);
+	assembly_name_data(assembly, page->object);
 
 	if (builder.inlines)
 		inline_reader_destroy(builder.inlines);
@@ -232,8 +240,11 @@ static void assembly_load(struct browser_task *task)
 static void assembly_deinit(struct browser_task *task)
 {
 	struct assembly *assembly = (struct assembly *)task;
-	vector_for_each (row, &assembly->rows)
+	vector_for_each (row, &assembly->rows) {
 		free(row->text);
+		free(row->remark);
+	}
+	vector_deinit(&assembly->arrows);
 	vector_deinit(&assembly->rows);
 	vector_deinit(&assembly->by_address);
 	error_destroy(assembly->problem);

@@ -6,7 +6,7 @@
 #include "disasm/disassembly.h"
 #include "sites/code_target.h"
 
-enum { ASSEMBLY_MAX_ROWS = 200000 };
+enum { ASSEMBLY_MAX_ROWS = 200000, ARROW_LANES = 5 };
 
 enum assembly_row_kind {
 	ASSEMBLY_PIECE, /* begins a stretch of code; `text` names the symbol that holds it */
@@ -20,9 +20,19 @@ struct assembly_row {
 	/* Of an instruction, its named target; of a line, what is inlined there. May be NULL. */
 	char *text;
 	uint64_t symbol_start; /* what offsets count from */
-	bool is_text_a_remark; /* on an operand, and not its stand-in */
+	char *remark;	       /* what an operand refers to, or what was patched; or NULL */
+	size_t target_row;     /* of a jump that stays in the assembly; else HEAT_NO_BUCKET */
 	bool is_jump_target;
+	bool is_patched;	/* the running kernel has this in place of what its file has */
+	const char *refusal;	/* translated: why the instruction can take no probe; or NULL */
+	struct probe_site site; /* of an instruction that has no refusal */
 	struct instruction instruction; /* in every row: the next one, if it is not one itself */
+};
+
+/* All the jumps to one row. */
+struct jump_arrow {
+	size_t first, last, target;
+	unsigned lane; /* from the code outward; ARROW_LANES if all were taken */
 };
 
 struct assembly {
@@ -30,6 +40,8 @@ struct assembly {
 	VECTOR(struct assembly_row) rows; /* by piece, the entry first */
 	struct error *problem;		  /* why some or all of the code is missing */
 	VECTOR(size_t) by_address;	  /* the instructions' rows */
+	VECTOR(struct jump_arrow) arrows;
+	unsigned lane_count;
 };
 
 /* The page must be done, and have an object. */
@@ -57,5 +69,3 @@ struct call_list {
 /* The page must be done, and have an object. `line` is an index of its lines. */
 struct call_list *calls_of_line_request(struct browser_page *page, size_t line);
 struct call_list *calls_of_instruction_request(struct browser_page *page, uint64_t address);
-
-/* Where a direct call or jump goes. */

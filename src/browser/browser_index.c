@@ -5,6 +5,9 @@
 #include "base/string_pool.h"
 #include "base/text.h"
 #include "kernel/kernel.h"
+#include "sites/markers.h"
+#include "sites/points.h"
+#include "tracefs/tracepoint_format.h"
 
 struct entry {
 	struct function_match match;
@@ -15,7 +18,8 @@ struct entry {
 struct batch {
 	struct browser_task task;
 	struct object *object;
-	bool with_inlined;
+	bool with_inlined, with_tracepoints;
+	string_list events; /* the object's markers; with no object, tracepoints */
 	object_list objects;
 	function_name_list names;
 	struct string_pool strings; /* copies, so that the object's tables need not stay */
@@ -23,6 +27,7 @@ struct batch {
 
 struct function_index {
 	struct browser *browser;
+	bool is_live;
 	VECTOR(struct entry) entries;
 	struct string_pool strings;
 	struct hash_index sampled; /* of the entries that came from the snapshot */
@@ -153,9 +158,17 @@ static void batch_load(struct browser_task *task)
 	struct batch *batch = (struct batch *)task;
 	if (!batch->object) {
 		list_objects(batch);
+		if (batch->with_tracepoints)
+			error_destroy(tracepoints_list(&batch->events));
 		return;
 	}
 	object_list_functions(batch->object, batch->with_inlined, &batch->names, &batch->strings);
+	CLEANUP(marker_list_deinit) marker_list markers = {0};
+	if (!batch->with_inlined)
+		markers_read(batch->object, &markers);
+	vector_for_each (marker, &markers)
+		if (marker == markers.items || !string_equal(marker->name, marker[-1].name))
+			vector_push(&batch->events, xstrdup(marker->name));
 }
 
 static void batch_deinit(struct browser_task *task)
@@ -164,6 +177,7 @@ static void batch_deinit(struct browser_task *task)
 	object_release(batch->object, HOLD_IDENTITY);
 	object_list_release(&batch->objects);
 	string_pool_deinit(&batch->strings);
+	string_list_deinit(&batch->events);
 	vector_deinit(&batch->names);
 }
 
@@ -173,6 +187,7 @@ static void request_batch(struct function_index *index, struct object *object, b
 	index->batch = xcalloc(1, sizeof(*index->batch));
 	index->batch->object = object_hold(object, HOLD_IDENTITY);
 	index->batch->with_inlined = with_inlined;
+	index->batch->with_tracepoints = index->is_live;
 	browser_submit_aside(index->browser, &index->batch->task, batch_load, batch_deinit);
 }
 
@@ -203,10 +218,11 @@ static void add_sampled(struct function_index *index, const struct snapshot *sna
 }
 
 struct function_index *function_index_create(struct browser *browser,
-					     const struct snapshot *snapshot)
+					     const struct snapshot *snapshot, bool is_live)
 {
 	struct function_index *index = xcalloc(1, sizeof(*index));
 	index->browser = browser;
+	index->is_live = is_live;
 	if (snapshot)
 		add_sampled(index, snapshot);
 	request_batch(index, NULL, false);
@@ -257,6 +273,16 @@ bool function_index_update(struct function_index *index)
 		};
 		vector_push(&index->entries, (struct entry){match, character_set(match.name)});
 	}
+	vector_for_each (event, &batch->events) {
+		struct function_match match = {
+			.kind = batch->object ? MATCH_MARKER : MATCH_TRACEPOINT,
+			.name = *event,
+			.object_name =
+				batch->object ? object_identity(batch->object)->name : "[kernel]",
+			.object = batch->object,
+		};
+		vector_push(&index->entries, (struct entry){match, character_set(match.name)});
+	}
 	vector_deinit(&batch->names);
 	vector_push(&index->finished, TAKE(index->batch));
 
@@ -292,13 +318,60 @@ static void keep_best(function_match_list *matches)
 	matches->count = MIN(matches->count, INDEX_MAX_MATCHES);
 }
 
-size_t function_index_search(const struct function_index *index, const char *pattern,
+static void add_instruction(function_match_list *matches, const char *name, struct object *object)
+{
+	vector_for_each (known, matches)
+		if (known->object == object)
+			return;
+	vector_push(matches, {.kind = MATCH_INSTRUCTION,
+			      .name = name,
+			      .object = object,
+			      .object_name = object ? object_identity(object)->name : ""});
+}
+
+/* "work" is listed for "work.isra.0" and "work.cold" too. */
+static bool is_listed_for(const struct function_match *match, const char *symbol)
+{
+	return match->object && match->kind == MATCH_FUNCTION && !match->is_inlined &&
+	       string_starts_with(symbol, match->name) && strchr(".", symbol[strlen(match->name)]);
+}
+
+static void match_instruction(struct function_index *index, const char *pattern,
+			      function_match_list *matches)
+{
+	CLEANUP(probe_point_deinit) struct probe_point point = {0};
+	AUTO_ERROR struct error *err = probe_point_parse(pattern, &point);
+	struct typed_address typed;
+	bool is_address = !err && name_read_address(point.name, &typed);
+	if (err || (point.kind != POINT_OFFSET && !is_address))
+		return;
+	AUTO_FREE char *spelled = point.size ? probe_point_format(&point) : xstrdup(pattern);
+	const char *name = string_pool_intern(&index->strings, spelled);
+	if (!is_address) {
+		vector_for_each (entry, &index->entries)
+			if (is_listed_for(&entry->match, point.name))
+				add_instruction(matches, name, entry->match.object);
+	} else if (typed.object) {
+		vector_for_each (object, &index->objects) {
+			AUTO_FREE char *inside = name_for_address(*object, typed.address);
+			if (strncmp(inside, point.name, typed.object_length + strlen("[+")) == 0)
+				add_instruction(matches, name, *object);
+		}
+	} else if (index->is_live) {
+		add_instruction(matches, name, NULL);
+	}
+}
+
+size_t function_index_search(struct function_index *index, const char *pattern,
 			     function_match_list *matches)
 {
+	matches->count = 0;
+	match_instruction(index, pattern, matches);
+	if (matches->count)
+		return matches->count;
 	uint64_t wanted = character_set(pattern);
 	size_t count = 0;
 	struct function_match worst = {0}; /* of the best so far, once there are enough */
-	matches->count = 0;
 	vector_for_each (entry, &index->entries) {
 		if ((entry->characters & wanted) != wanted)
 			continue;

@@ -3,7 +3,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "browser/browser_point.h"
 #include "disasm/disassembly.h"
+#include "sites/points.h"
 
 /* Of code whose extent nothing gives, so much is shown from the sampled address on. */
 enum { UNBOUNDED_CODE_BYTES = 256 };
@@ -22,6 +24,8 @@ static struct error *find_by_name(struct browser_page *page, struct outline *out
 		page->scope = browser_scope_of(&page->task, place->object);
 	else
 		TRY(browser_target_scope(&page->task, &page->scope));
+	page->scope = probe_scope_for_point(
+		page->scope, &(struct probe_point){.name = place->name, .kind = POINT_LINE});
 
 	AUTO_VECTOR listing_list listings = {0};
 	AUTO_ERROR struct error *no_lines =
@@ -147,6 +151,7 @@ static void outline_plain_lines(struct browser_page *page, struct outline *outli
 static void outline_listing(struct browser_page *page, struct outline *outline)
 {
 	const struct listing *listing = outline->listing;
+	page->listing = listing;
 	page->file = listing->file;
 	page->declared_line = listing->function ? listing->function->declared_line : 0;
 	outline->first_line = listing->first_line;
@@ -187,7 +192,6 @@ static void open_source(struct browser_page *page, const struct outline *outline
 		.compilation_dir = outline->listing ? outline->listing->compilation_dir : NULL,
 		.md5 = outline->listing ? outline->listing->md5 : NULL,
 		.last_line = outline->code_lines.count ? vector_last(&outline->code_lines) : 0,
-		.extra_dir = page->source_dir,
 		.may_download = true,
 		.cancel = &page->task.is_unwanted,
 	};
@@ -255,6 +259,8 @@ static struct error *find_lines(struct browser_page *page, struct outline *outli
 	struct error *err;
 	if (place->kind == PLACE_NAME)
 		err = find_by_name(page, outline);
+	else if (place->kind == PLACE_POINT)
+		err = browser_page_find_point(page);
 	else if (place->kind == PLACE_ADDRESS)
 		err = find_by_address(page);
 	else
@@ -267,7 +273,8 @@ static struct error *find_lines(struct browser_page *page, struct outline *outli
 		outline_profile_lines(page, outline);
 		return NULL;
 	}
-	TRY(err);
+	if (err || page->point.event_sites.count)
+		return err;
 
 	if (page->function) {
 		vector_for_each (symbol, &page->function->symbols)
@@ -275,6 +282,11 @@ static struct error *find_lines(struct browser_page *page, struct outline *outli
 		if (!outline->listing)
 			page->lines_problem = probe_function_listing(page->scope, page->function,
 								     &outline->listing);
+	}
+	if (page->function && page->symbols.count) {
+		struct probe_site entry = probe_scope_site_at(page->scope, page->object,
+							      page->symbols.items[0].start);
+		page->merging = probe_site_describe_merging(&entry);
 	}
 	if (page->lines_problem) {
 		outline->listing = NULL;
@@ -308,7 +320,8 @@ static void page_deinit(struct browser_task *task)
 	struct browser_page *page = (struct browser_page *)task;
 	object_release(page->place.object, HOLD_TABLES);
 	browser_place_deinit(&page->place);
-	free(page->source_dir);
+	page_point_deinit(&page->point);
+	free(page->merging);
 	error_destroy(page->failure);
 	error_destroy(page->lines_problem);
 	error_destroy(page->source_problem);
@@ -320,12 +333,11 @@ static void page_deinit(struct browser_task *task)
 }
 
 struct browser_page *browser_page_request(struct browser *browser,
-					  const struct browser_place *place, const char *source_dir)
+					  const struct browser_place *place)
 {
 	struct browser_page *page = xcalloc(1, sizeof(*page));
 	page->place = browser_place_copy(place);
 	object_hold(page->place.object, HOLD_TABLES);
-	page->source_dir = xstrdup_or_null(source_dir);
 	browser_submit(browser, &page->task, NULL, page_load, page_deinit);
 	return page;
 }

@@ -11,6 +11,7 @@ enum { PAGE_MAX_LINES = 1 << 20 };
 enum place_kind {
 	PLACE_ADDRESS, /* the function at an address, or one inlined there */
 	PLACE_NAME,    /* a function or else a file, in the object or else in the probe target */
+	PLACE_POINT,   /* `name` is an offset, an address, a tracepoint or a marker, as typed */
 	PLACE_PROFILE, /* known only from a profile: its binary is not at hand */
 };
 
@@ -52,10 +53,18 @@ struct page_span {
 
 typedef VECTOR(struct page_span) page_span_list;
 
+/* What a PLACE_POINT comes to. A page for a tracepoint or a marker has no lines and no code. */
+struct page_point {
+	probe_site_list event_sites;
+	bool is_instruction;
+	uint64_t address;
+	uint32_t line;		    /* in the page's function; 0 if unknown */
+	char *frames, *call_before; /* translated; or NULL */
+};
+
 struct browser_page {
 	struct browser_task task;
 	struct browser_place place; /* may be read at once */
-	char *source_dir;
 
 	struct error *failure; /* there is nothing to show */
 	struct object *object; /* NULL if the lines are the profile's */
@@ -68,6 +77,10 @@ struct browser_page {
 	size_t choice_count;	       /* how many have the place's name */
 	VECTOR(struct symbol) symbols; /* that hold its out-of-line code */
 
+	struct page_point point;
+	char *merging; /* which other functions are the same code, translated; or NULL */
+
+	const struct listing *listing; /* NULL without DWARF */
 	VECTOR(struct source_line) lines;
 	struct error *lines_problem; /* why there are none, or why none can take a probe */
 	page_span_list own_spans, inlined_spans; /* each by address */
@@ -75,11 +88,9 @@ struct browser_page {
 	struct error *source_problem;
 };
 
-/* Copies the place. `source_dir`, which may be NULL, is searched before the options' directories.
- */
+/* Copies the place. */
 struct browser_page *browser_page_request(struct browser *browser,
-					  const struct browser_place *place,
-					  const char *source_dir);
+					  const struct browser_place *place);
 
 /* The index of the line that the instruction counts for, or HEAT_NO_BUCKET. */
 size_t browser_page_line_at(const struct browser_page *page, uint64_t address);

@@ -1,7 +1,7 @@
-/* What a probe on a line of the browser could read, and the plan for setting one. */
+/* What a probe on a row of the browser could read, and the plan for setting one. */
 #pragma once
 
-#include "browser/browser_page.h"
+#include "browser/browser_code.h"
 #include "probe/plan.h"
 
 enum {
@@ -9,6 +9,28 @@ enum {
 	VARIABLES_MAX_DEPTH = 8,
 	VARIABLES_MAX_ROWS = 5000,
 };
+
+enum spot_kind { SPOT_NONE, SPOT_LINE, SPOT_INSTRUCTION, SPOT_EVENT };
+
+/* What one probe would go on. A plain value, which lasts as long as its holder. */
+struct probe_spot {
+	enum spot_kind kind;
+	struct browser_page *page;
+	struct browser_task *holder; /* the page, or its assembly */
+	probe_site_list sites;	     /* borrowed; at least one */
+	size_t line;		     /* of SPOT_LINE: an index of the page's lines */
+};
+
+/* These give SPOT_NONE where no probe can go. `line` may be HEAT_NO_BUCKET. */
+struct probe_spot spot_of_line(struct browser_page *page, size_t line);
+struct probe_spot spot_of_event(struct browser_page *page);
+/* An instruction on which its line's probe goes stands for that line, as does a heading. */
+struct probe_spot spot_of_assembly_row(struct browser_page *page, struct assembly *assembly,
+				       size_t index);
+/* NULL for any spot but a line. */
+const struct listing_line *spot_listed_line(const struct probe_spot *spot);
+/* Its shortest point. Free the result. */
+char *spot_label(const struct probe_spot *spot);
 
 /* A variable, or a member of the row above it that has less depth. */
 struct variable_row {
@@ -22,9 +44,9 @@ struct variable_row {
 	char *refusal;	       /* why the first site that cannot read it cannot; or NULL */
 };
 
-struct line_variables {
+struct spot_variables {
 	struct browser_task task;
-	size_t line; /* an index of the page's lines; may be read at once */
+	struct probe_spot spot; /* may be read at once */
 	string_list expanded;
 
 	size_t site_count;
@@ -32,35 +54,34 @@ struct line_variables {
 	struct error *problem;
 };
 
-/* The line must be marked. `expanded`, which is copied, has the expressions to list members of. */
-struct line_variables *line_variables_request(struct browser_page *page, size_t line,
+/* `expanded`, which is copied, has the expressions to list members of. */
+struct spot_variables *spot_variables_request(const struct probe_spot *spot,
 					      const string_list *expanded);
-
-/* The shortest point for a marked line. Free the result. */
-char *browser_page_line_label(const struct browser_page *page, size_t line);
 
 struct probe_command {
 	struct browser_task task;
-	size_t line;
+	struct probe_spot spot;
 	char *tail;
 	pid_t pid;
 
 	char *text; /* quoted for a shell */
 };
 
-/* The command that traces a marked line's sites and, where a point can say so, no others. */
-struct probe_command *probe_command_request(struct browser_page *page, size_t line,
-					    const char *tail, pid_t pid);
+/* The command that traces the spot's sites and, where a point can say so, no others. */
+struct probe_command *probe_command_request(const struct probe_spot *spot, const char *tail,
+					    pid_t pid);
 
 struct plan_task {
 	struct browser_task task;
 	struct probe_spec spec;
-	const probe_site_list *sites;
+	struct probe_spot spot;
 
 	struct probe_plan *plan; /* for the caller to take */
 	struct error *failure;
 };
 
-/* A probe on a marked line. The tail is "[ARG]... [if CONDITION]". */
-MUST_USE struct error *line_plan_request(struct browser_page *page, size_t line, const char *tail,
+/* The tail is "[ARG]... [if CONDITION]". */
+MUST_USE struct error *spot_plan_request(const struct probe_spot *spot, const char *tail,
 					 struct plan_task **request);
+/* Counts the lines of a page that has a function and a listing. */
+struct plan_task *count_plan_request(struct browser_page *page);

@@ -1,6 +1,7 @@
-/* Lists the variables of a line, with their members, and how many of its sites can read each. */
+/* Lists the variables of a spot, with their members, and how many of its sites can read each. */
 #include "base/memory.h"
 #include "browser/browser_probe.h"
+#include "values/event_fields.h"
 
 /* One name, as each site knows it. */
 struct named_variable {
@@ -10,7 +11,7 @@ struct named_variable {
 };
 
 struct walk {
-	struct line_variables *result;
+	struct spot_variables *result;
 	const struct probe_site *sites;
 	const struct named_variable *variable;
 	struct probe_step steps[VARIABLES_MAX_DEPTH];
@@ -99,12 +100,66 @@ static void merge_site(named_variable_list *merged, const site_variable_list *va
 	}
 }
 
-static void line_variables_load(struct browser_task *task)
+static void add_plain_row(struct spot_variables *result, const char *expression, const char *type,
+			  const char *refusal)
 {
-	struct line_variables *result = (struct line_variables *)task;
-	const struct browser_page *page = (const struct browser_page *)task->parent;
-	const probe_site_list *sites = &page->lines.items[result->line].listed->sites;
+	vector_push(&result->rows, {.name = xstrdup(expression),
+				    .type = xstrdup(type),
+				    .expression = xstrdup(expression),
+				    .readable_sites = refusal ? 0 : result->site_count,
+				    .refusal = xstrdup_or_null(refusal)});
+}
+
+/* Only if the first site can read it. */
+static void offer_raw_value(struct spot_variables *result, const char *expression, const char *type)
+{
+	CLEANUP(probe_argument_deinit) struct probe_argument argument = {0};
+	CLEANUP(fetch_list_deinit) fetch_list fetches = {0};
+	AUTO_ERROR struct error *err = probe_argument_parse(expression, &argument);
+	err = err ?: fetch_translate(result->spot.sites.items, FETCH_AT_SITE, &argument, &fetches);
+	if (!err)
+		add_plain_row(result, expression, type, NULL);
+}
+
+static void add_event_rows(struct spot_variables *result)
+{
+	const struct probe_site *first = result->spot.sites.items;
+	CLEANUP(event_field_list_deinit) event_field_list fields = {0};
+	probe_site_event_fields(first, &fields);
+	vector_for_each (field, &fields) {
+		add_plain_row(result, field->name, field->type, field->refusal);
+		/* A marker does not say which of its words are pointers. */
+		AUTO_FREE char *string = xasprintf("%s:string", field->name);
+		if (first->marker && string_equal(field->type, "u64"))
+			offer_raw_value(result, string, _("if it points at text"));
+	}
+}
+
+static void add_raw_rows(struct spot_variables *result)
+{
+	enum { OFFERED_ARGUMENTS = 6 };
+	const struct probe_site *site = result->spot.sites.items;
+	const struct arch *arch = object_identity(site->object)->arch;
+	for (int i = 1; site->is_entry && result->problem && i <= OFFERED_ARGUMENTS; i++) {
+		AUTO_FREE char *argument = xasprintf("$arg%d", i);
+		offer_raw_value(result, argument, _("by the calling convention"));
+	}
+	for (size_t i = 0; arch && i < arch->register_count; i++) {
+		AUTO_FREE char *name = xasprintf("%%%s", arch->registers[i].probe_name ?: "");
+		if (arch->registers[i].probe_name)
+			offer_raw_value(result, name, _("register"));
+	}
+}
+
+static void spot_variables_load(struct browser_task *task)
+{
+	struct spot_variables *result = (struct spot_variables *)task;
+	const probe_site_list *sites = &result->spot.sites;
 	result->site_count = MIN(sites->count, VARIABLES_MAX_SITES);
+
+	add_event_rows(result);
+	if (sites->items[0].tracepoint)
+		return;
 
 	site_variable_list at_site[VARIABLES_MAX_SITES] = {0};
 	AUTO_VECTOR named_variable_list merged = {0};
@@ -120,11 +175,16 @@ static void line_variables_load(struct browser_task *task)
 	}
 	for (size_t i = 0; i < result->site_count; i++)
 		vector_deinit(&at_site[i]);
+	if (result->spot.kind == SPOT_INSTRUCTION)
+		add_raw_rows(result);
+	/* That a program lacks DWARF is no news here. Why BTF does not help is. */
+	if (result->spot.kind != SPOT_LINE && !probe_site_is_kernel(sites->items))
+		error_destroy(TAKE(result->problem));
 }
 
-static void line_variables_deinit(struct browser_task *task)
+static void spot_variables_deinit(struct browser_task *task)
 {
-	struct line_variables *result = (struct line_variables *)task;
+	struct spot_variables *result = (struct spot_variables *)task;
 	vector_for_each (row, &result->rows) {
 		free(row->name);
 		free(row->type);
@@ -136,14 +196,14 @@ static void line_variables_deinit(struct browser_task *task)
 	error_destroy(result->problem);
 }
 
-struct line_variables *line_variables_request(struct browser_page *page, size_t line,
+struct spot_variables *spot_variables_request(const struct probe_spot *spot,
 					      const string_list *expanded)
 {
-	struct line_variables *result = xcalloc(1, sizeof(*result));
-	result->line = line;
+	struct spot_variables *result = xcalloc(1, sizeof(*result));
+	result->spot = *spot;
 	vector_for_each (expression, expanded)
 		vector_push(&result->expanded, xstrdup(*expression));
-	browser_submit(page->task.browser, &result->task, &page->task, line_variables_load,
-		       line_variables_deinit);
+	browser_submit(spot->holder->browser, &result->task, spot->holder, spot_variables_load,
+		       spot_variables_deinit);
 	return result;
 }

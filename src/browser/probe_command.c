@@ -67,6 +67,8 @@ char *probe_command_format(struct object *object, const char *flags, const char 
 char *probe_command_of_report(const struct probe_report *report, pid_t pid)
 {
 	struct probe_key key = report->key;
+	if (key.counts_lines)
+		return probe_command_format(key.object, "--count-lines", report->label, "", pid);
 	AUTO_FREE char *flags = key.is_path
 					? xasprintf("--summary --depth %u --path", report->depth)
 					: xstrdup("--summary --trace");

@@ -21,6 +21,7 @@ struct stub_reader {
 	const struct elf_file *file;
 	const struct symbol_table *functions;
 	struct symbol_table *stubs;
+	const char *suffix;
 	VECTOR(struct symbol_entry) decoded; /* without names */
 	struct u64_map stub_of_slot;
 	VECTOR(const char *) dynamic_names;
@@ -96,7 +97,7 @@ static void add_stub(struct stub_reader *reader, struct symbol_entry entry, cons
 {
 	if (!*target || reader->name_bytes > STUB_NAMES_MAX_BYTES)
 		return;
-	AUTO_FREE char *name = xasprintf("%s@plt", target);
+	AUTO_FREE char *name = xasprintf("%s@%s", target, reader->suffix);
 	reader->name_bytes += strlen(name);
 	entry.name = symbol_table_copy_string(reader->stubs, name, strlen(name));
 	symbol_table_add(reader->stubs, &entry);
@@ -123,6 +124,24 @@ static void name_stubs(struct stub_reader *reader, const struct elf_section *sec
 	free(table.data);
 }
 
+/* Finishes the table, and frees the rest. */
+static void name_all(struct stub_reader *reader)
+{
+	const struct elf_file *file = reader->file;
+	const struct elf_section *section;
+	struct bytes names = {0};
+	if ((section = elf_file_section_of_type(file, SHT_DYNSYM)))
+		error_destroy(elf_symbols_visit(file, section, &names, note_dynamic_name, reader));
+	for (size_t i = 0; i < ARRAY_COUNT(relocation_sections) && reader->stub_of_slot.count; i++)
+		if ((section = elf_file_section(file, relocation_sections[i])))
+			name_stubs(reader, section);
+	symbol_table_finish(reader->stubs);
+	free(names.data);
+	vector_deinit(&reader->dynamic_names);
+	vector_deinit(&reader->decoded);
+	u64_map_deinit(&reader->stub_of_slot);
+}
+
 static void read_stubs(const struct elf_file *file, const struct symbol_table *functions,
 		       const char *got_name, struct symbol_table *stubs)
 {
@@ -130,23 +149,13 @@ static void read_stubs(const struct elf_file *file, const struct symbol_table *f
 	const struct elf_section *got = elf_file_section(file, got_name);
 	if (!arch || !arch->decode_plt_stub || !got)
 		return;
-	struct stub_reader reader = {.file = file, .functions = functions, .stubs = stubs};
+	struct stub_reader reader = {
+		.file = file, .functions = functions, .stubs = stubs, .suffix = "plt"};
 	const struct elf_section *section;
 	for (size_t i = 0; i < ARRAY_COUNT(plt_sections); i++)
 		if ((section = elf_file_section(file, plt_sections[i])))
 			decode_stubs(&reader, arch, section, got);
-
-	struct bytes names = {0};
-	if ((section = elf_file_section_of_type(file, SHT_DYNSYM)))
-		error_destroy(elf_symbols_visit(file, section, &names, note_dynamic_name, &reader));
-	for (size_t i = 0; i < ARRAY_COUNT(relocation_sections) && reader.stub_of_slot.count; i++)
-		if ((section = elf_file_section(file, relocation_sections[i])))
-			name_stubs(&reader, section);
-	symbol_table_finish(stubs);
-	free(names.data);
-	vector_deinit(&reader.dynamic_names);
-	vector_deinit(&reader.decoded);
-	u64_map_deinit(&reader.stub_of_slot);
+	name_all(&reader);
 }
 
 void plt_symbols_read(const struct elf_file *file, const struct symbol_table *functions,
@@ -167,4 +176,25 @@ void plt_symbols_read(const struct elf_file *file, const struct symbol_table *fu
 	} else {
 		symbol_table_deinit(&other);
 	}
+}
+
+void got_symbols_read(const struct elf_file *file, const struct symbol_table *functions,
+		      struct symbol_table *slots)
+{
+	static const char *const tables[] = {".got", ".got.plt"};
+	struct stub_reader reader = {
+		.file = file, .functions = functions, .stubs = slots, .suffix = "got"};
+	uint32_t word_bytes = elf_file_is_64_bit(file) ? 8 : 4;
+	for (size_t i = 0; i < ARRAY_COUNT(tables); i++) {
+		const struct elf_section *table = elf_file_section(file, tables[i]);
+		for (uint64_t offset = 0;
+		     table && offset < MIN(table->header.sh_size, PLT_MAX_BYTES);
+		     offset += word_bytes) {
+			uint64_t slot = table->header.sh_addr + offset;
+			u64_map_insert(&reader.stub_of_slot, slot)->value = reader.decoded.count;
+			vector_push(&reader.decoded,
+				    (struct symbol_entry){.start = slot, .size = word_bytes});
+		}
+	}
+	name_all(&reader);
 }

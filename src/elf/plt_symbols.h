@@ -12,3 +12,6 @@ void plt_find_span(const struct elf_file *file, uint64_t *start, uint64_t *end);
  */
 void plt_symbols_read(const struct elf_file *file, const struct symbol_table *functions,
 		      struct symbol_table *stubs);
+/* The same for the slots of the global offset table, as "name@got". */
+void got_symbols_read(const struct elf_file *file, const struct symbol_table *functions,
+		      struct symbol_table *slots);

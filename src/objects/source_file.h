@@ -17,7 +17,6 @@ struct source_request {
 	const char *compilation_dir; /* or NULL */
 	const uint8_t *md5;	     /* from a DWARF 5 line table, or NULL */
 	uint32_t last_line;	     /* the highest line known to have code, or 0 */
-	const char *extra_dir;	     /* searched before those of the options, or NULL */
 	bool may_download;	     /* ask debuginfod last, and wait for it */
 	const atomic_bool *cancel;   /* another thread sets it to end that wait; or NULL */
 };

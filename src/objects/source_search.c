@@ -210,8 +210,6 @@ struct error *source_file_open(const struct search_options *options,
 		.full_path = is_whole ? xstrdup(request->path) : join(dir, request->path),
 	};
 
-	if (request->extra_dir)
-		try_endings(&search, request->extra_dir);
 	vector_for_each (map, &options->source_maps) {
 		try_map(&search, *map, search.full_path);
 		try_map(&search, *map, request->path);

@@ -1,9 +1,12 @@
 /* Reads the symbols of variables from ELF files and from kallsyms. */
 #include "places/data_symbols.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "elf/elf_symbols.h"
+#include "elf/plt_symbols.h"
 #include "kernel/kernel_layout.h"
+#include "kernel/kernel_memory.h"
 #include "objects/debug_search.h"
 #include "objects/object_kind.h"
 
@@ -48,6 +51,61 @@ void data_symbols_read(struct object *object, struct data_symbols *symbols)
 		if (!read_table(debug, SHT_SYMTAB, symbols))
 			read_table(own, SHT_DYNSYM, symbols);
 	}
+	vector_sort(&symbols->list, compare_symbols);
+}
+
+static void add_symbol(const struct symbol *symbol, void *context)
+{
+	struct data_symbols *symbols = context;
+	vector_push(&symbols->list, *symbol);
+	vector_last(&symbols->list).name = string_pool_intern(&symbols->names, symbol->name);
+}
+
+void data_symbols_add_got(struct object *object, struct data_symbols *symbols)
+{
+	AUTO_ELF_FILE struct elf_file *file = NULL;
+	AUTO_ERROR struct error *err = object_open_elf(object, &file);
+	if (err)
+		return;
+	struct symbol_table functions = {0}, slots = {0};
+	AUTO_FREE struct symbol *listed = NULL;
+	size_t count = object_list_symbols(object, &listed);
+	for (const struct symbol *each = listed; each < listed + count; each++)
+		if (each->name)
+			symbol_table_add(&functions, &(struct symbol_entry){.name = each->name,
+									    .start = each->start,
+									    .size = each->size});
+	symbol_table_finish(&functions);
+	got_symbols_read(file, &functions, &slots);
+	vector_for_each (slot, &slots.entries)
+		add_symbol(&(struct symbol){.name = slot->name,
+					    .start = slot->start,
+					    .size = slot->size},
+			   symbols);
+	symbol_table_deinit(&slots);
+	symbol_table_deinit(&functions);
+	vector_sort(&symbols->list, compare_symbols);
+}
+
+static void add_running_variable(const struct kallsyms_line *line, void *context)
+{
+	/* kallsyms gives no sizes. The next symbol ends this one, if it comes sooner. */
+	enum { ASSUMED_BYTES = 4096 };
+	if (line->address && !kallsyms_line_is_code(line))
+		add_symbol(&(struct symbol){.name = line->name,
+					    .start = line->address,
+					    .size = ASSUMED_BYTES},
+			   context);
+}
+
+void data_symbols_read_kernel(struct object *object, struct data_symbols *symbols)
+{
+	uint64_t bias;
+	if (kernel_file_bias(object, &bias))
+		kernel_visit_variables(object, add_symbol, symbols);
+	else if (kernel_object_is_running(object))
+		kallsyms_visit_all(kernel_running_kallsyms(object_store_of(object)),
+				   add_running_variable, symbols);
 	vector_sort(&symbols->list, compare_symbols);
 }
 

@@ -11,6 +11,10 @@ struct data_symbols {
 };
 
 void data_symbols_read(struct object *object, struct data_symbols *symbols);
+/* Adds the slots of its global offset table, as "name@got". */
+void data_symbols_add_got(struct object *object, struct data_symbols *symbols);
+/* For the kernel or a module. Without its file they are kallsyms', at this boot's addresses. */
+void data_symbols_read_kernel(struct object *object, struct data_symbols *symbols);
 void data_symbols_deinit(struct data_symbols *symbols);
 /* NULL if none holds the address. */
 const struct symbol *data_symbols_find(const struct data_symbols *symbols, uint64_t address);

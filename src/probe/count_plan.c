@@ -41,7 +41,12 @@ static void add_line(struct probe_plan *plan, struct u64_map *numbers,
 				       .after_line = site->is_shared ? site->after_line : 0,
 				       .quality = quality_at(line, site),
 				       .starts_call = site->is_entry && !site->caller};
-	vector_push(&plan->sites.items[known->value - 1].lines, counted);
+	struct planned_site *planned = &plan->sites.items[known->value - 1];
+	/* A path that goes around the line before goes around this one too. */
+	if (planned->lines.count && vector_last(&planned->lines).quality == COUNT_AT_LEAST &&
+	    counted.quality == COUNT_EXACT)
+		counted.quality = COUNT_AT_LEAST;
+	vector_push(&planned->lines, counted);
 	plan->infers_lines |= counted.quality == COUNT_INFERRED;
 }
 

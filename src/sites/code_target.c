@@ -34,6 +34,8 @@ static void find_linked(struct object *module, const struct instruction *instruc
 	runtime += instruction->target - instruction->address;
 	if (kernel_object_address(module, runtime, &target->address))
 		return;
+	struct object *kernel; /* so that the store has it */
+	error_destroy(kernel_open(object_store_of(module), &kernel));
 	CLEANUP(object_list_release) object_list objects = {0};
 	object_store_list(object_store_of(module), &objects);
 	vector_for_each (object, &objects) {
@@ -47,6 +49,25 @@ static void find_linked(struct object *module, const struct instruction *instruc
 	target->object = NULL;
 }
 
+static bool name_target(struct code_target *target)
+{
+	struct symbol symbol;
+	if (target->object && object_find_symbol(target->object, target->address, &symbol)) {
+		target->symbol = symbol.name;
+		target->offset = target->address - symbol.start;
+	}
+	return target->object || target->symbol;
+}
+
+bool code_target_find_running(struct object *object, const struct instruction *instruction,
+			      struct code_target *target)
+{
+	*target = (struct code_target){.object = object, .address = instruction->target};
+	if (instruction->has_target)
+		find_linked(object, instruction, target);
+	return instruction->has_target && name_target(target);
+}
+
 bool code_target_find(struct object *object, const struct instruction *instruction,
 		      struct code_target *target)
 {
@@ -56,11 +77,5 @@ bool code_target_find(struct object *object, const struct instruction *instructi
 	if (object_identity(object)->kind == OBJECT_MODULE &&
 	    !find_relocated(object, instruction, target))
 		find_linked(object, instruction, target);
-
-	struct symbol symbol;
-	if (target->object && object_find_symbol(target->object, target->address, &symbol)) {
-		target->symbol = symbol.name;
-		target->offset = target->address - symbol.start;
-	}
-	return target->object || target->symbol;
+	return name_target(target);
 }

@@ -13,3 +13,6 @@ struct code_target {
 /* False if the instruction has no target, or one in no object at hand. */
 bool code_target_find(struct object *object, const struct instruction *instruction,
 		      struct code_target *target);
+/* The same for an instruction from the running kernel's memory. */
+bool code_target_find_running(struct object *object, const struct instruction *instruction,
+			      struct code_target *target);

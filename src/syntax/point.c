@@ -79,6 +79,26 @@ static bool cut_offset(struct unquoted *rest, uint64_t *offset, uint64_t *size)
 	return true;
 }
 
+/* Leaves out what the kernel's log prints around FUNC+0xOFFSET/0xSIZE. Free the result. */
+static char *trim_oops_line(const char *text)
+{
+	static const char *const labels[] = {
+		"? ", "RIP: 0010:", "RIP: ", "0010:", "pc : ", "lr : "};
+	if (!strstr(text, "+0x") || !strstr(text, "/0x"))
+		return xstrdup(text);
+	text += strspn(text, " \t");
+	while (*text == '[' && text[1 + strspn(text + 1, DIGITS " .TC")] == ']')
+		text = strchr(text, ']') + 1;
+	text += strspn(text, " \t");
+	for (size_t i = 0; i < ARRAY_COUNT(labels); i++)
+		if (string_starts_with(text, labels[i]))
+			text += strlen(labels[i]);
+	size_t length = strlen(text);
+	while (length && strchr(" \t\r\n", text[length - 1]))
+		length--;
+	return xstrndup(text, length);
+}
+
 static struct error *read_lines(const char *text, struct probe_range *range)
 {
 	size_t length = strcspn(text, "+-");
@@ -95,8 +115,9 @@ static struct error *read_lines(const char *text, struct probe_range *range)
 
 static struct error *read_range(const char *text, struct probe_range *range)
 {
+	AUTO_FREE char *trimmed = trim_oops_line(text);
 	AUTO_UNQUOTED struct unquoted rest;
-	TRY(point_unquote(text, &rest));
+	TRY(point_unquote(trimmed, &rest));
 	char *colon = strchr(rest.bare, ':');
 	struct typed_address address;
 	if (colon)
@@ -176,8 +197,9 @@ static struct error *read_suffix(struct unquoted *rest, struct probe_point *poin
 
 static struct error *read_point(const char *text, struct probe_point *point)
 {
+	AUTO_FREE char *trimmed = trim_oops_line(text);
 	AUTO_UNQUOTED struct unquoted rest;
-	TRY(point_unquote(text, &rest));
+	TRY(point_unquote(trimmed, &rest));
 	TRY(read_suffix(&rest, point));
 	return read_name(&rest, &point->name, &point->file);
 }

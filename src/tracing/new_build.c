@@ -41,6 +41,8 @@ struct error *probe_plan_for_new_build(const struct probe_plan *old_plan, struct
 	CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
 	CLEANUP(probe_plan_list_deinit) probe_plan_list plans = {0};
 	TRY(probe_spec_parse(old_plan->text, &spec));
+	if (spec.point.offset || name_read_address(spec.point.name, &(struct typed_address){0}))
+		return error_create(_("an offset or an address means nothing in another build"));
 	TRY(probe_plans_create(scope, &spec, NULL, &plans));
 	*plan = TAKE(plans.items[0]);
 	return NULL;

@@ -77,6 +77,8 @@ bool probe_keys_act(struct app *app, const struct probe_report *report, enum act
 {
 	if (action == ACTION_ADD_PROBE)
 		ask_probe(app);
+	else if (report && action == ACTION_EDIT_PROBE && report->key.counts_lines)
+		app_say(app, _("Line counts take no values and no condition."));
 	else if (report && action == ACTION_EDIT_PROBE)
 		ask_tail(app, report);
 	else if (report && action == ACTION_PROBE_COMMAND)
@@ -92,7 +94,8 @@ void probe_keys_hint(const struct probe_report *report, struct hints *hints)
 {
 	if (!report || report->state == PROBE_SAVED)
 		return;
-	hints_add(hints, ACTION_EDIT_PROBE, NULL);
+	if (!report->key.counts_lines)
+		hints_add(hints, ACTION_EDIT_PROBE, NULL);
 	hints_add(hints, ACTION_REMOVE_PROBE, NULL);
 	hints_add(hints, ACTION_PROBE_COMMAND, NULL);
 }

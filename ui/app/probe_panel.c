@@ -132,6 +132,8 @@ static void start_probe(struct probe_panel *panel, struct probe_plan *plan)
 	struct key_name key = action_key_name(ACTION_VIEW_PROBES);
 	if (plan->warnings.count && (!plan->key.is_timed || plan->key.is_path))
 		app_say(panel->app, "%s: %s", plan->label, plan->warnings.items[0]);
+	else if (plan->key.counts_lines)
+		app_say(panel->app, _("Counting the lines of %s."), plan->label);
 	else if (plan->key.is_path)
 		app_say(panel->app, _("Following the calls of %s."), plan->label);
 	else if (plan->key.is_timed)
@@ -167,7 +169,9 @@ static void set_plans(struct probe_panel *panel, probe_plan_list plans)
 	vector_for_each (plan, &plans)
 		sites += (*plan)->sites.count;
 	bool is_possible = probe_panel_check(panel, first->key.object);
-	if (!is_possible || sites <= PROBE_SITES_WITHOUT_ASKING || first->key.is_path) {
+	size_t most =
+		first->key.counts_lines ? COUNTED_SITES_WITHOUT_ASKING : PROBE_SITES_WITHOUT_ASKING;
+	if (!is_possible || sites <= most || first->key.is_path) {
 		start_if_confirmed(pending, is_possible);
 		return;
 	}

@@ -5,7 +5,7 @@
 #include "browser/probe_request.h"
 #include "engine/probe_session.h"
 
-enum { PROBE_SITES_WITHOUT_ASKING = 20 };
+enum { PROBE_SITES_WITHOUT_ASKING = 20, COUNTED_SITES_WITHOUT_ASKING = 500 };
 
 struct probe_panel;
 

@@ -38,19 +38,32 @@ size_t browser_view_selected_line(const struct browser_view *view)
 	return view->assembly->rows.items[MIN(view->instructions.list.cursor, count - 1)].line;
 }
 
-const struct source_line *browser_view_marked_line(const struct browser_view *view)
+bool browser_view_shows_event(const struct browser_view *view)
 {
-	size_t index = browser_view_selected_line(view);
-	if (index == HEAT_NO_BUCKET || !source_line_is_marked(&view->page->lines.items[index]))
-		return NULL;
-	return &view->page->lines.items[index];
+	return view->is_page_shown && view->page->point.event_sites.count;
+}
+
+struct probe_spot browser_view_spot_at(const struct browser_view *view, size_t row)
+{
+	return view->shows_assembly ? spot_of_assembly_row(view->page, view->assembly, row)
+				    : spot_of_line(view->page, row);
+}
+
+struct probe_spot browser_view_spot(const struct browser_view *view)
+{
+	size_t count = browser_view_row_count(view);
+	if (browser_view_shows_event(view))
+		return spot_of_event(view->page);
+	const struct sheet *sheet = view->shows_assembly ? &view->instructions : &view->lines;
+	return count ? browser_view_spot_at(view, MIN(sheet->list.cursor, count - 1))
+		     : (struct probe_spot){0};
 }
 
 static void set_pane_focus(struct browser_view *view, bool is_in_pane)
 {
-	view->is_in_pane = is_in_pane;
+	view->is_in_pane = is_in_pane || browser_view_shows_event(view);
 	view->typed_ahead.count = 0;
-	view->view.ops = is_in_pane ? &pane_ops : &browser_view_ops;
+	view->view.ops = view->is_in_pane ? &pane_ops : &browser_view_ops;
 }
 
 static void forget_heat(struct browser_view *view)
@@ -74,11 +87,17 @@ static void align_assembly(struct browser_view *view)
 		     sheet->heat.items[i].total.weight > sheet->heat.items[best].total.weight))
 			best = i;
 	}
+	const struct page_point *point = &view->page->point;
+	if (point->is_instruction && (line >= view->page->lines.count ||
+				      view->page->lines.items[line].number == point->line))
+		best = assembly_row_at(view->assembly, point->address);
 	view->instructions.list.height = view->rows_area.height;
-	if (best == HEAT_NO_BUCKET)
-		browser_view_go_to_hottest(view);
-	else
+	if (best != HEAT_NO_BUCKET) {
 		list_jump(&view->instructions.list, best);
+		return;
+	}
+	list_jump(&view->instructions.list, view->assembly->rows.count > 1);
+	browser_view_go_to_hottest(view);
 }
 
 static void show_assembly(struct browser_view *view)
@@ -95,7 +114,7 @@ static void toggle_assembly(struct browser_view *view)
 {
 	size_t line = browser_view_selected_line(view);
 	set_pane_focus(view, false);
-	if (!view->shows_assembly && view->page->object) {
+	if (!view->shows_assembly && view->page->object && !browser_view_shows_event(view)) {
 		show_assembly(view);
 	} else if (view->shows_assembly && view->page->lines.count) {
 		view->shows_assembly = false;
@@ -130,12 +149,14 @@ static void show_page(struct browser_view *view)
 		app_pop_view(view->view.app);
 	}
 	view->failure = NULL;
-	if (page->failure)
+	set_pane_focus(view, false);
+	if (page->failure || browser_view_shows_event(view))
 		return;
 
 	view->lines.list = (struct list){.height = view->rows_area.height};
 	if (view->is_wanted_line_relative && view->wanted_line)
 		view->wanted_line += MIN(page->declared_line, UINT32_MAX - view->wanted_line);
+	view->wanted_line = view->wanted_line ?: page->point.line;
 	if (view->wanted_line)
 		list_jump(&view->lines.list, browser_page_line_numbered(page, view->wanted_line));
 	else
@@ -193,8 +214,8 @@ void browser_view_reload(struct browser_view *view, size_t choice)
 	struct browser_place place = view->page->place;
 	place.choice = choice;
 	browser_release(view->next_page);
-	view->next_page = browser_page_request(browser_view_browser(app), &place,
-					       browser_view_service(app)->source_dir);
+	view->next_page = browser_page_request(browser_view_browser(app), &place);
+	view->folder_count = browser_view_service(app)->folder_count;
 }
 
 static void follow(struct browser_view *view)
@@ -209,14 +230,10 @@ static void follow(struct browser_view *view)
 	}
 	const struct assembly_row *row =
 		&view->assembly->rows.items[view->instructions.list.cursor];
-	const struct instruction *instruction = &row->instruction;
-	size_t target = instruction->has_target && instruction->kind == INSTRUCTION_JUMP
-				? assembly_row_at(view->assembly, instruction->target)
-				: HEAT_NO_BUCKET;
-	if (row->kind == ASSEMBLY_INSTRUCTION && target != HEAT_NO_BUCKET)
-		list_jump(&view->instructions.list, target);
+	if (row->target_row != HEAT_NO_BUCKET)
+		list_jump(&view->instructions.list, row->target_row);
 	else if (row->kind == ASSEMBLY_INSTRUCTION)
-		view->calls = calls_of_instruction_request(view->page, instruction->address);
+		view->calls = calls_of_instruction_request(view->page, row->instruction.address);
 	else if (line != HEAT_NO_BUCKET)
 		view->calls = calls_of_line_request(view->page, line);
 }
@@ -242,23 +259,8 @@ static void edit(struct browser_view *view)
 	}
 }
 
-static void take_source_dir(void *context, const char *text)
-{
-	struct browser_view *view = context;
-	if (!text || !text[0])
-		return;
-	struct browser_view_service *service = browser_view_service(view->view.app);
-	const char *home = getenv("HOME");
-	free(service->source_dir);
-	service->source_dir = home && string_starts_with(text, "~/")
-				      ? xasprintf("%s%s", home, text + 1)
-				      : xstrdup(text);
-	browser_view_reload(view, view->page->place.choice);
-}
-
 static bool act_on_page(struct browser_view *view, enum action action)
 {
-	struct app *app = view->view.app;
 	const struct browser_page *page = view->page;
 	switch (action) {
 	case ACTION_ENTER:
@@ -284,11 +286,8 @@ static bool act_on_page(struct browser_view *view, enum action action)
 	case ACTION_EDIT:
 		edit(view);
 		break;
-	case ACTION_SOURCE_DIR:
-		app_ask(app, &(struct question){.label = _("Source directory: "),
-						.initial = browser_view_service(app)->source_dir,
-						.answered = take_source_dir,
-						.context = view});
+	case ACTION_COUNT_LINES:
+		browser_view_toggle_counts(view);
 		break;
 	case ACTION_SOURCE_INFO:
 		browser_view_show_details(view);
@@ -301,7 +300,7 @@ static bool act_on_page(struct browser_view *view, enum action action)
 
 static bool go_back(struct browser_view *view)
 {
-	if (view->is_in_pane)
+	if (view->is_in_pane && !browser_view_shows_event(view))
 		set_pane_focus(view, false);
 	else if (view->search)
 		free(TAKE(view->search));
@@ -343,7 +342,7 @@ static void browser_view_click(struct view *base, int x, int y)
 			       y - view->rows_area.y) &&
 		    !was_in_pane)
 			follow(view);
-	} else if (area_holds(view->pane_area, x, y) && browser_view_marked_line(view)) {
+	} else if (area_holds(view->pane_area, x, y) && browser_view_spot(view).kind) {
 		if (list_click(&view->pane, browser_view_pane_row_count(view),
 			       y - view->pane_area.y - view->pane_list_y) &&
 		    view->is_in_pane)
@@ -361,18 +360,19 @@ static void browser_view_hints(struct view *base, struct hints *hints)
 {
 	struct browser_view *view = (struct browser_view *)base;
 	const struct browser_page *page = view->page;
-	const struct source_line *marked = browser_view_marked_line(view);
+	struct probe_spot spot = browser_view_spot(view);
+	bool marked = spot.kind;
 	if (view->is_page_shown && !page->failure) {
 		if (view->is_in_pane) {
 			hints_add(hints, ACTION_TICK, NULL);
 			hints_add(hints, ACTION_ENTER, _("members"));
 		}
-		if (page->source_problem && !view->is_in_pane)
+		if ((page->source_problem || page->lines_problem) && !view->is_in_pane)
 			hints_add(hints, ACTION_SOURCE_DIR, NULL);
 		if (marked && is_sampling(base->app))
 			hints_add(hints, ACTION_PROBE_LINE,
-				  browser_view_line_probe(base->app, marked) ? _("remove probe")
-									     : NULL);
+				  browser_view_spot_probe(base->app, spot) ? _("remove probe")
+									   : NULL);
 		if (view->is_in_pane) {
 			hints_add(hints, ACTION_BACK, NULL);
 			hints_add(hints, ACTION_COMMAND, NULL);
@@ -381,9 +381,13 @@ static void browser_view_hints(struct view *base, struct hints *hints)
 			return;
 		}
 		if (page->choice_count > 1)
-			hints_add(hints, ACTION_NAMESAKE, NULL);
+			hints_add(hints, ACTION_NAMESAKE,
+				  page->point.frames ? _("inlined frame") : NULL);
 		if (marked)
 			hints_add(hints, ACTION_VARIABLES, NULL);
+		if (page->listing && page->function && is_sampling(base->app))
+			hints_add(hints, ACTION_COUNT_LINES,
+				  browser_view_counts(view) ? _("stop counting") : NULL);
 		if (page->symbols.count && is_sampling(base->app))
 			hints_add(hints, ACTION_PATH_SHOWN, NULL);
 		if (view->search || view->total.count)
@@ -418,8 +422,16 @@ static void watch_downloads(struct browser_view *view)
 		browser_view_reload(view, page->place.choice);
 }
 
+static void watch_folders(struct browser_view *view)
+{
+	if (view->is_page_shown &&
+	    view->folder_count != browser_view_service(view->view.app)->folder_count)
+		browser_view_reload(view, view->page->place.choice);
+}
+
 static void browser_view_refresh(struct view *base, struct canvas canvas)
 {
+	watch_folders((struct browser_view *)base);
 	watch_downloads((struct browser_view *)base);
 	browser_view_follow_build((struct browser_view *)base);
 	browser_view_draw((struct browser_view *)base, canvas);
@@ -466,8 +478,8 @@ struct browser_view *browser_view_create(struct app *app, const struct browser_p
 	view->view = (struct view){&browser_view_ops, app};
 	if (place->object)
 		object_store_request_download(app_store(app), place->object, UINT64_MAX);
-	view->page = browser_page_request(browser_view_browser(app), place,
-					  browser_view_service(app)->source_dir);
+	view->page = browser_page_request(browser_view_browser(app), place);
+	view->folder_count = browser_view_service(app)->folder_count;
 	browser_view_listen(app, take_results, view);
 	return view;
 }

@@ -44,12 +44,11 @@ void browser_view_follow_build(struct browser_view *view)
 	if (!next || next == page->object)
 		return;
 	struct browser_place place = {
-		.kind = PLACE_NAME,
+		.kind = browser_view_shows_event(view) ? PLACE_POINT : PLACE_NAME,
 		.name = (char *)(page->function ? page->function->name : page->place.name),
 		.object = next,
 		.choice = page->place.choice};
-	view->next_page = browser_page_request(browser_view_browser(app), &place,
-					       browser_view_service(app)->source_dir);
+	view->next_page = browser_page_request(browser_view_browser(app), &place);
 	app_say(app, _("%s is another build now, which this page shows."),
 		object_identity(next)->name);
 }

@@ -70,6 +70,12 @@ static void draw_title(struct browser_view *view, struct pen *pen)
 static void add_problems(const struct browser_view *view, struct document *document)
 {
 	const struct browser_page *page = view->page;
+	if (page->point.frames)
+		document_add(document, STYLE_ACCENT, "%s", page->point.frames);
+	if (page->point.call_before)
+		document_add(document, STYLE_FAINT, "%s", page->point.call_before);
+	if (page->merging)
+		document_add(document, STYLE_WARNING, "%s", page->merging);
 	if (page->source && source_file_warning(page->source))
 		document_add(document, STYLE_WARNING, "%s", source_file_warning(page->source));
 	if (view->shows_assembly && view->is_assembly_shown && view->assembly->problem)
@@ -214,7 +220,13 @@ void browser_view_draw(struct browser_view *view, struct canvas whole)
 	struct canvas canvas =
 		canvas_part(whole, 0, 0, whole.width, whole.height - draw_command(view, whole));
 	view->pane_area = (struct canvas){0};
-	if (browser_view_row_count(view) && !page->lines_problem)
+	if (browser_view_shows_event(view)) {
+		view->pane_area = relative_to(whole, canvas);
+		browser_view_pane_update(view);
+		browser_view_pane_draw(view, canvas);
+		return;
+	}
+	if (browser_view_row_count(view) && (!page->lines_problem || view->shows_assembly))
 		canvas = draw_pane(view, canvas);
 	struct pen pen = pen_at(canvas, 1, 0);
 	draw_title(view, &pen);

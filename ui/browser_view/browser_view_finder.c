@@ -1,4 +1,4 @@
-/* Finds any function by a fuzzy name, sampled or not, and opens it in the line browser. */
+/* Finds any function, marker or tracepoint by a fuzzy name, and opens it in the line browser. */
 #include "base/memory.h"
 #include "browser/browser_index.h"
 #include "browser_view/browser_view_state.h"
@@ -47,7 +47,7 @@ static void open_match(struct finder_view *view, const struct function_match *ma
 		match->sampled_function
 			? snapshot_find_function(app_snapshot(app), match->sampled_function)
 			: NULL;
-	if (!row && !match->object) {
+	if (!row && !match->object && match->kind == MATCH_FUNCTION) {
 		app_say(app, _("%s has no samples any more, and no binary."), match->name);
 		return;
 	}
@@ -57,7 +57,7 @@ static void open_match(struct finder_view *view, const struct function_match *ma
 		return;
 	}
 	const struct browser_place place = {
-		.kind = PLACE_NAME,
+		.kind = match->kind == MATCH_FUNCTION ? PLACE_NAME : PLACE_POINT,
 		.name = (char *)match->name,
 		.object = match->object,
 	};
@@ -114,6 +114,9 @@ static void draw_matches(struct finder_view *view, struct canvas canvas)
 		draw_name(&pen, pattern_of(view), match->name);
 		if (match->is_inlined)
 			pen_printf(&pen, STYLE_INLINED, "  %s", _("inlined"));
+		else if (match->kind == MATCH_MARKER || match->kind == MATCH_TRACEPOINT)
+			pen_printf(&pen, STYLE_GOOD, "  %s",
+				   match->kind == MATCH_MARKER ? _("marker") : _("tracepoint"));
 		if (view->list.top + (size_t)y == view->list.cursor)
 			canvas_select_row(canvas, y);
 	}
@@ -128,10 +131,13 @@ static void finder_draw(struct view *base, struct canvas canvas)
 	prompt_draw(&view->prompt, &pen);
 
 	pen = pen_at(canvas, 1, 1);
-	pen_printf(&pen, STYLE_FAINT, PLURAL("%s function", "%s functions", view->match_count),
+	pen_printf(&pen, STYLE_FAINT, PLURAL("%s match", "%s matches", view->match_count),
 		   figure_count(view->match_count).text);
 	if (!function_index_is_complete(view->index))
 		pen_printf(&pen, STYLE_FAINT, "  %s", _("still reading names…"));
+	else if (!*pattern_of(view))
+		pen_printf(&pen, STYLE_FAINT, "  %s",
+			   _("or a tracepoint, a marker, an address, a line of an oops"));
 	draw_matches(view, canvas_below(canvas, LIST_TOP));
 }
 
@@ -196,7 +202,8 @@ void browser_view_open_finder(struct app *app)
 {
 	struct finder_view *view = xcalloc(1, sizeof(*view));
 	view->view = (struct view){&finder_ops, app};
-	view->index = function_index_create(browser_view_browser(app), app_snapshot(app));
+	bool is_live = !app_engine(app) || !engine_options(app_engine(app))->input_path;
+	view->index = function_index_create(browser_view_browser(app), app_snapshot(app), is_live);
 	view->is_stale = true;
 	browser_view_listen(app, take_names, view);
 	app_push_view(app, &view->view);

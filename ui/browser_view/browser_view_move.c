@@ -64,13 +64,6 @@ static bool step_to(struct browser_view *view, size_t from, bool forward, row_te
 	return false;
 }
 
-static bool row_is_marked(const struct browser_view *view, size_t row)
-{
-	if (view->shows_assembly)
-		return browser_view_instruction_is_site(view, row);
-	return source_line_is_marked(&view->page->lines.items[row]);
-}
-
 static bool row_matches(const struct browser_view *view, size_t row)
 {
 	AUTO_TEXT struct text text = {0};
@@ -141,7 +134,8 @@ bool browser_view_move(struct browser_view *view, enum action action)
 		break;
 	case ACTION_NEXT_MARK:
 	case ACTION_PREVIOUS_MARK:
-		if (!step_to(view, list->cursor, action == ACTION_NEXT_MARK, row_is_marked))
+		if (!step_to(view, list->cursor, action == ACTION_NEXT_MARK,
+			     browser_view_row_is_marked))
 			app_say(view->view.app, _("No line here can take a probe."));
 		break;
 	default:

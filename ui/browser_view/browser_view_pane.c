@@ -1,48 +1,54 @@
-/* The line browser's pane: the selected line's variables, its sites, and what its probe saw. */
+/* The line browser's pane: the selected spot's variables, its sites, and what its probe saw. */
 #include <inttypes.h>
 
 #include "base/memory.h"
 #include "browser_view/browser_view_state.h"
 #include "elf/demangle.h"
+#include "sites/points.h"
 #include "widgets/document.h"
 
 enum { NAME_MAX_COLUMNS = 22, DETAIL_ROWS = 2, PROBE_MAX_ROWS = 5 };
 
-/* NULL while those of the selected line are being read. */
-static const struct line_variables *shown_variables(const struct browser_view *view)
+static bool are_selected(const struct browser_view *view, const struct spot_variables *variables)
 {
-	const struct line_variables *variables = view->variables;
-	return variables && variables->line == browser_view_selected_line(view) ? variables : NULL;
+	return variables && variables->spot.sites.items == browser_view_spot(view).sites.items;
+}
+
+/* NULL while those of the selected spot are being read. */
+static const struct spot_variables *shown_variables(const struct browser_view *view)
+{
+	return are_selected(view, view->variables) ? view->variables : NULL;
 }
 
 static void request_variables(struct browser_view *view)
 {
 	browser_release(view->next_variables);
-	view->next_variables = line_variables_request(view->page, browser_view_selected_line(view),
-						      &view->expanded);
+	struct probe_spot spot = browser_view_spot(view);
+	view->next_variables = spot_variables_request(&spot, &view->expanded);
 }
 
 void browser_view_pane_update(struct browser_view *view)
 {
 	if (view->next_variables && view->next_variables->task.is_done) {
-		if (!view->variables || view->variables->line != view->next_variables->line)
+		if (!view->variables ||
+		    view->variables->spot.sites.items != view->next_variables->spot.sites.items)
 			view->pane = (struct list){0};
 		browser_release(view->variables);
 		view->variables = TAKE(view->next_variables);
 	}
-	const struct line_variables *latest = view->next_variables ?: view->variables;
-	if (browser_view_marked_line(view) &&
-	    (!latest || latest->line != browser_view_selected_line(view)))
+	const struct spot_variables *latest = view->next_variables ?: view->variables;
+	if (browser_view_spot(view).kind && !are_selected(view, latest))
 		request_variables(view);
 }
 
-/* The variables, then a heading, then the sites. */
+/* The variables, then a heading, then the sites, of which a tracepoint shows none. */
 size_t browser_view_pane_row_count(const struct browser_view *view)
 {
-	const struct line_variables *variables = shown_variables(view);
-	return variables ? variables->rows.count + 1 +
-				   browser_view_marked_line(view)->listed->sites.count
-			 : 0;
+	const struct spot_variables *variables = shown_variables(view);
+	if (!variables)
+		return 0;
+	const probe_site_list *sites = &variables->spot.sites;
+	return variables->rows.count + (sites->items[0].tracepoint ? 0 : 1 + sites->count);
 }
 
 void browser_view_append_site(struct text *text, const struct probe_site *site)
@@ -52,7 +58,7 @@ void browser_view_append_site(struct text *text, const struct probe_site *site)
 		return;
 	}
 	AUTO_FREE char *name = demangle(site->symbol.name, DEMANGLE_SHORT);
-	text_printf(text, "%s+%" PRIu64, name, site->address - site->symbol.start);
+	text_printf(text, "%s+%#" PRIx64, name, site->address - site->symbol.start);
 }
 
 static size_t find_string(const string_list *list, const char *string)
@@ -76,8 +82,7 @@ static void toggle_string(string_list *list, const char *string)
 
 static bool is_ticked(struct browser_view *view, const struct variable_row *row)
 {
-	const string_list *arguments =
-		browser_view_line_arguments(view, browser_view_marked_line(view));
+	const string_list *arguments = browser_view_arguments(view);
 	return find_string(arguments, row->expression) < arguments->count;
 }
 
@@ -127,12 +132,12 @@ static void draw_site(struct pen *pen, const struct probe_site *site)
 
 static void draw_list(struct browser_view *view, struct canvas canvas)
 {
-	const struct line_variables *variables = shown_variables(view);
-	const probe_site_list *sites = &browser_view_marked_line(view)->listed->sites;
+	const struct spot_variables *variables = shown_variables(view);
 	size_t count = browser_view_pane_row_count(view);
 	int name_width = 0;
 	if (!variables)
 		return;
+	const probe_site_list *sites = &variables->spot.sites;
 	vector_for_each (row, &variables->rows)
 		name_width = MAX(name_width, 2 * (int)row->depth + 2 + text_width(row->name));
 	name_width = MIN(name_width, MIN(NAME_MAX_COLUMNS, canvas.width / 3));
@@ -161,7 +166,7 @@ static void draw_list(struct browser_view *view, struct canvas canvas)
 /* The variable under the cursor in full, since its row may be cut. */
 static void draw_detail(const struct browser_view *view, struct canvas canvas)
 {
-	const struct line_variables *variables = shown_variables(view);
+	const struct spot_variables *variables = shown_variables(view);
 	if (!variables || view->pane.cursor >= variables->rows.count)
 		return;
 	const struct variable_row *row = &variables->rows.items[view->pane.cursor];
@@ -169,31 +174,38 @@ static void draw_detail(const struct browser_view *view, struct canvas canvas)
 	draw_notice(canvas, STYLE_FAINT, text);
 }
 
-/* Returns the line if it is marked. Otherwise the canvas says why it is not. */
-static const struct source_line *draw_heading(struct browser_view *view, struct canvas canvas)
+static void append_title(struct text *title, const struct probe_spot *spot, int room)
 {
-	const struct source_line *line = browser_view_marked_line(view);
-	AUTO_TEXT struct text title = {0};
-	if (line) {
-		const probe_site_list *sites = &line->listed->sites;
-		AUTO_FREE char *label =
-			browser_page_line_label(view->page, browser_view_selected_line(view));
-		if (text_width(label) > canvas.width / 2) {
-			free(label);
-			label = xasprintf("%s:%u", path_basename(view->page->file), line->number);
-		}
-		AUTO_TEXT struct text first = {0};
-		browser_view_append_site(&first, &sites->items[0]);
-		if (sites->count == 1)
-			text_printf(&title, _("%s at %s"), label, text_string(&first));
-		else
-			text_printf(&title,
-				    PLURAL("%s at %zu site", "%s at %zu sites", sites->count),
-				    label, sites->count);
+	const probe_site_list *sites = &spot->sites;
+	AUTO_FREE char *label = spot_label(spot);
+	if (spot->kind == SPOT_LINE && text_width(label) > room) {
+		free(label);
+		label = xasprintf("%s:%u", path_basename(spot->page->file),
+				  spot_listed_line(spot)->number);
 	}
+	AUTO_TEXT struct text first = {0};
+	browser_view_append_site(&first, &sites->items[0]);
+	if (spot->kind == SPOT_INSTRUCTION)
+		text_append(title, first.items);
+	else if (sites->items[0].tracepoint)
+		text_append(title, label);
+	else if (sites->count == 1)
+		text_printf(title, _("%s at %s"), label, first.items);
+	else
+		text_printf(title, PLURAL("%s at %zu site", "%s at %zu sites", sites->count), label,
+			    sites->count);
+}
+
+/* Returns whether a probe can go on the selected row. If not, the canvas says why. */
+static bool draw_heading(struct browser_view *view, struct canvas canvas)
+{
+	struct probe_spot spot = browser_view_spot(view);
+	AUTO_TEXT struct text title = {0};
+	if (spot.kind)
+		append_title(&title, &spot, canvas.width / 2);
 	struct pen pen = pen_at(canvas, 0, 0);
 	browser_view_draw_rule(&pen, text_string(&title));
-	if (!line) {
+	if (!spot.kind) {
 		struct document document = {0};
 		AUTO_FREE char *reason = browser_view_explain_no_mark(view);
 		document_add_field(&document, NULL, STYLE_FAINT, reason);
@@ -201,28 +213,31 @@ static const struct source_line *draw_heading(struct browser_view *view, struct 
 			      canvas_part(canvas, 1, 1, canvas.width - 2, canvas.height));
 		document_deinit(&document);
 	}
-	return line;
+	return spot.kind;
 }
 
 void browser_view_pane_draw(struct browser_view *view, struct canvas canvas)
 {
-	const struct source_line *line = draw_heading(view, canvas);
-	if (!line)
+	if (!draw_heading(view, canvas))
 		return;
-	const struct line_variables *variables = shown_variables(view);
+	struct probe_spot spot = browser_view_spot(view);
+	const struct listing_line *listed = spot_listed_line(&spot);
+	const struct spot_variables *variables = shown_variables(view);
 	struct document notes = {0};
 	AUTO_TEXT struct text probe = {0};
-	if (browser_view_probe_describe(view->view.app, line, &probe))
+	if (browser_view_probe_describe(view, &probe))
 		document_add_field(&notes, NULL, STYLE_ACCENT, text_string(&probe));
+	else if (listed && listed->doubt)
+		document_add(&notes, STYLE_WARM, "? %s", listed->doubt);
 	if (variables && variables->problem)
 		document_add_error(&notes, STYLE_WARNING, variables->problem);
 	else if (variables && !variables->rows.count)
 		document_add(&notes, STYLE_FAINT, _("No variables are in scope."));
-	if (line->listed->left_out_count)
+	if (listed && listed->left_out_count)
 		document_add(&notes, STYLE_WARM,
 			     PLURAL("%zu copy has no site: %s", "%zu copies have no site: %s",
-				    line->listed->left_out_count),
-			     (size_t)line->listed->left_out_count, line->listed->left_out_reason);
+				    listed->left_out_count),
+			     (size_t)listed->left_out_count, listed->left_out_reason);
 	int most = MIN(PROBE_MAX_ROWS, canvas.height / 3);
 	document_draw(&notes, canvas_part(canvas, 1, 1, canvas.width - 2, most));
 	int y = 1 + (int)MIN(notes.line_count, (size_t)most);
@@ -236,22 +251,22 @@ void browser_view_pane_draw(struct browser_view *view, struct canvas canvas)
 
 void browser_view_pane_draw_brief(struct browser_view *view, struct canvas canvas)
 {
-	const struct source_line *line = draw_heading(view, canvas);
-	const struct line_variables *variables = shown_variables(view);
+	bool has_spot = draw_heading(view, canvas);
+	const struct spot_variables *variables = shown_variables(view);
 	struct pen pen = pen_at(canvas, 1, 1);
 	AUTO_TEXT struct text probe = {0};
 	view->pane.height = 0;
-	if (line && browser_view_probe_describe(view->view.app, line, &probe)) {
+	if (browser_view_probe_describe(view, &probe)) {
 		for (char *end; (end = strchr(probe.items, '\n'));)
 			*end = ' ';
 		pen_write(&pen, STYLE_ACCENT, text_string(&probe));
 		return;
 	}
-	if (!line || !variables)
+	if (!has_spot || !variables)
 		return;
 	if (!variables->rows.count)
 		pen_write(&pen, STYLE_FAINT, _("No variables are in scope."));
-	const string_list *arguments = browser_view_line_arguments(view, line);
+	const string_list *arguments = browser_view_arguments(view);
 	vector_for_each (argument, arguments)
 		pen_printf(&pen, STYLE_ACCENT, "[x] %s  ", *argument);
 	vector_for_each (row, &variables->rows) {
@@ -278,8 +293,7 @@ static void tick(struct browser_view *view, const struct variable_row *row)
 	if (!was_ticked && !row->readable_sites) {
 		app_say(app, _("%s cannot be read: %s"), row->expression, row->refusal);
 	} else {
-		toggle_string(browser_view_line_arguments(view, browser_view_marked_line(view)),
-			      row->expression);
+		toggle_string(browser_view_arguments(view), row->expression);
 		browser_view_probe_renew(view);
 	}
 }
@@ -303,9 +317,16 @@ static void go_to_parent(struct browser_view *view)
 	list_jump(&view->pane, index);
 }
 
-/* Opens the function that a copy is inlined in, at the call. */
-static void open_caller(struct browser_view *view, const struct probe_site *site)
+/* Opens the code around a marker, or the function that a copy is inlined in, at the call. */
+static void open_site(struct browser_view *view, const struct probe_site *site)
 {
+	if (site->marker) {
+		AUTO_FREE char *point = name_for_address(site->object, site->address);
+		struct browser_place place = {
+			.kind = PLACE_POINT, .name = point, .object = site->object};
+		app_push_view(view->view.app, &browser_view_create(view->view.app, &place)->view);
+		return;
+	}
 	if (!site->caller)
 		return;
 	const struct browser_place place = {
@@ -340,7 +361,7 @@ bool browser_view_pane_hold(struct browser_view *view, enum action action)
 
 bool browser_view_pane_act(struct browser_view *view, enum action action)
 {
-	const struct line_variables *variables = shown_variables(view);
+	const struct spot_variables *variables = shown_variables(view);
 	size_t count = browser_view_pane_row_count(view), index = view->pane.cursor;
 	if (list_move(&view->pane, count, action))
 		return true;
@@ -349,9 +370,9 @@ bool browser_view_pane_act(struct browser_view *view, enum action action)
 	if (index >= count || index == variables->rows.count)
 		return true;
 	if (index > variables->rows.count) {
-		const probe_site_list *sites = &browser_view_marked_line(view)->listed->sites;
+		const probe_site_list *sites = &variables->spot.sites;
 		if (action == ACTION_ENTER)
-			open_caller(view, &sites->items[index - variables->rows.count - 1]);
+			open_site(view, &sites->items[index - variables->rows.count - 1]);
 		return true;
 	}
 

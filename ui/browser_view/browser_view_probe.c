@@ -7,14 +7,20 @@
 #include "paths/path_plan.h"
 #include "widgets/figures.h"
 
-const struct probe_report *browser_view_line_probe(struct app *app, const struct source_line *line)
+const struct probe_report *browser_view_spot_probe(struct app *app, struct probe_spot spot)
 {
-	return probe_panel_find(probe_panel_of(app), probe_key_of_sites(&line->listed->sites));
+	return spot.kind ? probe_panel_find(probe_panel_of(app), probe_key_of_sites(&spot.sites))
+			 : NULL;
 }
 
-bool browser_view_probe_describe(struct app *app, const struct source_line *line, struct text *text)
+static const struct probe_report *selected_probe(const struct browser_view *view)
 {
-	const struct probe_report *report = browser_view_line_probe(app, line);
+	return browser_view_spot_probe(view->view.app, browser_view_spot(view));
+}
+
+bool browser_view_probe_describe(const struct browser_view *view, struct text *text)
+{
+	const struct probe_report *report = selected_probe(view);
 	if (!report)
 		return false;
 	text_printf(text, PLURAL("%s hit", "%s hits", report->tally.hits),
@@ -35,6 +41,15 @@ bool browser_view_probe_describe(struct app *app, const struct source_line *line
 char *browser_view_explain_no_mark(const struct browser_view *view)
 {
 	size_t index = browser_view_selected_line(view);
+	const struct assembly_row *row =
+		view->shows_assembly && browser_view_row_count(view)
+			? &view->assembly->rows.items[view->instructions.list.cursor]
+			: NULL;
+	if (row && row->refusal)
+		return xasprintf(_("This instruction can take no probe: %s"), row->refusal);
+	if (view->page->lines_problem && view->page->object)
+		return xstrdup(row ? _("Move to an instruction to probe it.")
+				   : _("Without debug data only the assembly can take a probe."));
 	if (view->page->lines_problem)
 		return xstrdup(_("Without debug data no line can take a probe."));
 	if (index == HEAT_NO_BUCKET)
@@ -48,22 +63,23 @@ char *browser_view_explain_no_mark(const struct browser_view *view)
 
 bool browser_view_require_mark(struct browser_view *view)
 {
-	if (browser_view_marked_line(view))
+	if (browser_view_spot(view).kind)
 		return true;
 	AUTO_FREE char *reason = browser_view_explain_no_mark(view);
 	app_say(view->view.app, "%s", reason);
 	return false;
 }
 
-string_list *browser_view_line_arguments(struct browser_view *view, const struct source_line *line)
+string_list *browser_view_arguments(struct browser_view *view)
 {
 	/* Namesakes share a view and may share line numbers, but never a site. */
-	uint64_t key = hash_combine(line->listed->sites.items[0].address, line->number);
+	const struct probe_site *first = browser_view_spot(view).sites.items;
+	uint64_t key = hash_combine(first->address, first->line);
 	struct u64_map_entry *entry = u64_map_insert(&view->arguments, key);
 	if (entry->pointer)
 		return entry->pointer;
 	string_list *arguments = entry->pointer = xcalloc(1, sizeof(string_list));
-	const struct probe_report *set_earlier = browser_view_line_probe(view->view.app, line);
+	const struct probe_report *set_earlier = selected_probe(view);
 	if (set_earlier)
 		vector_for_each (argument, &set_earlier->arguments)
 			vector_push(arguments, xstrdup(*argument));
@@ -71,12 +87,10 @@ string_list *browser_view_line_arguments(struct browser_view *view, const struct
 }
 
 /* The ticked values, and the condition of the probe that is set there. Free the result. */
-static char *line_tail(struct browser_view *view)
+static char *spot_tail(struct browser_view *view)
 {
-	const struct source_line *line = browser_view_marked_line(view);
-	const struct probe_report *report = browser_view_line_probe(view->view.app, line);
-	return probe_tail_format(browser_view_line_arguments(view, line),
-				 report ? report->condition : NULL);
+	const struct probe_report *report = selected_probe(view);
+	return probe_tail_format(browser_view_arguments(view), report ? report->condition : NULL);
 }
 
 static void set_probe_with(struct browser_view *view, const char *tail)
@@ -85,8 +99,8 @@ static void set_probe_with(struct browser_view *view, const char *tail)
 	if (!probe_panel_check(probe_panel_of(app), view->page->object))
 		return;
 	struct plan_task *request;
-	struct error *err =
-		line_plan_request(view->page, browser_view_selected_line(view), tail, &request);
+	struct probe_spot spot = browser_view_spot(view);
+	struct error *err = spot_plan_request(&spot, tail, &request);
 	if (err)
 		app_show_error(app, err);
 	else
@@ -95,13 +109,13 @@ static void set_probe_with(struct browser_view *view, const char *tail)
 
 static void set_probe(struct browser_view *view)
 {
-	AUTO_FREE char *tail = line_tail(view);
+	AUTO_FREE char *tail = spot_tail(view);
 	set_probe_with(view, tail);
 }
 
 void browser_view_probe_renew(struct browser_view *view)
 {
-	if (browser_view_line_probe(view->view.app, browser_view_marked_line(view)))
+	if (selected_probe(view))
 		set_probe(view);
 }
 
@@ -130,7 +144,7 @@ static void take_typed_arguments(void *context, const char *text)
 		app_show_error(view->view.app, err);
 		return;
 	}
-	string_list *arguments = browser_view_line_arguments(view, browser_view_marked_line(view));
+	string_list *arguments = browser_view_arguments(view);
 	string_list_deinit(arguments);
 	vector_for_each (argument, &spec.arguments)
 		vector_push(arguments, xstrdup(argument->text));
@@ -139,10 +153,9 @@ static void take_typed_arguments(void *context, const char *text)
 
 static void ask_arguments(struct browser_view *view, bool wants_condition)
 {
-	const struct probe_report *report =
-		browser_view_line_probe(view->view.app, browser_view_marked_line(view));
+	const struct probe_report *report = selected_probe(view);
 	bool has_condition = report && report->condition;
-	AUTO_FREE char *tail = line_tail(view);
+	AUTO_FREE char *tail = spot_tail(view);
 	AUTO_FREE char *initial = xasprintf("%s%s%s", tail, *tail && !has_condition ? " " : "",
 					    wants_condition && !has_condition ? "if " : "");
 	app_ask(view->view.app, &(struct question){.label = _("Record: "),
@@ -153,10 +166,10 @@ static void ask_arguments(struct browser_view *view, bool wants_condition)
 
 static void request_command(struct browser_view *view)
 {
-	AUTO_FREE char *tail = line_tail(view);
+	AUTO_FREE char *tail = spot_tail(view);
 	view->is_command_copied = false;
-	view->command = probe_command_request(view->page, browser_view_selected_line(view), tail,
-					      app_attached_pid(view->view.app));
+	struct probe_spot spot = browser_view_spot(view);
+	view->command = probe_command_request(&spot, tail, app_attached_pid(view->view.app));
 }
 
 static void request_function(struct browser_view *view, enum probe_request_kind kind,
@@ -178,14 +191,14 @@ static void request_function(struct browser_view *view, enum probe_request_kind 
 		browser_view_require_mark(view);
 }
 
-static void toggle_line(struct browser_view *view)
+static void toggle_probe(struct browser_view *view)
 {
 	struct app *app = view->view.app;
-	const struct source_line *line = browser_view_marked_line(view);
-	if (view->page->lines_problem)
+	const struct probe_report *report = selected_probe(view);
+	if (report)
+		probe_panel_remove(probe_panel_of(app), report->key);
+	else if (view->page->lines_problem && !view->shows_assembly)
 		request_function(view, REQUEST_ENTRY, NULL);
-	else if (line && browser_view_line_probe(app, line))
-		probe_panel_remove(probe_panel_of(app), probe_key_of_sites(&line->listed->sites));
 	else if (browser_view_require_mark(view))
 		set_probe(view);
 }
@@ -193,7 +206,7 @@ static void toggle_line(struct browser_view *view)
 bool browser_view_probe_act(struct browser_view *view, enum action action)
 {
 	if (action == ACTION_PROBE_LINE) {
-		toggle_line(view);
+		toggle_probe(view);
 	} else if (action == ACTION_TIME_SHOWN) {
 		request_function(view, REQUEST_CALL, NULL);
 	} else if (action == ACTION_PATH_SHOWN) {

@@ -21,7 +21,6 @@ static void service_destroy(void *state)
 	vector_deinit(&service->plans);
 	vector_deinit(&service->listeners);
 	path_report_deinit(&service->chosen_path);
-	free(service->source_dir);
 	free(service);
 }
 
@@ -90,10 +89,16 @@ static struct view *create_first_view(struct app *app, void *context)
 {
 	struct launch *launch = context;
 	start_browser(app, launch->target);
+	const struct probe_range *range = launch->range;
+	struct probe_point point = probe_range_point(range);
+	bool has_offset = range->offset || range->size ||
+			  !name_read_address(range->name, &(struct typed_address){0});
+	point.kind = has_offset ? POINT_OFFSET : POINT_ENTRY;
+	AUTO_FREE char *instruction = probe_point_format(&point);
 	const struct browser_place place = {
-		.kind = PLACE_NAME,
-		.name = launch->range->name,
-		.file = launch->range->file,
+		.kind = range->is_instruction ? PLACE_POINT : PLACE_NAME,
+		.name = range->is_instruction ? instruction : range->name,
+		.file = range->file,
 	};
 	struct browser_view *view = browser_view_create(app, &place);
 	view->wanted_line = launch->range->first;

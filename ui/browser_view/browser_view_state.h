@@ -17,7 +17,7 @@ struct browser_view_listener {
 struct browser_view_service {
 	struct app *app;
 	struct browser *browser;
-	char *source_dir; /* as the user typed it, or NULL */
+	unsigned folder_count; /* how many the user has named */
 	VECTOR(struct browser_view_listener) listeners;
 	VECTOR(struct plan_task *) plans; /* of probes to set, oldest first */
 	struct path_report chosen_path;	  /* the last whose source was asked for */
@@ -44,6 +44,7 @@ struct browser_view {
 	bool is_page_shown, has_seen_build_run;
 	uint32_t wanted_line; /* for the cursor once the page is read; 0 for the hottest */
 	bool is_wanted_line_relative;
+	unsigned folder_count;	/* the service's, when the page was asked for */
 	struct error **failure; /* if set, a first page that fails ends the app and goes here */
 
 	struct assembly *assembly;
@@ -55,9 +56,9 @@ struct browser_view {
 	char *search;	      /* or NULL */
 	size_t search_origin; /* the cursor's row when the typing began */
 
-	struct line_variables *variables, *next_variables;
+	struct spot_variables *variables, *next_variables;
 	string_list expanded;
-	struct u64_map arguments; /* a string_list for each line: ticked or typed */
+	struct u64_map arguments; /* a string_list for each spot: ticked or typed */
 	struct list pane;
 	bool is_in_pane;
 	VECTOR(enum action) typed_ahead; /* meant for rows of the pane that are still being read */
@@ -77,8 +78,11 @@ struct sheet *browser_view_sheet(struct browser_view *view);
 size_t browser_view_row_count(const struct browser_view *view);
 /* The index of the line under the cursor, in either sheet, or HEAT_NO_BUCKET. */
 size_t browser_view_selected_line(const struct browser_view *view);
-/* The same line if it can take a probe; else NULL. */
-const struct source_line *browser_view_marked_line(const struct browser_view *view);
+/* What a probe would go on at that row, and under the cursor. */
+struct probe_spot browser_view_spot_at(const struct browser_view *view, size_t row);
+struct probe_spot browser_view_spot(const struct browser_view *view);
+/* Is it the page of a tracepoint or a marker, which has only the pane? */
+bool browser_view_shows_event(const struct browser_view *view);
 
 /* browser_view_move.c */
 
@@ -95,11 +99,28 @@ void browser_view_draw_rows(struct browser_view *view, struct canvas canvas);
 void browser_view_draw_rule(struct pen *pen, const char *title);
 /* What a row says, without its figures. */
 void browser_view_row_text(const struct browser_view *view, size_t index, struct text *text);
-/* Is this row of the assembly where a probe on its line goes? */
-bool browser_view_instruction_is_site(const struct browser_view *view, size_t index);
+/* Where there are lines, an instruction is marked only if its line's probe goes on it. */
+bool browser_view_row_is_marked(const struct browser_view *view, size_t row);
 void browser_view_show_details(struct browser_view *view);
 
-/* browser_view_pane.c: the selected line's variables and sites. */
+/* browser_view_arrows.c */
+
+int browser_view_arrows_width(const struct browser_view *view);
+void browser_view_draw_arrows(struct pen *pen, const struct browser_view *view, size_t index);
+
+/* browser_view_counts.c */
+
+/* The probe that counts the page's lines, or NULL. */
+const struct probe_report *browser_view_counts(const struct browser_view *view);
+void browser_view_toggle_counts(struct browser_view *view);
+int browser_view_counts_width(const struct probe_report *counts);
+/* Returns whether the line is known not to have run while others did. */
+bool browser_view_draw_count(struct pen *pen, const struct probe_report *counts, int width,
+			     uint32_t number);
+/* Whether they are sampled, and whether hits were lost. */
+void browser_view_draw_counts_state(struct pen *pen, const struct probe_report *counts);
+
+/* browser_view_pane.c: the selected spot's variables and sites. */
 
 /* Asks for the selected line's variables, and takes in those that have come. */
 void browser_view_pane_update(struct browser_view *view);
@@ -110,28 +131,27 @@ void browser_view_pane_draw_brief(struct browser_view *view, struct canvas canva
 bool browser_view_pane_hold(struct browser_view *view, enum action action);
 bool browser_view_pane_act(struct browser_view *view, enum action action);
 size_t browser_view_pane_row_count(const struct browser_view *view);
-/* "vfs_read+204" */
+/* "vfs_read+0xcc" */
 void browser_view_append_site(struct text *text, const struct probe_site *site);
 
 /* browser_view_probe.c */
 
-/* Whether the selected line can take a probe. If not, the status bar says why. */
+/* Whether the selected row can take a probe. If not, the status bar says why. */
 bool browser_view_require_mark(struct browser_view *view);
 /* A sentence on why it cannot. Free the result. */
 char *browser_view_explain_no_mark(const struct browser_view *view);
-/* The probe on a marked line, or NULL. */
-const struct probe_report *browser_view_line_probe(struct app *app, const struct source_line *line);
-/* What a probe on the marked line is to record. */
-string_list *browser_view_line_arguments(struct browser_view *view, const struct source_line *line);
+/* The probe on a spot, or NULL. */
+const struct probe_report *browser_view_spot_probe(struct app *app, struct probe_spot spot);
+/* What a probe on the selected spot, which there must be, is to record. */
+string_list *browser_view_arguments(struct browser_view *view);
 /* Returns false if the action is not about probes. */
 bool browser_view_probe_act(struct browser_view *view, enum action action);
 /* Brings a probe that is set on the selected line up to date with its arguments. */
 void browser_view_probe_renew(struct browser_view *view);
 /* Sets the probes whose plans have come. */
 void browser_view_probes_apply(struct browser_view_service *service);
-/* Appends the hits and values of the line's probe, a line each. False if it has none. */
-bool browser_view_probe_describe(struct app *app, const struct source_line *line,
-				 struct text *text);
+/* Appends the hits and values of the selected spot's probe, a line each. False if it has none. */
+bool browser_view_probe_describe(const struct browser_view *view, struct text *text);
 
 /* browser_view_path.c */
 

@@ -41,7 +41,8 @@
 	X(VIEW_OBJECTS,  EVERYWHERE, "4",           N_("Objects"),    N_("Objects: the kernel, modules, programs and libraries")) \
 	X(VIEW_THREADS,  EVERYWHERE, "5",           N_("Threads"),    N_("Threads: processes and their threads")) \
 	X(VIEW_PROBES,   EVERYWHERE, "6",           N_("Probes"),     N_("Probes: hits, values and latency")) \
-	X(FIND_FUNCTION, EVERYWHERE, "o",           N_("find"),       N_("Open any function by name, sampled or not")) \
+	X(FIND_FUNCTION, EVERYWHERE, "o",           N_("find"),       N_("Open any function, tracepoint or marker by name, or a place in an oops")) \
+	X(FOLDER,        EVERYWHERE, "F",           N_("folder"),     N_("Type a folder in which to look for debug files and sources")) \
 	X(SAVE,          EVERYWHERE, "S",           N_("save"),       N_("Save the profile")) \
 	X(OUTPUT,        EVERYWHERE, "O",           N_("output"),     N_("Show the launched command's output")) \
 	X(NOTES,         EVERYWHERE, "!",           N_("notes"),      N_("Show the notes, with their remedies")) \
@@ -100,16 +101,17 @@
 	X(PREVIOUS_MARK, SOURCE,     "M",           N_("previous mark"), N_("Go to the previous line that can take a probe")) \
 	X(ASSEMBLY,      SOURCE,     "A",           N_("assembly"),   N_("Switch between source and assembly")) \
 	X(VARIABLES,     SOURCE,     "v",           N_("variables"),  N_("Go into the line's variables and sites, or back out")) \
-	X(PROBE_LINE,    SOURCE,     "p",           N_("probe"),      N_("Set a probe on this line with the ticked variables, or remove it")) \
+	X(PROBE_LINE,    SOURCE,     "p",           N_("probe"),      N_("Set a probe on this line or instruction with the ticked variables, or remove it")) \
 	X(PROBE_TYPED,   SOURCE,     "P =",         N_("type variables"), N_("Type what to record, as for perf probe, and set the probe")) \
 	X(TIME_SHOWN,    SOURCE,     "T",           N_("time"),       N_("Time this function, or stop")) \
+	X(COUNT_LINES,   SOURCE,     "c",           N_("count lines"), N_("Count how often each line of this function runs, or stop")) \
 	X(PROBE_IF,      SOURCE,     "f",           N_("if"),         N_("Type a condition, and set the probe on this line with it")) \
 	X(PATH_SHOWN,    SOURCE,     "Y",           N_("why it fails"), N_("Why does it fail? Follow the paths of the calls that do")) \
 	X(COMMAND,       SOURCE,     "y",           N_("command"),    N_("Show and copy the tui-top probe command for this line")) \
 	X(LOCAL_SHARES,  SOURCE,     "%",           N_("shares"),     N_("Show shares of this function, or of all samples")) \
 	X(NAMESAKE,      SOURCE,     ">",           N_("next of this name"), N_("Show the next function of the same name")) \
 	X(EDIT,          SOURCE,     "e",           N_("edit"),       N_("Open this line in $EDITOR")) \
-	X(SOURCE_DIR,    SOURCE,     "s",           N_("source directory"), N_("Type a directory in which to look for sources")) \
+	X(SOURCE_DIR,    SOURCE,     "s",           N_("folder"),     N_("Type a folder in which to look for debug files and sources")) \
 	X(SOURCE_INFO,   SOURCE,     "i",           N_("details"),    N_("Details: the file, and why anything is missing")) \
 	\
 	X(TICK,          VARIABLES,  "Space x",     N_("tick"),       N_("Tick a variable or a member, for the probe to record")) \

@@ -191,6 +191,10 @@ void probe_details_write(struct document *document, const struct probe_report *r
 		document_add(document, STYLE_FAINT, "%s",
 			     report->condition ? _("No hit has met the condition yet.")
 					       : _("The target has not reached it yet."));
+	vector_for_each (line, &tally->lines)
+		document_add(document, line->count ? STYLE_PLAIN : STYLE_FAINT, "%s:%-4d %s%s",
+			     report->label, (int)(line->number - report->key.line),
+			     count_quality_sign(line->quality), figure_count(line->count).text);
 	if (!tally->latest.count)
 		return;
 	write_paths(document, tally);

@@ -60,6 +60,8 @@ static void draw_row(struct pen pen, const struct probe_report *report)
 	if (report->key.is_timed)
 		pen_printf(&pen, STYLE_FAINT, " %s",
 			   report->key.is_path ? _("(path)") : _("(timed)"));
+	if (report->key.counts_lines)
+		pen_printf(&pen, STYLE_FAINT, " %s", _("(lines)"));
 	if (report->condition)
 		pen_printf(&pen, STYLE_ACCENT, " if %s", report->condition);
 }

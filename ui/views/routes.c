@@ -12,6 +12,8 @@ static bool open_view(struct app *app, enum action action, const struct selectio
 {
 	if (action == ACTION_FIND_FUNCTION)
 		browser_view_open_finder(app);
+	else if (action == ACTION_FOLDER || action == ACTION_SOURCE_DIR)
+		browser_view_ask_folder(app);
 	else if (action == ACTION_DETAILS && selection)
 		app_push_view(app, details_page_create(app, selection));
 	else if (action == ACTION_PATH && selection)
