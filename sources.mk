@@ -45,6 +45,10 @@ product_sources = \
 	src/base/vector.h \
 	src/base/worker.c \
 	src/base/worker.h \
+	src/browser/assembly_arrows.c \
+	src/browser/assembly_data.c \
+	src/browser/assembly_parts.h \
+	src/browser/assembly_patches.c \
 	src/browser/assembly_text.c \
 	src/browser/browser.c \
 	src/browser/browser.h \
@@ -56,6 +60,8 @@ product_sources = \
 	src/browser/browser_index.h \
 	src/browser/browser_page.c \
 	src/browser/browser_page.h \
+	src/browser/browser_point.c \
+	src/browser/browser_point.h \
 	src/browser/browser_probe.c \
 	src/browser/browser_probe.h \
 	src/browser/browser_variables.c \
@@ -75,6 +81,8 @@ product_sources = \
 	src/disasm/instruction_set.h \
 	src/disasm/instruction_set_risc.c \
 	src/disasm/instruction_set_x86.c \
+	src/disasm/references.c \
+	src/disasm/references.h \
 	src/dwarf/bodies.c \
 	src/dwarf/bodies.h \
 	src/dwarf/declarations.c \
@@ -242,6 +250,8 @@ product_sources = \
 	src/kernel/kernel_file.h \
 	src/kernel/kernel_fileless.c \
 	src/kernel/kernel_layout.h \
+	src/kernel/kernel_memory.c \
+	src/kernel/kernel_memory.h \
 	src/kernel/kernel_object.c \
 	src/kernel/kernel_open.c \
 	src/kernel/kernel_paths.c \
@@ -753,11 +763,14 @@ product_sources = \
 	ui/browser_view/browser_view.c \
 	ui/browser_view/browser_view.h \
 	ui/browser_view/browser_view_app.h \
+	ui/browser_view/browser_view_arrows.c \
 	ui/browser_view/browser_view_build.c \
 	ui/browser_view/browser_view_choice.c \
+	ui/browser_view/browser_view_counts.c \
 	ui/browser_view/browser_view_draw.c \
 	ui/browser_view/browser_view_editor.c \
 	ui/browser_view/browser_view_finder.c \
+	ui/browser_view/browser_view_folder.c \
 	ui/browser_view/browser_view_move.c \
 	ui/browser_view/browser_view_pane.c \
 	ui/browser_view/browser_view_path.c \
@@ -1035,6 +1048,7 @@ test_files = \
 	tests/runtimes/test_other_runtimes.py \
 	tests/runtimes/test_python.py \
 	tests/screen/conftest.py \
+	tests/screen/test_assembly.py \
 	tests/screen/test_first_screen.py \
 	tests/screen/test_flame.py \
 	tests/screen/test_german.py \
@@ -1044,6 +1058,7 @@ test_files = \
 	tests/screen/test_source.py \
 	tests/screen/test_source_files.py \
 	tests/screen/test_source_live.py \
+	tests/screen/test_source_points.py \
 	tests/screen/test_tables.py \
 	tests/screen/test_terminal.py \
 	tests/support/__init__.py \
@@ -1101,6 +1116,7 @@ test_files = \
 	tests/workloads/chains.c \
 	tests/workloads/counted_calls.c \
 	tests/workloads/cut_dwarf.c \
+	tests/workloads/data_names.c \
 	tests/workloads/deep.c \
 	tests/workloads/discarded.c \
 	tests/workloads/farm.c \

@@ -125,7 +125,7 @@ static struct error *print_function(struct annotation_run *run,
 	CLEANUP(browser_place_deinit)
 	struct browser_place place = browser_place_of_sample(run->snapshot, function);
 	CLEANUP(release_at_exit)
-	struct browser_page *page = browser_page_request(run->browser, &place, NULL);
+	struct browser_page *page = browser_page_request(run->browser, &place);
 	TRY(wait_for(run, &page->task));
 	note_problem(run, page, page->failure);
 	if (page->failure || is_printed(run, page))
