@@ -200,8 +200,7 @@ static void add_to_totals(const struct counters *counters, const struct counter 
 /* Reading a counter interrupts the CPU that it is on, so only those that tell something are. */
 static bool is_worth_reading(const struct counters *counters, const struct counter *counter)
 {
-	return counter->follows_task || counters->resolved->cgroup_fd >= 0 ||
-	       counters->plan->events.items[counter->event]->is_on_pmu;
+	return counter->follows_task || counters->plan->events.items[counter->event]->is_on_pmu;
 }
 
 void counters_read_totals(const struct counters *counters, struct counter_totals *totals)

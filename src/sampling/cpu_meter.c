@@ -1,10 +1,12 @@
-/* Takes CPU time from the events' own clocks, the processes' clocks, or /proc/stat. */
+/* Takes CPU time from the events' own clocks, the processes' clocks, a cgroup's, or /proc/stat. */
 #include "sampling/cpu_meter.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 
 #include "base/clock.h"
+#include "files/file.h"
 #include "sampling/procfs.h"
 
 #define MIN_INTERVAL_NS (20 * NS_PER_MS)
@@ -53,19 +55,25 @@ static uint64_t busy_of_tasks(struct cpu_meter *meter, const struct counter_tota
 	return events_ns + meter->beyond_events_ns;
 }
 
-/* The clock of an event on a cgroup runs only while the cgroup does. */
-static uint64_t busy_of_cgroup(const struct counters *counters, const struct counter_totals *totals)
+/*
+ * It has no figure for single CPUs, nor in the first version of cgroups. An event's own clock will
+ * not do: on Linux 6.12 it was seen to start with the box's uptime.
+ */
+static bool read_cgroup_ns(const struct resolved_target *resolved, uint64_t *used_ns)
 {
-	uint64_t busy_ns = 0;
-	for (size_t i = 0; i < totals->events.count; i++)
-		if (!counters->plan->events.items[i]->is_box_wide)
-			busy_ns = MAX(busy_ns, totals->events.items[i].enabled_ns);
-	return busy_ns;
+	AUTO_CLOSE int fd = openat(resolved->cgroup_fd, "cpu.stat", O_RDONLY | O_CLOEXEC);
+	char start[64] = {0};
+	unsigned long long used_us;
+	if (resolved->only_cpus.count || fd < 0 || read(fd, start, sizeof(start) - 1) < 0 ||
+	    sscanf(start, "usage_usec %llu", &used_us) != 1)
+		return false;
+	*used_ns = used_us * NS_PER_US;
+	return true;
 }
 
 /* Idle time is measured exactly, whereas busy time is only sampled at the scheduler's ticks. */
-static bool read_busy_cpus(struct cpu_meter *meter, const struct resolved_target *resolved,
-			   uint64_t span_ns)
+static bool add_time_not_idle(struct cpu_meter *meter, const struct resolved_target *resolved,
+			      uint64_t span_ns)
 {
 	AUTO_VECTOR idle_time_list now = {0};
 	procfs_read_idle_times(&now);
@@ -84,15 +92,28 @@ static bool read_busy_cpus(struct cpu_meter *meter, const struct resolved_target
 	return meter->idle_ns.count > 0;
 }
 
+/* False if it cannot be measured. */
+static bool read_busy_of_cpus(struct cpu_meter *meter, const struct resolved_target *resolved,
+			      uint64_t span_ns, uint64_t *busy_ns)
+{
+	if (resolved->cgroup_fd >= 0)
+		return read_cgroup_ns(resolved, busy_ns);
+	bool is_known = add_time_not_idle(meter, resolved, span_ns);
+	*busy_ns = (uint64_t)MAX(meter->not_idle_ns, 0);
+	return is_known;
+}
+
 void cpu_meter_start(struct cpu_meter *meter, const struct counters *counters,
 		     const struct followed *followed)
 {
 	const struct resolved_target *resolved = counters->resolved;
 	meter->read_at_ns = clock_now_ns();
+	if (resolved->kind == TARGET_CPUS) {
+		read_busy_of_cpus(meter, resolved, 0, &meter->busy_ns);
+		return;
+	}
 	if (is_whole_family(resolved))
 		meter->family_at_start_ns = read_family_ns(followed);
-	else if (resolved->kind == TARGET_CPUS && resolved->cgroup_fd < 0)
-		read_busy_cpus(meter, resolved, 0);
 	/* Attaching takes a while, in which the first threads were counted already. */
 	CLEANUP(counter_totals_deinit) struct counter_totals totals = {0};
 	counters_read_totals(counters, &totals);
@@ -169,15 +190,12 @@ void cpu_meter_read(struct cpu_meter *meter, const struct counters *counters,
 	CLEANUP(counter_totals_deinit) struct counter_totals totals = {0};
 	counters_read_totals(counters, &totals);
 
-	uint64_t busy_ns;
-	if (resolved->kind != TARGET_CPUS)
-		busy_ns = busy_of_tasks(meter, &totals, family_ns);
-	else if (resolved->cgroup_fd >= 0)
-		busy_ns = busy_of_cgroup(counters, &totals);
-	else if (read_busy_cpus(meter, resolved, span_ns))
-		busy_ns = (uint64_t)MAX(meter->not_idle_ns, 0);
+	uint64_t busy_ns = 0;
+	bool is_known = true;
+	if (resolved->kind == TARGET_CPUS)
+		is_known = read_busy_of_cpus(meter, resolved, span_ns, &busy_ns);
 	else
-		return;
+		busy_ns = busy_of_tasks(meter, &totals, family_ns);
 	busy_ns = MAX(busy_ns, meter->busy_ns);
 	struct record record = {
 		.type = RECORD_CPU_TIME,
@@ -185,7 +203,8 @@ void cpu_meter_read(struct cpu_meter *meter, const struct counters *counters,
 		.cpu = -1,
 		.cpu_time = {.span_ns = span_ns, .busy_ns = busy_ns - meter->busy_ns}};
 	report_events(meter, counters, &totals, &record, records);
-	vector_push(records, record);
+	if (is_known)
+		vector_push(records, record);
 	meter->busy_ns = busy_ns;
 	meter->read_at_ns = now_ns;
 	cost_ns = clock_thread_cpu_ns() - cost_ns;

@@ -10,25 +10,24 @@ PLAIN = ("--stdio", "--no-inline", "--no-children", "--call-graph", "none", "-s"
 MORE_THAN_THE_COUNTERS = 14
 
 
-def seconds_used(result):
-    return float(re.search(r"^used ([\d.]+)$", result.stdout, re.MULTILINE)[1])
-
-
-def short_tasks(guest, count):
-    return ("--", guest.build("short_tasks.c", "-pthread"), "threads", count)
-
-
 def test_cpus_busy_is_the_kernels_count_and_folded_counts_follow_the_cycles(guest):
+    """A new counter starts with the shortest period, so counts would overstate the program's start."""
     profile = guest.shared / "uneven.pb.gz"
-    result = guest.tui_top("record", "-o", profile, "--no-inline", *short_tasks(guest, 500))
+    guest.tui_top("record", "-o", profile, "--no-inline", "-F", 100, "--", guest.build("split.c"), 1, prefix=(
+        guest.build("per_task_only.c"),))
     text = guest.tui_top("report", profile, "--stdio", "-s", "symbol").stdout
-    assert cpu_seconds(text) == pytest.approx(seconds_used(result), rel=0.2) and "Multiplexed" not in text
+    assert cpu_seconds(text) == pytest.approx(1, rel=0.2) and "Multiplexed" not in text
     stacks = guest.fold(profile)
     assert f"# {stacks.total()} samples of cycles" in text
-    for function in ("in_short_task", "in_long_task"):
-        in_table = float(re.search(rf"([\d.]+)% +[\d.]+% +\[\.\] {function}$", text, re.MULTILINE)[1])
-        assert in_table > 2 and 100 * stacks.through(function).total() / stacks.total() == pytest.approx(
-            in_table, abs=2)
+    in_table = float(re.search(r"([\d.]+)% +[\d.]+% +\[\.\] common$", text, re.MULTILINE)[1])
+    assert stacks.through("common").total() == pytest.approx(in_table / 100 * stacks.total(), abs=1.1)
+
+
+@pytest.mark.parametrize("target", [(), ("-a",)], ids=["command", "whole-box"])
+def test_every_member_of_a_group_takes_samples(guest, target):
+    text = guest.tui_top(*PLAIN, *target, "-c", 10_000_000, "-e", "{cycles,cpu_cycles}",
+                         "--", guest.build("split.c"), 0.5).stdout
+    assert text.count("[.] three_quarters") == 2, text
 
 
 def test_multiplexing_is_stated_and_leaves_cpus_busy_true(guest):

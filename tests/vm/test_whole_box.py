@@ -1,11 +1,13 @@
 """Targets that reach beyond one process, which only a guest may be asked for."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from support.guest import AS_NOBODY
 from support.kernel_stacks import has_in_order, require_hash_chain
+from support.product import ROOMY_RINGS
 from support.workloads import build
 
 HALTS = ("native_safe_halt_[k]", "default_idle_[k]", "pv_native_safe_halt_[k]")
@@ -61,7 +63,11 @@ def test_a_cgroup(guest, hasher):
     guest.start(build("split.c"), 600)
     inside = guest.start("sh", "-c", f"echo $$ >{group}/cgroup.procs; exec {hasher} 600")
     inside.wait_for_output("hashing")
-    stacks = guest.record("-G", group.name, "-F", 300, "--duration", 1.5)
+    profile = guest.shared / "cgroup.pb.gz"
+    guest.tui_top("record", "-o", profile, *ROOMY_RINGS, "-G", group.name, "-F", 300, "--duration", 1.5)
+    busy = re.search(r"([\d.]+) CPUs busy", guest.tui_top("report", profile).stdout)
+    assert 0.1 < float(busy[1]) < 1.5, "it has one thread, and shares the CPUs with two more"
+    stacks = guest.fold(profile)
     require_hash_chain(stacks)
     assert "split" not in programs(stacks)
 

@@ -3,6 +3,8 @@
 #include "app/waiting.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "profile/event_choice.h"
+#include "snapshot/beside.h"
 #include "widgets/figures.h"
 
 void narrowing_begin(struct app *app, enum narrowing narrowing, char *label)
@@ -109,9 +111,31 @@ static void next_event(struct app *app, const struct snapshot_totals *totals)
 		return;
 	}
 	event_id event = (app->feed.query.event + 1) % totals->event_count;
+	if (app->feed.query.beside == event + 1)
+		app->feed.query.beside = app->feed.query.event + 1;
 	app->feed.query.event = event;
 	app_say(app, _("Event %u of %zu: %s"), event + 1, totals->event_count,
 		totals->events[event].name);
+	feed_request(&app->feed);
+}
+
+/* Goes through the other events, and then to none. */
+static void next_beside(struct app *app, const struct snapshot_totals *totals)
+{
+	const struct snapshot *beside = snapshot_beside(app->feed.snapshot);
+	const struct profile_event *events = totals->events;
+	event_id next = beside ? snapshot_totals(beside)->event + 1 : 0;
+	while (next < totals->event_count &&
+	       !events_go_side_by_side(&events[totals->event], &events[next]))
+		next++;
+	app->feed.query.beside = next < totals->event_count ? next + 1 : NOTHING_BESIDE;
+	if (next < totals->event_count)
+		app_say(app, _("%s stands beside %s."), events[next].name,
+			events[totals->event].name);
+	else if (beside)
+		app_say(app, _("%s stands alone."), events[totals->event].name);
+	else
+		app_say(app, _("No other event can stand beside this one."));
 	feed_request(&app->feed);
 }
 
@@ -183,6 +207,9 @@ void controls_act(struct app *app, enum action action, const struct selection *s
 		break;
 	case ACTION_NEXT_EVENT:
 		next_event(app, totals);
+		break;
+	case ACTION_BESIDE:
+		next_beside(app, totals);
 		break;
 	case ACTION_INLINED:
 		toggle_inlined(app);

@@ -236,6 +236,9 @@ static void session_choose_detail(struct session *session, enum session_use use)
 	engine->finds_saved_files =
 		shows_screen || use == SESSION_ANNOTATES || (format && format->has_source);
 	engine->offers_recorded_waits = shows_screen;
+	/* A live event may fall back to another, so a baseline need not have its name. */
+	engine->needs_named_events = engine->input_path != NULL;
+	engine->drops_other_events = !shows_screen;
 	/* Both of these may name an inlined function, or its lines. */
 	session->display.query.tucks_inlined = shows_screen && !session->display.query.symbols &&
 					       !session_sorts_by(session, SORT_SRCLINE) &&

@@ -52,6 +52,7 @@
 	X(QUIT,          EVERYWHERE, "q",           N_("quit"),       N_("Quit")) \
 	\
 	X(NEXT_EVENT,    SAMPLES,    "Tab",         N_("event"),      N_("Show the next event")) \
+	X(BESIDE,        SAMPLES,    "|",           N_("side by side"), N_("Show another event beside this one, with their ratio, or stop")) \
 	X(WAITING,       SAMPLES,    "W",           N_("waiting"),    N_("Switch between CPU, waiting and wall time")) \
 	X(WAKER,         SAMPLES,    "B",           N_("woken by"),   N_("Record who ends each wait; on a waker, go to its thread")) \
 	X(IDLE,          SAMPLES,    "X",           N_("idle threads"), N_("Show the threads that only wait for work, or set them aside")) \

@@ -152,6 +152,9 @@ void table_add_function_hints(struct table *table, struct hints *hints)
 		  table->direction == CALL_CALLERS ? _("callees") : _("callers"));
 	hints_add(hints, ACTION_SOURCE, NULL);
 	hints_add(hints, ACTION_SEARCH, NULL);
+	const struct snapshot *snapshot = app_snapshot(table->view.app);
+	if (snapshot && snapshot_totals(snapshot)->event_count > 1 && !snapshot_span(snapshot))
+		hints_add(hints, ACTION_BESIDE, NULL);
 	hints_add(hints, ACTION_DETAILS, NULL);
 	hints_add(hints, ACTION_HOTTEST, NULL);
 	if (!app_query(table->view.app)->only_object)
