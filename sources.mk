@@ -952,6 +952,7 @@ test_files = \
 	tests/bench/synthetic_records.py \
 	tests/conftest.py \
 	tests/formats/format-1.pb.gz \
+	tests/formats/test_events.py \
 	tests/formats/test_folded.py \
 	tests/formats/test_foreign.py \
 	tests/formats/test_graph_styles.py \

@@ -18,6 +18,16 @@ const struct snapshot *snapshot_beside(const struct snapshot *snapshot)
 	return snapshot->beside;
 }
 
+bool beside_find_next(const struct snapshot *snapshot, event_id *next)
+{
+	const struct snapshot_totals *totals = &snapshot->totals;
+	*next = snapshot->beside ? snapshot->beside->totals.event + 1 : 0;
+	while (*next < totals->event_count &&
+	       !events_go_side_by_side(event_of(snapshot), &totals->events[*next]))
+		++*next;
+	return *next < totals->event_count;
+}
+
 const char *beside_event_name(const struct snapshot *snapshot)
 {
 	return event_of(snapshot->beside)->name;

@@ -10,6 +10,9 @@ struct beside_figures {
 
 /* The second event's own snapshot, or NULL. */
 const struct snapshot *snapshot_beside(const struct snapshot *snapshot);
+/* The next event that can stand beside this one, after any that does. False if there is none. */
+bool beside_find_next(const struct snapshot *snapshot, event_id *next);
+
 /* The rest need one. */
 const char *beside_event_name(const struct snapshot *snapshot);
 /* "IPC" for cycles and instructions, "per ms" against a clock, else "Ratio". */

@@ -3,7 +3,6 @@
 #include "app/waiting.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "profile/event_choice.h"
 #include "snapshot/beside.h"
 #include "widgets/figures.h"
 
@@ -122,17 +121,14 @@ static void next_event(struct app *app, const struct snapshot_totals *totals)
 /* Goes through the other events, and then to none. */
 static void next_beside(struct app *app, const struct snapshot_totals *totals)
 {
-	const struct snapshot *beside = snapshot_beside(app->feed.snapshot);
 	const struct profile_event *events = totals->events;
-	event_id next = beside ? snapshot_totals(beside)->event + 1 : 0;
-	while (next < totals->event_count &&
-	       !events_go_side_by_side(&events[totals->event], &events[next]))
-		next++;
-	app->feed.query.beside = next < totals->event_count ? next + 1 : NOTHING_BESIDE;
-	if (next < totals->event_count)
+	event_id next;
+	bool has_next = beside_find_next(app->feed.snapshot, &next);
+	app->feed.query.beside = has_next ? next + 1 : NOTHING_BESIDE;
+	if (has_next)
 		app_say(app, _("%s stands beside %s."), events[next].name,
 			events[totals->event].name);
-	else if (beside)
+	else if (snapshot_beside(app->feed.snapshot))
 		app_say(app, _("%s stands alone."), events[totals->event].name);
 	else
 		app_say(app, _("No other event can stand beside this one."));

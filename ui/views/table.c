@@ -2,6 +2,7 @@
 #include "views/table.h"
 
 #include "base/memory.h"
+#include "snapshot/beside.h"
 
 void table_invalidate(struct view *view)
 {
@@ -153,7 +154,7 @@ void table_add_function_hints(struct table *table, struct hints *hints)
 	hints_add(hints, ACTION_SOURCE, NULL);
 	hints_add(hints, ACTION_SEARCH, NULL);
 	const struct snapshot *snapshot = app_snapshot(table->view.app);
-	if (snapshot && snapshot_totals(snapshot)->event_count > 1 && !snapshot_span(snapshot))
+	if (snapshot && beside_find_next(snapshot, &(event_id){0}))
 		hints_add(hints, ACTION_BESIDE, NULL);
 	hints_add(hints, ACTION_DETAILS, NULL);
 	hints_add(hints, ACTION_HOTTEST, NULL);
