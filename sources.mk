@@ -1043,7 +1043,7 @@ test_files = \
 	tests/live/test_symbols.py \
 	tests/pytest.ini \
 	tests/runtimes/conftest.py \
-	tests/runtimes/test_against_py_spy.py \
+	tests/runtimes/test_against_peers.py \
 	tests/runtimes/test_java.py \
 	tests/runtimes/test_node.py \
 	tests/runtimes/test_other_runtimes.py \

@@ -8,7 +8,7 @@ enum { HOTSPOT_MAX_HEAPS = 8 };
 
 /* From the JVM's own table of its structures: offsets, sizes, and addresses of static members. */
 struct hotspot_layout {
-	uint64_t major_version, heaps, interpreter, call_stub_return;
+	uint64_t major_version, heaps, interpreter, call_stub_return, counters, counters_end;
 	uint64_t array_length, array_data;
 	uint64_t heap_memory, heap_segment_map, heap_segment_shift, space_start, space_end;
 	uint64_t block_bytes, block_is_used;
@@ -43,6 +43,9 @@ struct hotspot {
 	} heaps[HOTSPOT_MAX_HEAPS];
 	size_t heap_count;
 
+	/* Of classes that were unloaded. The address is 0 if the JVM keeps no counters. */
+	uint64_t unloaded_address, unloaded_count, unloaded_ns;
+
 	struct checked_cache methods, blobs;
 	struct u64_map blob_of_address; /* as it last was */
 	/* The interpreter's code for entering a method, up to where the frame pointer is set. */
@@ -62,6 +65,8 @@ struct java_method {
 	VECTOR(struct java_line { uint32_t index, line; }) lines;
 };
 
+/* For both caches: when it was last noticed that classes had been unloaded. */
+uint64_t hotspot_settled_ns(void *hotspot);
 void hotspot_methods_init(struct hotspot *hotspot);
 /* NULL if no method can be made out there. */
 const struct java_method *hotspot_find_method(struct hotspot *hotspot, uint64_t address);

@@ -117,8 +117,10 @@ static void blob_deinit(struct checked_entry *entry)
 
 void hotspot_blobs_init(struct hotspot *hotspot)
 {
-	hotspot->blobs = (struct checked_cache){
-		.entry_bytes = sizeof(struct code_blob), .read = blob_read, .deinit = blob_deinit};
+	hotspot->blobs = (struct checked_cache){.entry_bytes = sizeof(struct code_blob),
+						.read = blob_read,
+						.deinit = blob_deinit,
+						.settled_ns = hotspot_settled_ns};
 }
 
 const struct code_heap *hotspot_heap_at(const struct hotspot *hotspot, uint64_t address)
@@ -261,7 +263,7 @@ static struct code_point read_point(struct hotspot *hotspot, const struct code_b
 	const struct scope_site *site = next_site(blob, address - blob->code);
 	point.is_return_site |= site && site->offset == address - blob->code;
 	if (site && (point.is_return_site || point.extent == FRAME_WHOLE))
-		point.place = scope_place(hotspot, blob, site->scope);
+		point.place = scope_place(hotspot, blob, site->scope) ?: UNKNOWN_PLACE;
 	return point;
 }
 
@@ -277,7 +279,8 @@ struct code_point hotspot_blob_point(struct hotspot *hotspot, struct code_blob *
 	}
 	point = read_point(hotspot, blob, address);
 	point.place = point.place ?: blob->own_place;
-	if (blob->points.count < MAX_POINTS && hotspot->base.memory.allowance > 0)
+	if (point.place != UNKNOWN_PLACE && blob->points.count < MAX_POINTS &&
+	    hotspot->base.memory.allowance > 0)
 		memcpy(&u64_map_insert(&blob->points, address)->value, &point, sizeof(point));
 	return point;
 }

@@ -1,4 +1,5 @@
 /* Reads the name, file and lines of a Java method. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "hotspot/hotspot.h"
 
@@ -119,14 +120,12 @@ static bool method_read(void *context, struct checked_entry *entry)
 	AUTO_FREE char *class = name ? read_symbol(hotspot, class_symbol) : NULL;
 	if (!class)
 		return false;
-	/* Generated classes are unloaded, and the next get their addresses. Names end in a count.
-	 */
-	const uint64_t ends[] = {name_symbol + strlen(name), class_symbol + strlen(class)};
-	for (size_t i = 0; i < ARRAY_COUNT(ends); i++) {
-		uint64_t last = MAX(ends[i] + layout->symbol_text - 4,
-				    (i ? class_symbol : name_symbol) + layout->symbol_length);
-		checked_entry_watch(entry, last, process_read_number(memory, last, 4));
-	}
+	/* After unloading, the next class gets the addresses. Before a name's length lies a random
+	 * hash. */
+	const uint64_t hashes[] = {name_symbol + layout->symbol_length - 2,
+				   class_symbol + layout->symbol_length - 2};
+	for (size_t i = 0; i < ARRAY_COUNT(hashes); i++)
+		checked_entry_read(entry, memory, hashes[i]);
 
 	method->code = part + layout->method_bytes;
 	method->code_bytes =
@@ -147,11 +146,25 @@ static void method_deinit(struct checked_entry *entry)
 	vector_deinit(&((struct java_method *)entry)->lines);
 }
 
+uint64_t hotspot_settled_ns(void *context)
+{
+	struct hotspot *hotspot = context;
+	uint64_t count;
+	if (hotspot->unloaded_address &&
+	    process_read(&hotspot->base.memory, hotspot->unloaded_address, &count, sizeof(count)) &&
+	    count != hotspot->unloaded_count) {
+		hotspot->unloaded_count = count;
+		hotspot->unloaded_ns = clock_now_ns();
+	}
+	return hotspot->unloaded_ns;
+}
+
 void hotspot_methods_init(struct hotspot *hotspot)
 {
 	hotspot->methods = (struct checked_cache){.entry_bytes = sizeof(struct java_method),
 						  .read = method_read,
-						  .deinit = method_deinit};
+						  .deinit = method_deinit,
+						  .settled_ns = hotspot_settled_ns};
 }
 
 const struct java_method *hotspot_find_method(struct hotspot *hotspot, uint64_t address)

@@ -19,6 +19,8 @@ static const struct wanted {
 	MEMBER("CodeCache", "_heaps", heaps, ALWAYS),
 	MEMBER("AbstractInterpreter", "_code", interpreter, ALWAYS),
 	MEMBER("StubRoutines", "_call_stub_return_address", call_stub_return, ALWAYS),
+	MEMBER("PerfMemory", "_start", counters, ALWAYS),
+	MEMBER("PerfMemory", "_top", counters_end, ALWAYS),
 	MEMBER("GrowableArrayBase", "_len", array_length, ALWAYS),
 	MEMBER("GrowableArray<int>", "_data", array_data, ALWAYS),
 	MEMBER("CodeHeap", "_memory", heap_memory, ALWAYS),
@@ -162,6 +164,23 @@ static bool read_heaps(struct hotspot *hotspot)
 	return hotspot->heap_count > 0;
 }
 
+/* A counter is a header, whose last member says how far on the value lies, and then its name. */
+static void find_unloaded_count(struct hotspot *hotspot)
+{
+	static const char name[] = "java.cls.unloadedClasses";
+	enum { HEADER_BYTES = 20, MAX_COUNTERS_BYTES = 2 << 20 };
+	struct process_memory *memory = &hotspot->base.memory;
+	uint64_t start = process_read_word(memory, hotspot->layout.counters);
+	uint64_t size = process_read_word(memory, hotspot->layout.counters_end) - start;
+	AUTO_FREE char *counters = process_read_copy(memory, start, size, MAX_COUNTERS_BYTES);
+	const char *found = counters ? memmem(counters, size, name, sizeof(name)) : NULL;
+	if (!found)
+		return;
+	uint64_t at = start + (uint64_t)(found - counters);
+	hotspot->unloaded_address = at - HEADER_BYTES + process_read_number(memory, at - 4, 4);
+	hotspot->unloaded_count = process_read_word(memory, hotspot->unloaded_address);
+}
+
 enum runtime_start hotspot_find_layout(struct hotspot *hotspot, struct text *version)
 {
 	struct process_memory *memory = &hotspot->base.memory;
@@ -186,6 +205,8 @@ enum runtime_start hotspot_find_layout(struct hotspot *hotspot, struct text *ver
 			return RUNTIME_UNSUPPORTED;
 	/* This stub is generated once the heaps for code are there. */
 	hotspot->call_stub_return = process_read_word(memory, layout->call_stub_return);
-	return hotspot->call_stub_return && read_heaps(hotspot) ? RUNTIME_STARTED
-								: RUNTIME_NOT_READY;
+	if (!hotspot->call_stub_return || !read_heaps(hotspot))
+		return RUNTIME_NOT_READY;
+	find_unloaded_count(hotspot);
+	return RUNTIME_STARTED;
 }

@@ -66,6 +66,9 @@ static struct checked_entry *cache_read(struct checked_cache *cache, uint64_t ad
 		bool is_same = entry->identity && entry->identity == old->identity;
 		entry->since_ns = was_in_use && !is_same ? now_ns : old->since_ns;
 	}
+	/* An earlier sample may have seen another thing here, which came and went unread. */
+	if (entry->is_readable && cache->settled_ns)
+		entry->since_ns = MAX(entry->since_ns, cache->settled_ns(context));
 	cache->bytes += entry->bytes;
 	entry_destroy(cache, old);
 	return entry;

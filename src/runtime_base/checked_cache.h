@@ -30,6 +30,9 @@ struct checked_cache {
 	/* Fills in a zeroed entry from its address. False if no such thing lies there. */
 	bool (*read)(void *context, struct checked_entry *entry);
 	void (*deinit)(struct checked_entry *entry); /* may be NULL */
+	/* A time since which nothing of this kind has been freed, as far as is known. May be NULL.
+	 */
+	uint64_t (*settled_ns)(void *context);
 	struct u64_map entries;
 	size_t bytes;
 };

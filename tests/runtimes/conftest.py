@@ -7,8 +7,8 @@ import pytest
 from support.objects import tool
 from support.runtimes import IS_MATRIX, PROGRAMS, find, versions
 
-# py-spy is not in Debian.
-collect_ignore = [] if IS_MATRIX else ["test_against_py_spy.py"]
+# These take long runs, and py-spy is not in Debian.
+collect_ignore = [] if IS_MATRIX else ["test_against_peers.py"]
 
 
 @pytest.fixture(scope="session", params=versions("python"))
@@ -33,4 +33,4 @@ def java(jdk, tmp_path_factory):
     """The start of a command that can run demo.Shares."""
     classes = tmp_path_factory.mktemp("classes")
     tool(jdk / "bin" / "javac", "-J-XX:TieredStopAtLevel=1", "-d", classes, PROGRAMS / "Shares.java")
-    return jdk / "bin" / "java", "-XX:-UsePerfData", "-XX:+UseSerialGC", "-cp", classes
+    return jdk / "bin" / "java", "-XX:+PerfDisableSharedMem", "-XX:+UseSerialGC", "-cp", classes

@@ -1,22 +1,16 @@
 """HotSpot's frames, in programs that were started with no flag."""
 
-import json
-import os
-from collections import Counter
-
 import pytest
 
-from support.objects import tool
 from support.product import record, wait_until
 from support.runtimes import (FOREVER, IS_MATRIX, Recording, forbidding, in_order, is_complete, marked, of_program,
-                              only_child, program_frames, recorded, require_like_peer, require_share, started)
+                              only_child, program_frames, recorded, require_share, started)
 from support.waiting import per_task, states_of
 from support.workloads import build
 
 pytestmark = pytest.mark.xdist_group("java")
 
 CHAIN = tuple(f"demo.Shares.{method}" for method in ("main", "repeatBusy", "busy", "heavy"))
-EXACT_LINES = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
 
 
 @pytest.fixture(scope="module")
@@ -95,21 +89,6 @@ def write_sources(folder, count):
 
 def test_javac_has_complete_stacks(jdk, tmp_path):
     sources = write_sources(tmp_path, 40 if IS_MATRIX else 4)
-    stacks = record("--", jdk / "bin" / "javac", "-J-XX:-UsePerfData", "-d", tmp_path, *sources)
+    stacks = record("--", jdk / "bin" / "javac", "-J-XX:+PerfDisableSharedMem", "-d", tmp_path, *sources)
     compiling = stacks.where(lambda stack: any(frame.startswith("com.sun.tools.javac.") for frame in stack))
     require_share(compiling, lambda stack: is_complete(stack) and "com.sun.tools.javac.Main.main_[j]" in stack, 0.95)
-
-
-def test_the_top_methods_are_those_of_flight_recorder(java, jdk, tmp_path):
-    flight = tmp_path / "flight.jfr"
-    options = f"settings=none,+jdk.ExecutionSample#enabled=true,+jdk.ExecutionSample#period=1ms,filename={flight}"
-    stacks = record("--", *java, *EXACT_LINES, f"-XX:StartFlightRecording={options}", "demo.Shares", "busy",
-                    5 if IS_MATRIX else 3)
-    printed = tool(jdk / "bin" / "jfr", "print", "--json", "--stack-depth", 4, "--events", "ExecutionSample", flight,
-                   env=os.environ | {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"})
-    theirs = Counter()
-    for event in json.loads(printed)["recording"]["events"]:
-        methods = [frame["method"] for frame in event["values"]["stackTrace"]["frames"]]
-        names = [f"{method['type']['name'].replace('/', '.')}.{method['name']}" for method in methods]
-        theirs[names[0]] += "demo.Shares.repeatBusy" in names
-    require_like_peer(of_program(stacks).through("demo.Shares.repeatBusy"), theirs)

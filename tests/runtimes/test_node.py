@@ -1,13 +1,10 @@
 """JavaScript's frames, in Node programs that were started with no flag."""
 
-import json
-from collections import Counter
-
 import pytest
 
 from support.product import record, wait_until
 from support.runtimes import (FOREVER, PROGRAMS, Recording, in_order, is_complete, marked, of_program, only_child,
-                              recorded, require_like_peer, require_share, started)
+                              recorded, require_share, started)
 from support.waiting import per_task, states_of
 
 SCRIPT = PROGRAMS / "shares.js"
@@ -52,16 +49,3 @@ def test_a_thread_that_was_asleep_before_the_run(node):
         wait_until(lambda: set(states_of(process.pid)) == {"S"}, "it to sleep")
         stacks = record("-e", "off-cpu", "--duration", 0.3, "-p", process.pid, prefix=per_task())
     require_share(of_program(stacks).through("nap"), in_order("", "Module._compile", "main", "nap"), 1)
-
-
-def test_the_top_functions_are_those_of_node_s_own_profiler(node, tmp_path):
-    stacks = record("--", node, "--cpu-prof", "--cpu-prof-name=own", SCRIPT, "busy", 1.5, cwd=tmp_path)
-    own = json.loads((tmp_path / "own").read_text())
-    nodes = {entry["id"]: entry for entry in own["nodes"]}
-    ticks, theirs = Counter(own["samples"]), Counter()
-    # It samples by the wall clock, and so counts waits for files too: only the loop is compared.
-    pending = [entry for entry in nodes.values() if entry["callFrame"]["functionName"] == "busy"]
-    for entry in pending:
-        theirs[entry["callFrame"]["functionName"]] += ticks[entry["id"]]
-        pending += [nodes[child] for child in entry.get("children", ())]
-    require_like_peer(of_program(stacks).through("busy"), theirs)

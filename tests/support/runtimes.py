@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -158,16 +157,3 @@ def in_order(*frames):
 
 def is_complete(stack):
     return stack[1] != "[truncated]"
-
-
-def require_like_peer(stacks, theirs, name=lambda frame: frame):
-    """The top ten functions of either are within 5 points, beyond what chance explains in so few samples."""
-    ours = Counter()
-    for stack, count in stacks.items():
-        ours[name(stack[-1])] += count
-    assert min(ours.total(), theirs.total()) >= 100, (ours, theirs)
-    for function, _ in ours.most_common(10) + theirs.most_common(10):
-        our_share, their_share = ours[function] / ours.total(), theirs[function] / theirs.total()
-        deviation = (our_share * (1 - our_share) * (1 / ours.total() + 1 / theirs.total())) ** 0.5
-        print(f"{our_share:6.1%} {their_share:6.1%} {function}")
-        assert abs(our_share - their_share) <= 0.05 + 3 * deviation, (ours.most_common(10), theirs.most_common(10))
