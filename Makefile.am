@@ -55,7 +55,7 @@ bin_PROGRAMS = tui-top
 tui_top_SOURCES = ui/main.c
 
 dist_man_MANS = doc/tui-top.1 doc/tui-top-record.1 doc/tui-top-report.1 doc/tui-top-probe.1 \
-	doc/tui-top-doctor.1 doc/tui-top-list.1
+	doc/tui-top-annotate.1 doc/tui-top-diff.1 doc/tui-top-doctor.1 doc/tui-top-list.1
 dist_doc_DATA = $(documents)
 
 systemdsystemunitdir = $(prefix)/lib/systemd/system
@@ -65,16 +65,18 @@ CLEANFILES += tui-top.service
 tui-top.service: doc/tui-top.service.in Makefile
 	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|' $(srcdir)/doc/tui-top.service.in >$@
 
-# bash-completion finds a completion by the command's own name.
+# Each shell finds a completion by the name of its file.
 completiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
 install-data-local:
-	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
+	$(MKDIR_P) '$(DESTDIR)$(completiondir)' '$(DESTDIR)$(zshcompletiondir)'
 	$(INSTALL_DATA) $(srcdir)/doc/tui-top.bash '$(DESTDIR)$(completiondir)/tui-top'
+	$(INSTALL_DATA) $(srcdir)/doc/tui-top.zsh '$(DESTDIR)$(zshcompletiondir)/_tui-top'
 uninstall-local:
-	rm -f '$(DESTDIR)$(completiondir)/tui-top'
+	rm -f '$(DESTDIR)$(completiondir)/tui-top' '$(DESTDIR)$(zshcompletiondir)/_tui-top'
 
-EXTRA_DIST = README.md CONTRIBUTING.md SECURITY.md bootstrap .clang-format .clang-tidy doc/tui-top.bash $(test_files) \
-	$(bpf_sources)
+EXTRA_DIST = README.md CONTRIBUTING.md SECURITY.md bootstrap .clang-format .clang-tidy doc/tui-top.bash \
+	doc/tui-top.zsh $(test_files) $(bpf_sources)
 
 if HAVE_CMOCKA
 check_PROGRAMS = unit-tests

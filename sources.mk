@@ -931,6 +931,7 @@ unit_test_sources = \
 
 test_files = \
 	tests/arm/conftest.py \
+	tests/arm/test_arm_btf.py \
 	tests/arm/test_arm_events.py \
 	tests/arm/test_arm_probes.py \
 	tests/arm/test_arm_sampling.py \

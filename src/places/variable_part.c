@@ -97,6 +97,30 @@ struct error *variable_part_follow(struct variable_part *part)
 	return NULL;
 }
 
+static const char *without_prefix(const char *name)
+{
+	const char *underscore = strchr(name, '_');
+	return underscore && underscore > name ? underscore + 1 : name;
+}
+
+/* The kernel has macros such as sk_state, for __sk_common.skc_state, which no debug data tells of.
+ */
+static void advise_nested_member(struct error *err, const char *name,
+				 const type_member_list *members)
+{
+	vector_for_each (holder, members) {
+		AUTO_VECTOR type_member_list inner = {0};
+		type_members(holder->type, &inner);
+		vector_for_each (member, &inner) {
+			if (string_equal(without_prefix(member->name), without_prefix(name))) {
+				error_advise(err, _("If it is a macro, it may stand for %s.%s."),
+					     holder->name, member->name);
+				return;
+			}
+		}
+	}
+}
+
 static struct error *explain_missing_member(struct type type, const char *name,
 					    const type_member_list *members)
 {
@@ -112,6 +136,7 @@ static struct error *explain_missing_member(struct type type, const char *name,
 				    i < MOST_NAMED ? members->items[i].name : "...");
 	}
 	suggestions_advise(&suggestions, err);
+	advise_nested_member(err, name, members);
 	return names.count ? error_advise(err, _("Its members: %s"), text_string(&names)) : err;
 }
 

@@ -6,10 +6,11 @@ import subprocess
 import pytest
 
 from support.product import SOURCE, TUI_TOP, environment, run
+from support.terminal import Terminal
 from support.workloads import need
 
 DOC = SOURCE / "doc"
-COMMANDS = ("top", "record", "report", "probe", "doctor", "list")
+COMMANDS = ("top", "record", "report", "annotate", "diff", "probe", "doctor", "list")
 
 
 def page_of(command):
@@ -55,11 +56,30 @@ def complete(*words):
 
 def test_completion():
     assert complete("re") == ["record", "report"]
-    assert complete("record", "--format", "") == ["pprof", "folded"]
+    assert complete("record", "--format", "") == ["pprof", "folded", "html", "svg"]
+    assert complete("report", "--sort", "=", "dso,sy") == ["dso,symbol"]
+    assert complete("help", "an") == ["annotate"]
+    assert complete("record", "ls", "--") == []
     assert complete("report", "") == []
     assert "true" in complete("--", "tru")
     for command in COMMANDS:
         assert set(complete(command, "--")) == {f for f in flags_in_help(command) if f.startswith("--")}
+
+
+def test_zsh_completes_from_the_same_table(tmp_path):
+    (tmp_path / "_tui-top").symlink_to(DOC / "tui-top.zsh")
+    (tmp_path / "some.pb.gz").touch()
+    (tmp_path / ".zshrc").write_text(f"cd {tmp_path}; fpath=(. $fpath); path=({TUI_TOP.parent} $path); PS1='ready> '\n"
+                                     "bindkey -e; autoload -U compinit; compinit -u -D\n")
+    with Terminal(need("zsh"), "-d", "-i", env={"ZDOTDIR": tmp_path}) as shell:
+        shell.wait_for("ready>")
+        for typed, wanted in [("ann", "tui-top annotate"), ("report --sort=dso,sy", "--sort=dso,symbol"),
+                              ("report so", "report some.pb.gz"), ("record -F 9 whoam", "-F 9 whoami"),
+                              ("record --all-", "sample only user code")]:
+            shell.press("C-u")
+            shell.type(f"tui-top {typed}")
+            shell.press("Tab")
+            shell.wait_for(wanted)
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():

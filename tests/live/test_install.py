@@ -29,6 +29,7 @@ def test_installed_from_the_tarball_without_debuginfod(tmp_path):
     share = tmp_path / "prefix/share"
     assert {page.name for page in share.glob("man/man1/*")} == {page.name for page in SOURCE.glob("doc/*.1")}
     assert (share / "bash-completion/completions/tui-top").exists()
+    assert (share / "zsh/site-functions/_tui-top").exists()
 
 
 def test_configure_names_each_missing_library_and_its_package(tmp_path):

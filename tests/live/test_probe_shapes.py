@@ -87,6 +87,10 @@ def test_a_named_value_says_how_one_of_vars_is_read():
     assert [re.findall(r" flags=(\w+)", hit) for hit in seen[:2]] == [["0x5"]] * 2
 
 
+def test_a_member_that_is_a_macro_leads_to_the_nested_one():
+    assert "may stand for span.second" in refusal(build(SOURCE), "whole device->dev_second")
+
+
 def test_rusts_enums_tuples_and_strings_inside_a_structure():
     seen, _ = trace(build("probe_forms.rs", "-Copt-level=0"), "h=handle r=*request")
     assert seen == ['h r={name="disk0",limit=Some(3),peer=None,path="/a",span=(1,-2),reply=Code(-4,9)}',

@@ -1,10 +1,12 @@
 """What must hold of BTF and of raw arguments in a guest with no debug package, on any architecture."""
 
 import re
+import subprocess
 from collections import defaultdict
 
 from support.probes import hits
 from support.product import run
+from support.workloads import need
 
 HASH = ("import socket; s = socket.socket(socket.AF_ALG, socket.SOCK_SEQPACKET); s.bind(('hash', '%s'));"
         "o = s.accept()[0]; [o.send(b'x' * n, socket.MSG_MORE) for n in (3, 5)]")
@@ -49,11 +51,17 @@ def _definitions(result):
     return found
 
 
-def check_agreement(guest, globs, least):
-    """BTF in the guest reads each parameter just as DWARF does here, and leaves clones alone."""
+def without_dwarf(vmlinux, folder):
+    """A copy with the symbols and the .BTF section, which is what a running kernel shows in /sys."""
+    subprocess.run([need("llvm-objcopy"), "--strip-debug", vmlinux, folder / "vmlinux"], check=True)
+    return folder / "vmlinux"
+
+
+def check_agreement(vmlinux, stripped, globs, least):
+    """BTF reads each parameter just as DWARF does, and leaves clones alone. Gives one of those."""
     options = [word for glob in globs for word in ("-D", f"{glob} $params")]
-    by_btf = _definitions(guest.tui_top("probe", *options))
-    by_dwarf = _definitions(run("probe", "-k", guest.kernel.vmlinux(), *options))
+    by_btf = _definitions(run("probe", "-k", stripped, *options))
+    by_dwarf = _definitions(run("probe", "-k", vmlinux, *options))
     compared = [(place, name, fetch, by_btf[place].get(name)) for place, fetches in by_dwarf.items()
                 if place in by_btf for name, fetch in fetches.items()]
     assert len(compared) >= least

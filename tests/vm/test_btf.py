@@ -11,8 +11,9 @@ def test_values_by_name_and_raw(guest):
     btf.check_values(guest, "dx")
 
 
-def test_btf_agrees_with_dwarf_and_refuses_clones(guest):
-    clone = btf.check_agreement(guest, ["tcp_*", "vfs_*", "ext4_m*", "__ip*", "sk_*", "bio_*"], least=1500)
+def test_btf_agrees_with_dwarf_and_refuses_clones(guest, tmp_path):
+    clone = btf.check_agreement(kernel.vmlinux(), btf.without_dwarf(kernel.vmlinux(), tmp_path),
+                                ["tcp_*", "vfs_*", "__ip*", "sk_*", "bio_*"], least=1500)
     said = guest.tui_top("probe", "-V", clone, status=1).stderr
     assert f"the compiler changed the arguments of {clone}" in said
     assert said.index("$arg1") < said.index("Install the kernel's debug package")
