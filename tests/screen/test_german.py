@@ -26,7 +26,7 @@ def test_every_view_of_a_profile(profile):
         assert headings.startswith(" ↓Eigen  Total") and first.startswith("  35.0%  45.0%")
         assert headings.index("Symbol") == first.index("compress")
         for keys, *texts in [
-            ("b", "↓Eigen   Delta  Total", "Diese Anteile sind die Vergleichsbasis."),
+            ("b", "↓Eigen   Delta  Total", "Dies ist die Vergleichsbasis."),
             ("b i", "Funktion", "35.0%, 350 Samples", "Esc zurück"),
             ("Escape 2", "Eigen ↓Total", "c Aufrufer"),
             ("3", "Von den Wurzeln", "Enter Zoom"),

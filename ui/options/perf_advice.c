@@ -75,7 +75,7 @@ static const struct perf_flags lacking_flags[] = {
 	{RECORD, "--control",
 	 N_("Choose the time with record -D and --duration, or afterwards with report --time.")},
 	{RECORD, "--switch-output --switch-output-event --timestamp-filename --max-size",
-	 N_("For a file for each period, use --every SECONDS, with --keep N and % codes in -o.")},
+	 N_("For a file for each period, use --every SECONDS, with --keep N and strftime's codes in -o.")},
 	{LIVE, "--overwrite",
 	 N_("To keep only the recent past, use record --every SECONDS --keep N.")},
 	{LIVE, "-r --realtime", N_("Start tui-top under chrt, or give it larger rings with -m.")},

@@ -124,9 +124,9 @@ static void draw_place(struct pen *pen, const struct wait_place *place)
 /* At the end of the row. Returns a pen for the name, which stops short of it. */
 static struct pen draw_state(struct pen *pen, enum thread_state state, bool is_idle)
 {
-	const char *word = is_idle ? _("idle") : _(states[state].word ?: "");
 	if (!is_idle && !states[state].word)
 		return *pen;
+	const char *word = is_idle ? _("idle") : _(states[state].word);
 	if (pen_room(pen) < text_width(word) + 2 + LEAST_NAME_WIDTH)
 		word = is_idle ? "I" : states[state].letter;
 	int start = MAX(pen->canvas.width - text_width(word) - 1, pen->x);
