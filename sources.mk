@@ -934,6 +934,7 @@ test_files = \
 	tests/arm/test_arm_btf.py \
 	tests/arm/test_arm_events.py \
 	tests/arm/test_arm_probes.py \
+	tests/arm/test_arm_python.py \
 	tests/arm/test_arm_sampling.py \
 	tests/arm/test_arm_stacks.py \
 	tests/bench/btf_speed.py \
@@ -946,6 +947,7 @@ test_files = \
 	tests/bench/probe_speed.py \
 	tests/bench/report_cost.py \
 	tests/bench/run.py \
+	tests/bench/runtime_cost.py \
 	tests/bench/scaling.py \
 	tests/bench/slowdown.py \
 	tests/bench/snapshot_cost.py \
@@ -982,6 +984,7 @@ test_files = \
 	tests/fuzz/fuzz_perf_script.c \
 	tests/fuzz/fuzz_pprof.c \
 	tests/fuzz/fuzz_probe_syntax.c \
+	tests/fuzz/fuzz_runtimes.c \
 	tests/fuzz/fuzz_unwind.c \
 	tests/fuzz/load_profile.h \
 	tests/fuzz/seeds_demangle.py \
@@ -1002,7 +1005,9 @@ test_files = \
 	tests/fuzz/seeds_perf_script.py \
 	tests/fuzz/seeds_pprof.py \
 	tests/fuzz/seeds_probe_syntax.py \
+	tests/fuzz/seeds_runtimes.py \
 	tests/fuzz/test_fuzz.py \
+	tests/fuzz/test_runtime_seeds.py \
 	tests/lint/test_lint.py \
 	tests/lint/test_manual.py \
 	tests/lint/test_page_script.py \
@@ -1049,6 +1054,7 @@ test_files = \
 	tests/runtimes/test_node.py \
 	tests/runtimes/test_other_runtimes.py \
 	tests/runtimes/test_python.py \
+	tests/runtimes/test_screen.py \
 	tests/screen/conftest.py \
 	tests/screen/test_assembly.py \
 	tests/screen/test_first_screen.py \
@@ -1108,6 +1114,7 @@ test_files = \
 	tests/vm/test_privileges.py \
 	tests/vm/test_probe_lines.py \
 	tests/vm/test_probes.py \
+	tests/vm/test_runtimes.py \
 	tests/vm/test_service.py \
 	tests/vm/test_whole_box.py \
 	tests/vm/time_to_text.py \

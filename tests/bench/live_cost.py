@@ -17,7 +17,7 @@ Profiler = Callable[[int], Command]
 
 
 def tui_top(pid: int) -> Command:
-    return [TUI_TOP, "-F", "999", "-p", str(pid)]
+    return [TUI_TOP, "-F", "999", "--frames", "native", "-p", str(pid)]
 
 
 def perf_top(pid: int) -> Command:

@@ -157,3 +157,17 @@ def in_order(*frames):
 
 def is_complete(stack):
     return stack[1] != "[truncated]"
+
+
+def require_python_in_guest(guest):
+    """Emulation is slow, so this records until BPF has been loaded and has had its share of samples."""
+    script = PROGRAMS / "shares.py"
+    guest.start("unshare", "--pid", "--fork", "--kill-child", "/usr/bin/python3", "-IS", script, "busy",
+                FOREVER).wait_for_output("ready")
+    for seconds in (2, 8, 32):
+        stacks = guest.record("-a", "-e", "cpu-clock", "-F", 200, "--no-inline", "--duration", seconds)
+        assert "Python's" not in stacks.notes
+        if stacks.through("heavy_[j]").total() >= 30:
+            break
+    require_share(stacks.through("heavy_[j]"),
+                  in_order("__libc_start_main", "_PyEval_EvalFrameDefault", "main_[j]", "busy_[j]", "heavy_[j]"), 0.95)

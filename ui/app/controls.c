@@ -210,6 +210,11 @@ void controls_act(struct app *app, enum action action, const struct selection *s
 	case ACTION_INLINED:
 		toggle_inlined(app);
 		break;
+	case ACTION_FRAMES:
+		app->feed.query.frames =
+			(app->feed.query.frames + FRAME_CHOICE_COUNT - 1) % FRAME_CHOICE_COUNT;
+		feed_request(&app->feed);
+		break;
 	case ACTION_RECURSION:
 		app->feed.query.collapse_recursion = !app->feed.query.collapse_recursion;
 		feed_request(&app->feed);

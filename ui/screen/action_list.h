@@ -60,6 +60,7 @@
 	X(HIDE_KERNEL,   SAMPLES,    "K",           N_("hide kernel"), N_("Hide the kernel, or show it again")) \
 	X(HIDE_USER,     SAMPLES,    "U",           N_("hide user"),  N_("Hide user code, or show it again")) \
 	X(INLINED,       SAMPLES,    "I",           N_("inlined"),    N_("Give inlined functions rows of their own, or fold them in again")) \
+	X(FRAMES,        SAMPLES,    "J",           N_("frames"),     N_("Python, Java, JavaScript: show the runtime's machinery too, or only native frames")) \
 	X(RECURSION,     SAMPLES,    "r",           N_("recursion"),  N_("Collapse recursion, or show it again")) \
 	X(PAUSE,         SAMPLES,    "Space",       N_("pause"),      N_("Pause the display, or resume; sampling goes on")) \
 	X(ZERO,          SAMPLES,    "z",           N_("zero"),       N_("Forget all samples so far")) \

@@ -1,0 +1,7 @@
+"""Python's frames on aarch64."""
+
+from support.runtimes import require_python_in_guest
+
+
+def test_the_whole_box_has_python_s_frames_from_a_container(guest):
+    require_python_in_guest(guest)
