@@ -939,6 +939,7 @@ test_files = \
 	tests/arm/test_arm_stacks.py \
 	tests/bench/btf_speed.py \
 	tests/bench/guest_start.py \
+	tests/bench/hit_cost.py \
 	tests/bench/key_latency.py \
 	tests/bench/lifetimes.py \
 	tests/bench/live_cost.py \
@@ -1035,7 +1036,10 @@ test_files = \
 	tests/live/test_perf_data.py \
 	tests/live/test_perf_habits.py \
 	tests/live/test_periods.py \
+	tests/live/test_probe_care.py \
+	tests/live/test_probe_conditions.py \
 	tests/live/test_probe_lines.py \
+	tests/live/test_probe_paths.py \
 	tests/live/test_probe_points.py \
 	tests/live/test_probe_rule.py \
 	tests/live/test_probe_safety.py \
@@ -1081,6 +1085,7 @@ test_files = \
 	tests/support/kernel.py \
 	tests/support/kernel_stacks.py \
 	tests/support/objects.py \
+	tests/support/paths.py \
 	tests/support/perf_events.py \
 	tests/support/perf_stream.py \
 	tests/support/pprof.py \

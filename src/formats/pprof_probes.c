@@ -96,10 +96,21 @@ static void write_path(struct probe_writer *writer, const struct path_report *pa
 	WRITE_EACH(writer, stored, steps, path->steps.items, path->steps.count, write_step);
 }
 
+static void write_line(UNUSED struct probe_writer *writer, const struct line_count *line,
+		       Pprof__LineCount *stored)
+{
+	pprof__line_count__init(stored);
+	stored->line = line->number;
+	stored->count = line->count;
+	stored->quality = line->quality;
+}
+
 /* The plain numbers: X(field of the message, member of the report) */
 #define PROBE_NUMBERS(X)                                                                           \
 	X(is_timed, key.is_timed)                                                                  \
 	X(is_path, key.is_path)                                                                    \
+	X(counts_lines, key.counts_lines)                                                          \
+	X(line, key.line)                                                                          \
 	X(depth, depth)                                                                            \
 	X(sites, site_count)                                                                       \
 	X(wanted_sites, wanted_site_count)                                                         \
@@ -139,6 +150,7 @@ static void write_probe(struct probe_writer *writer, const struct probe_report *
 	WRITE_EACH(writer, stored, latest, tally->latest.items, tally->latest.count, write_hit);
 	WRITE_EACH(writer, stored, slowest, tally->slowest.items, tally->slowest.count, write_hit);
 	WRITE_EACH(writer, stored, paths, tally->paths.items, tally->paths.count, write_path);
+	WRITE_EACH(writer, stored, lines, tally->lines.items, tally->lines.count, write_line);
 }
 
 void pprof_write_probes(const struct profile *profile, const struct pprof_sink *sink)
@@ -240,6 +252,15 @@ static struct path_report read_path(struct probe_reader *reader, const Pprof__Pa
 	return path;
 }
 
+static struct line_count read_line(struct probe_reader *reader, const Pprof__LineCount *stored)
+{
+	reader->bytes += sizeof(struct line_count);
+	return (struct line_count){.number = stored->line,
+				   .quality = stored->quality <= COUNT_AT_MOST ? stored->quality
+									       : COUNT_INFERRED,
+				   .count = stored->count};
+}
+
 static void read_probe(struct probe_reader *reader, const Pprof__Probe *stored,
 		       struct probe_report *report)
 {
@@ -261,6 +282,8 @@ static void read_probe(struct probe_reader *reader, const Pprof__Probe *stored,
 		vector_push(&tally->slowest, read_hit(reader, stored->slowest[i]));
 	for (size_t i = 0; i < stored->n_paths; i++)
 		vector_push(&tally->paths, read_path(reader, stored->paths[i]));
+	for (size_t i = 0; i < stored->n_lines; i++)
+		vector_push(&tally->lines, read_line(reader, stored->lines[i]));
 }
 
 static struct error *visit_probe(struct pprof_reader *file, const void *message, void *context)

@@ -2,12 +2,14 @@
 #include <sys/epoll.h>
 
 #include "base/memory.h"
+#include "kernel/kernel.h"
 #include "probe/kernel_syntax.h"
 #include "tracefs/tracepoint.h"
 #include "tracing/tracer_internal.h"
 
 enum {
-	KERNEL_ENOTSUPP = 524,	       /* for an instruction that a uprobe cannot step over */
+	KERNEL_ENOTSUPP = 524, /* for an instruction that a uprobe cannot step over */
+	MAX_NAMED_KERNEL_SITES = 16,
 	RETURN_PROBE_INSTANCES = 2048, /* calls that one kernel function may have under way */
 };
 
@@ -144,7 +146,14 @@ static struct error *define_site(struct traced_event *event, size_t index)
 	const char *path;
 	AUTO_FREE char *place = NULL;
 	TRY(site_file_path(&probe->files, site->object, &path));
-	TRY(planned_site_place(site, path, &place));
+	/* Some kernels go through all their symbols several times over for each name. */
+	uint64_t address;
+	if (probe->plan->sites.count > MAX_NAMED_KERNEL_SITES && !site->after_return &&
+	    object_identity(site->object)->kind == OBJECT_KERNEL &&
+	    kernel_runtime_address(site->object, site->address, &address))
+		place = xasprintf("0x%jx", (uintmax_t)address);
+	else
+		TRY(planned_site_place(site, path, &place));
 
 	AUTO_TEXT struct text line = {0};
 	if (site->after_return)

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable
 
-from bench import (btf_speed, guest_start, key_latency, lifetimes, live_cost, probe_speed, report_cost, scaling,
-                   slowdown, snapshot_cost)
+from bench import (btf_speed, guest_start, hit_cost, key_latency, lifetimes, live_cost, probe_speed, report_cost,
+                   scaling, slowdown, snapshot_cost)
 from bench.measure import show
 
 ROWS: dict[str, Callable[[], None]] = {
@@ -21,6 +21,7 @@ ROWS: dict[str, Callable[[], None]] = {
     "keys": key_latency.main,
     "slowdown": slowdown.main,
     "probe": probe_speed.main,
+    "hit": hit_cost.main,
     "btf": btf_speed.main,
     "snapshot": snapshot_cost.main,
 }

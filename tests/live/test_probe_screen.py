@@ -145,15 +145,6 @@ def test_a_row_is_probed_and_timed_with_symbols_alone_and_stacks_stay_whole(tmp_
     assert stacks.share(lambda stack: "main" in stack) >= 0.99, stacks.show()
 
 
-def test_a_probe_that_fires_too_fast_is_switched_off(tmp_path):
-    with obedient(tmp_path, "-O0") as workload, watching(workload) as terminal:
-        start_timing(terminal, "answer")
-        workload.send("call 2000000000")
-        terminal.wait_for("off: too fast", "fired over 10000 times a second")
-        assert not uprobes(workload.program)
-        terminal.quit()
-
-
 def test_many_sites_are_asked_about(workload):
     with watching(workload) as terminal:
         open_source(terminal, "everywhere")

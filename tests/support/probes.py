@@ -2,12 +2,14 @@
 
 import os
 import re
+import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
 
-from support.product import TUI_TOP, environment
+from support.product import TUI_TOP, environment, wait_until
 from support.workloads import WORKLOADS, build, running
 
 TRACEFS = "/sys/kernel/tracing"
@@ -86,3 +88,32 @@ def obedient(folder, *flags, program=None, name="probe_calls"):
         workload = Obedient(process, program, orders)
         workload.order("nothing")
         yield workload
+
+
+@contextmanager
+def requesting(folder, pace):
+    """probe_paths.c, from a copy of its own, making requests without end: "hot" or "steady"."""
+    shutil.copy(build("probe_paths.c"), program := folder / "probe_paths")
+    (counter := folder / "count").write_bytes(bytes(8))
+
+    def calls():
+        return int.from_bytes(counter.read_bytes(), sys.byteorder)
+
+    def wait_for_calls(count):
+        goal = calls() + count
+        wait_until(lambda: calls() >= goal, f"{count} more calls")
+
+    with running(program, pace, counter) as process:
+        process.program, process.calls, process.wait_for_calls = program, calls, wait_for_calls
+        wait_for_calls(1)
+        yield process
+
+
+def is_armed(process, function):
+    """Does the function's first instruction in memory differ from that in the file?"""
+    symbols = subprocess.run(["nm", process.program], capture_output=True, text=True, check=True).stdout
+    offset = int(re.search(rf"(\w+) T {function}$", symbols, re.MULTILINE)[1], 16)
+    with open(f"/proc/{process.pid}/maps", encoding="utf-8") as maps, \
+            open(f"/proc/{process.pid}/mem", "rb") as memory, open(process.program, "rb") as file:
+        base = int(maps.read().split("-")[0], 16)
+        return os.pread(memory.fileno(), 4, base + offset) != os.pread(file.fileno(), 4, offset)

@@ -7,8 +7,10 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -20,6 +22,10 @@ struct request {
 	enum mode mode;
 	const char *name;
 };
+
+#ifndef WORK
+#define WORK 0
+#endif
 
 volatile int sink, locks;
 
@@ -120,6 +126,32 @@ static void send_from_threads(void)
 	pthread_join(thread, NULL);
 }
 
+static void send_burst(long count)
+{
+	struct timespec start, end;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+	for (long i = 0; i < count; i++) {
+		submit(i % 1000 ? 100 : 5000, MODE_FAST, "burst");
+		for (volatile int work = 0; work < WORK; work++)
+			continue;
+	}
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
+	fprintf(stderr, "burst took %.6f s\n",
+		(double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9);
+}
+
+/* One call with more steps than a ring holds. It ends when stdin does. */
+FRAME int send_as_told(void)
+{
+	char order;
+	for (int i = 0; i < 20000; i++)
+		unlock();
+	if (write(STDOUT_FILENO, "sent\n", 5) > 0)
+		while (read(STDIN_FILENO, &order, 1) > 0)
+			descend(0);
+	return -EIO;
+}
+
 static void send_without_end(const char *path, int pause_us)
 {
 	int fd = open(path, O_RDWR);
@@ -151,6 +183,10 @@ int main(int argc, char **argv)
 			send_from_threads();
 		else if (!strcmp(word, "recursion"))
 			descend(3);
+		else if (!strcmp(word, "long") && getchar() != EOF)
+			send_as_told();
+		else if (!strcmp(word, "burst"))
+			send_burst(atol(argv[i + 1]));
 		else if (!strcmp(word, "hot") || !strcmp(word, "steady"))
 			send_without_end(argv[i + 1], word[0] == 's' ? 800 : 0);
 	}
