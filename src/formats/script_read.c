@@ -105,6 +105,9 @@ static struct error *add_sample(struct script_reader *reader)
 					 reader->has_callers ? STACK_COMPLETE : STACK_NOT_SAMPLED,
 					 reader->lines.input->source->max_stack);
 	profile_add_sample(profile, &sample);
+	/* Samples of idle CPUs, or of user code alone, must not stand in for the busy time. */
+	if (head->tid == 0 || strstr(text_string(&reader->event), "-clock:u"))
+		profile->has_cpu_time = true;
 	if (profile->summary.samples % SAMPLES_BETWEEN_CEILING_CHECKS == 0)
 		profile_advance(profile, 0);
 	return NULL;

@@ -64,11 +64,8 @@ static double busy_by_samples(const struct profile *profile, const struct slice_
 			continue;
 		double sum_ns = 0;
 		for (const struct slice *slice = range->first; slice != range->end; slice++)
-			vector_for_each (entry, &slice->entries)
-				/* perf samples idle CPUs too, as thread 0. */
-				if (entry->event == id &&
-				    profile->threads.items[entry->thread].about.tid != 0)
-					sum_ns += (double)entry->amount.weight;
+			if (id < slice->by_event.count)
+				sum_ns += (double)slice->by_event.items[id].weight;
 		return sum_ns / (double)(range->to_ns - range->from_ns);
 	}
 	return -1;

@@ -17,7 +17,7 @@ struct profile_merger {
 	struct notes *notes;
 	struct merged_code code;
 	VECTOR(struct merged_event) events;
-	bool lacks_a_duration, lacks_cpu_time, has_several_hosts;
+	bool lacks_a_duration, lacks_cpu_time, has_unknown_cpu_time, has_several_hosts;
 };
 
 struct profile_merger *profile_merger_create(struct profile *sum, struct merge_detail detail,
@@ -164,8 +164,9 @@ static struct slice *open_slice(struct profile_merger *merger, const struct prof
 	uint64_t duration_ns =
 		MIN(part->now_ns - part->first_ns, PROFILE_MAX_TIME_NS - sum->now_ns);
 	merger->lacks_a_duration |= !duration_ns && part->summary.samples;
-	merger->lacks_cpu_time |=
-		part->summary.samples && (!part->has_cpu_time || !part->cpu_time_until_ns);
+	merger->lacks_cpu_time |= part->summary.samples && !part->has_cpu_time;
+	merger->has_unknown_cpu_time |=
+		part->summary.samples && part->has_cpu_time && !part->cpu_time_until_ns;
 	if (!sum->slices.count || (merger->detail.times && duration_ns && sum->now_ns))
 		vector_push(&sum->slices, {.from_ns = sum->now_ns});
 	sum->now_ns += duration_ns;
@@ -252,8 +253,8 @@ void profile_merger_finish(struct profile_merger *merger)
 		slices_merge(sum, 0, sum->slices.count);
 		sum->now_ns = 0;
 	}
-	sum->has_cpu_time = !merger->lacks_cpu_time;
-	sum->cpu_time_until_ns = sum->now_ns;
+	sum->has_cpu_time = !merger->lacks_cpu_time || merger->has_unknown_cpu_time;
+	sum->cpu_time_until_ns = merger->has_unknown_cpu_time ? 0 : sum->now_ns;
 	vector_deinit(&merger->events);
 	free(merger);
 }

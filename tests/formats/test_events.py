@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.perf_events import SOFTWARE, USER, Stream
+from support.product import run
 from support.reports import cpu_seconds, folded, report, rows
 from support.terminal import tui_top
 
@@ -77,3 +78,12 @@ def test_a_recordings_cpus_busy_comes_only_from_a_clock_and_leaves_out_idle_cpus
     for number in range(4000):
         stream.sample(stream.inside("main"), period=250_000, **({"pid": 0, "tid": 0} if number % 4 else {}))
     assert cpu_seconds(report(stream.finish())[0].decode()) == pytest.approx(0.25, abs=0.011)
+
+
+@pytest.mark.parametrize("thread, event, is_stated", [
+    ("dd 7", "cpu-clock", True), ("swapper 0", "cpu-clock", False), ("dd 7", "cpu-clock:u", False)])
+def test_text_whose_samples_are_not_the_busy_time_has_no_cpus_busy_even_in_a_sum(tmp_path, thread, event, is_stated):
+    path = tmp_path / "script.txt"
+    path.write_text("".join(f"{thread} [000] {second}.000000: 1000000 {event}:\n\t1200 main (/bin/dd)\n\n"
+                            for second in (1, 2)))
+    assert [("CPUs busy" in run("report", *paths).stdout) for paths in ([path], [path, path])] == [is_stated] * 2
