@@ -5,28 +5,25 @@ import re
 import pytest
 
 from support.bare import require_bare_chains, require_roots
+from support.guest import ArmGuest
 from support.workloads import WORKLOADS
 
 SIGNED = "-mbranch-protection=standard"
 TRUNK = ("main", "outer", "middle")
 METHODS = {"default": (), "fp": ("--call-graph", "fp"), "libunwind": ("--unwinder", "libunwind")}
-# Seconds of the guest's CPU time, which also passes while this machine runs something else.
-SECONDS = 0.15
+RATE = ("--no-inline", "-F", 2000)
 
 
-def record_until(guest, leaves, *args):
-    """The sum of as many runs as it takes to have samples in each of the functions."""
-    stacks = guest.record("--no-inline", "-F", 2000, *args)
-    for _ in range(20):
-        if all(stacks.through(leaf).total() >= 30 for leaf in leaves):
-            break
-        stacks.update(guest.record("--no-inline", "-F", 2000, *args))
-    return stacks
+@pytest.fixture(scope="module", name="guest")
+def guest_with_a_steady_clock(tmp_path_factory):
+    """Its time goes by instructions, so that a run has as many samples however busy this machine is."""
+    with ArmGuest.boot_or_skip(tmp_path_factory, "--count-instructions") as booted:
+        yield booted
 
 
 def record_shapes(guest, *options):
-    script = f"for shape in aligned vdso signal; do {guest.build('chains.c', SIGNED)} {SECONDS} $shape; done"
-    return record_until(guest, ("aligned", "reads_clock", "handler"), *options, "--", "sh", "-c", script)
+    script = f"for shape in aligned vdso signal; do {guest.build('chains.c', SIGNED)} 0.05 $shape; done"
+    return guest.record(*RATE, *options, "--", "sh", "-c", script)
 
 
 def require_shapes(stacks, method):
@@ -40,6 +37,7 @@ def require_shapes(stacks, method):
     whole = r"chains;(_start|__libc|\[libc)[^;]*;.*main;outer;middle;interrupted;.*__kernel_rt_sigreturn;handler"
     cut = r"chains;\[truncated\];__kernel_rt_sigreturn;handler"
     allowed = re.compile(whole if method == "default" else f"{whole}|{cut}")
+    assert stacks.through("handler").total() >= 30, stacks.show()
     astray = stacks.through("handler").where(lambda stack: not allowed.match(";".join(stack)))
     assert not astray, astray.show()
 
@@ -55,11 +53,9 @@ def test_nor_without_pointer_authentication(guest_without_pauth):
 
 def test_assembly_is_named_and_has_its_true_callers(guest):
     program = guest.build("bare.c", WORKLOADS / "bare.S", SIGNED)
-    callers = ("via_untyped", "via_unsized", "via_labelled", "via_local", "via_decoy", "via_jump", "via_scratch",
-               "via_endless")
-    require_bare_chains(record_until(guest, callers, "--", program, 0.05), least=10)
+    require_bare_chains(guest.record(*RATE, "--", program, 0.03), least=10)
 
 
 def test_each_kind_of_root_is_complete(guest):
-    roots = ("in_main", "in_thread", "in_context")
-    require_roots(record_until(guest, roots, "--", guest.build("roots.c", SIGNED), 0.05), *roots, least=10)
+    stacks = guest.record(*RATE, "--", guest.build("roots.c", SIGNED), 0.02)
+    require_roots(stacks, "in_main", "in_thread", "in_context", least=10)

@@ -106,6 +106,7 @@ class Guest:
         self.shared = Path(shared)
         self.shared.chmod(0o777)
         self._undo = ExitStack()
+        self._unanswered = 1
         command = [SOURCE / "tests/vm/run-guest", *options, "--cpus", str(cpus), "--read", PLAIN_BUILD,
                    "--write", self.shared, "--", "/usr/bin/python3", "-IS", "tests/vm/agent.py"]
         self._runner = subprocess.Popen(command, cwd=SOURCE, text=True, stdin=subprocess.PIPE,
@@ -127,14 +128,18 @@ class Guest:
         self._runner.communicate()
 
     def _answer(self):
-        line = self._runner.stdout.readline()
-        assert line.startswith("{"), f"the guest failed: {line}"
+        """The last, since a test that timed out has left its own unread."""
+        while self._unanswered:
+            line = self._runner.stdout.readline()
+            self._unanswered -= 1
+            assert line.startswith("{"), f"the guest failed: {line}"
         answer = json.loads(line)
         assert "error" not in answer, answer["error"]
         return answer["result"]
 
     def ask(self, *request):
         print(json.dumps(request), file=self._runner.stdin, flush=True)
+        self._unanswered += 1
         return self._answer()
 
     @contextmanager

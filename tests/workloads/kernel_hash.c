@@ -29,7 +29,10 @@ int main(int argc, char **argv)
 		return 1;
 	}
 	fputs("hashing\n", stderr);
-	for (double limit = cpu_seconds() + seconds_wanted(argc, argv); cpu_seconds() < limit;)
+	/* A guest counts as CPU time what its host gave to others, so there is a least amount of
+	 * work. */
+	double seconds = seconds_wanted(argc, argv), limit = cpu_seconds() + seconds;
+	for (long blocks = 0; cpu_seconds() < limit || blocks < seconds * 200; blocks++)
 		if (hash_block(operation))
 			return 1;
 	return 0;

@@ -268,6 +268,9 @@ static const char *describe_object(const struct snapshot_object *object)
 	};
 	if (object_is_unloaded(object))
 		return _("unloaded");
+	/* Profiles have one kind for all code that the kernel generates. */
+	if (object->kind == CODE_BPF && string_equal(object->name, "[trampolines]"))
+		return _("made by ftrace and kprobes");
 	return object->kind == CODE_USER ? object->path : _(kinds[object->kind]);
 }
 
