@@ -41,7 +41,7 @@ void probe_session_destroy(struct probe_session *session)
 	pthread_join(session->thread, NULL);
 
 	vector_for_each (message, &session->messages)
-		error_destroy(*message);
+		error_destroy(message->text);
 	vector_deinit(&session->messages);
 	vector_deinit(&session->probes);
 	vector_deinit(&session->target.pids);
@@ -100,12 +100,12 @@ void probe_session_report(struct probe_session *session, probe_report_list *repo
 			vector_push(reports, probe_report_copy(&(*probe)->report));
 }
 
-struct error *probe_session_take_message(struct probe_session *session)
+bool probe_session_take_message(struct probe_session *session, struct probe_message *message)
 {
 	LOCK_SCOPE(&session->lock);
 	if (!session->messages.count)
-		return NULL;
-	struct error *message = session->messages.items[0];
+		return false;
+	*message = session->messages.items[0];
 	vector_remove(&session->messages, 0);
-	return message;
+	return true;
 }

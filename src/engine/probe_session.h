@@ -25,5 +25,11 @@ void probe_session_suspend(struct probe_session *session, bool is_suspended);
 int probe_session_fd(const struct probe_session *session);
 /* Appends a report for each probe, oldest first. */
 void probe_session_report(struct probe_session *session, probe_report_list *reports);
-/* The next thing that the user must be told, which the caller then owns; or NULL. */
-struct error *probe_session_take_message(struct probe_session *session);
+
+struct probe_message {
+	struct error *text;
+	bool is_problem; /* the probe does less than was asked; else it is just news */
+};
+
+/* The next thing that the user must be told, which the caller then owns. False if there is none. */
+bool probe_session_take_message(struct probe_session *session, struct probe_message *message);

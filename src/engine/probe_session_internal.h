@@ -37,7 +37,7 @@ struct probe_session {
 	pthread_cond_t has_suspended;
 	bool is_ending, wants_suspension, is_suspended;
 	VECTOR(struct session_probe *) probes;
-	VECTOR(struct error *) messages;
+	VECTOR(struct probe_message) messages;
 };
 
 /* Takes the plan. With the lock held. */

@@ -19,7 +19,7 @@ static void tell(struct probe_session *session, struct session_probe *probe, str
 		vector_push(&probe->report.problems, xstrdup(message->message));
 	if (is_problem && message->remedy)
 		vector_push(&probe->report.problems, xstrdup(message->remedy));
-	vector_push(&session->messages, message);
+	vector_push(&session->messages, {message, is_problem});
 	bell_ring(session->report_bell);
 }
 

@@ -25,8 +25,13 @@ static void refresh(void *context)
 	struct probe_panel *panel = context;
 	probe_report_list_deinit(&panel->reports);
 	probe_session_report(panel->session, &panel->reports);
-	for (struct error *message; (message = probe_session_take_message(panel->session));)
-		app_show_error(panel->app, message);
+	for (struct probe_message message; probe_session_take_message(panel->session, &message);) {
+		if (message.is_problem)
+			app_show_error(panel->app, TAKE(message.text));
+		else
+			app_say(panel->app, "%s", message.text->message);
+		error_destroy(message.text);
+	}
 }
 
 static void collect_plans(void *context)

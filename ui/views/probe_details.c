@@ -27,6 +27,10 @@ static void write_histogram(struct document *document, const struct timing_repor
 	unsigned first, last, bar_width = CLAMP(width - BAR_MARGIN, 1, BAR_MAX_WIDTH);
 	uint64_t tallest = timing_report_range(timing, &first, &last);
 	for (unsigned octave = first; octave <= last; octave++) {
+		/* Between the usual calls and the slowest lie many empty rows, which become one. */
+		unsigned start = octave;
+		while (!timing->octaves[octave] && !timing->octaves[octave + 1])
+			octave++;
 		uint64_t count = timing->octaves[octave];
 		uint64_t eighths = (count * bar_width * 8 + tallest - 1) / tallest;
 		AUTO_TEXT struct text bar = {0};
@@ -35,7 +39,7 @@ static void write_histogram(struct document *document, const struct timing_repor
 		/* printf pads by bytes, and a separator of thousands may have several. */
 		struct figure calls = figure_count(count);
 		document_add(document, STYLE_PLAIN, "%9s - %7s %*s%s %s",
-			     figure_latency(UINT64_C(1) << octave).text,
+			     figure_latency(UINT64_C(1) << start).text,
 			     figure_latency(UINT64_C(2) << octave).text,
 			     MAX(11 - text_width(calls.text), 0), "", calls.text,
 			     text_string(&bar));
@@ -129,9 +133,9 @@ static void write_slowest(struct document *document, const hit_report_list *call
 	const string_list *above = NULL;
 	vector_for_each (call, calls) {
 		AUTO_FREE char *thread = string_printable(call->thread_name);
-		document_add(document, STYLE_PLAIN, "%9s %s %d%s",
-			     figure_latency(call->duration_ns).text, thread, call->tid,
-			     call->values);
+		AUTO_FREE char *about = xasprintf("%s %d%s", thread, call->tid, call->values);
+		document_add_field(document, figure_latency(call->duration_ns).text, STYLE_PLAIN,
+				   about);
 		AUTO_TEXT struct text stack = {0};
 		bool is_repeat = above && above->count == call->stack.count;
 		for (size_t i = 0; i < call->stack.count; i++) {
@@ -139,9 +143,10 @@ static void write_slowest(struct document *document, const hit_report_list *call
 			is_repeat =
 				is_repeat && string_equal(above->items[i], call->stack.items[i]);
 		}
-		if (stack.count)
-			document_add(document, STYLE_FAINT, "%10s%s", "",
-				     is_repeat ? _("the same stack") : text_string(&stack));
+		document_add_field(document, "", STYLE_FAINT,
+				   !stack.count ? _("no stack")
+				   : is_repeat	? _("the same stack")
+						: text_string(&stack));
 		above = &call->stack;
 	}
 }
