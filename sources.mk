@@ -938,6 +938,7 @@ test_files = \
 	tests/arm/test_arm_sampling.py \
 	tests/arm/test_arm_stacks.py \
 	tests/bench/btf_speed.py \
+	tests/bench/fleet_cost.py \
 	tests/bench/guest_start.py \
 	tests/bench/hit_cost.py \
 	tests/bench/key_latency.py \
