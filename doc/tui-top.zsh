@@ -1,8 +1,9 @@
 #compdef tui-top
 # Zsh completion for tui-top. The program says what fits, from its option table.
 
-local -a found
-found=(${(f)"$(_call_program words ${(q)${~words[1]}} --complete "${(@q)words[2,CURRENT-1]}" ${(q)PREFIX} 2>/dev/null)"})
+local -a before found
+before=(${(Q)words[2,CURRENT-1]})
+found=(${(f)"$(${~words[1]} --complete $before "$PREFIX" 2>/dev/null)"})
 
 if [[ $found[1] == :command ]]; then
 	_command_names -e

@@ -69,8 +69,8 @@ def test_completion():
 def test_zsh_completes_from_the_same_table(tmp_path):
     (tmp_path / "_tui-top").symlink_to(DOC / "tui-top.zsh")
     (tmp_path / "some.pb.gz").touch()
-    (tmp_path / ".zshrc").write_text(f"cd {tmp_path}; fpath=(. $fpath); path=({TUI_TOP.parent} $path); PS1='ready> '\n"
-                                     "bindkey -e; autoload -U compinit; compinit -u -D\n")
+    (tmp_path / ".zshrc").write_text(f"cd {tmp_path}; fpath=($PWD $fpath); path=({TUI_TOP.parent} $path)\n"
+                                     "PS1='ready> '; bindkey -e; autoload -U compinit; compinit -u -D\n")
     with Terminal(need("zsh"), "-d", "-i", env={"ZDOTDIR": tmp_path}) as shell:
         shell.wait_for("ready>")
         for typed, wanted in [("ann", "tui-top annotate"), ("report --sort=dso,sy", "--sort=dso,symbol"),
