@@ -937,6 +937,7 @@ test_files = \
 	tests/arm/test_arm_python.py \
 	tests/arm/test_arm_sampling.py \
 	tests/arm/test_arm_stacks.py \
+	tests/arm/test_arm_waits.py \
 	tests/bench/btf_speed.py \
 	tests/bench/fleet_cost.py \
 	tests/bench/guest_start.py \
@@ -946,6 +947,7 @@ test_files = \
 	tests/bench/live_cost.py \
 	tests/bench/measure.py \
 	tests/bench/million_stacks.c \
+	tests/bench/postgres_waits.py \
 	tests/bench/probe_speed.py \
 	tests/bench/report_cost.py \
 	tests/bench/run.py \
@@ -955,6 +957,7 @@ test_files = \
 	tests/bench/snapshot_cost.py \
 	tests/bench/soak.py \
 	tests/bench/synthetic_records.py \
+	tests/bench/wait_cost.py \
 	tests/conftest.py \
 	tests/formats/format-1.pb.gz \
 	tests/formats/test_events.py \
@@ -1052,6 +1055,7 @@ test_files = \
 	tests/live/test_short_tasks.py \
 	tests/live/test_stacks.py \
 	tests/live/test_symbols.py \
+	tests/live/test_waits.py \
 	tests/pytest.ini \
 	tests/runtimes/conftest.py \
 	tests/runtimes/test_against_peers.py \
@@ -1074,6 +1078,7 @@ test_files = \
 	tests/screen/test_source_points.py \
 	tests/screen/test_tables.py \
 	tests/screen/test_terminal.py \
+	tests/screen/test_waiting_screen.py \
 	tests/support/__init__.py \
 	tests/support/bare.py \
 	tests/support/browser.py \
@@ -1110,6 +1115,7 @@ test_files = \
 	tests/vm/in-suite \
 	tests/vm/run-guest \
 	tests/vm/soak.py \
+	tests/vm/test_box_waits.py \
 	tests/vm/test_browser.py \
 	tests/vm/test_btf.py \
 	tests/vm/test_changing_targets.py \
@@ -1223,6 +1229,8 @@ documents = \
 	doc/testing.md \
 	doc/translating.md \
 	doc/values.md \
+	doc/waits.md \
 	doc/walk-hot-box.md \
 	doc/walk-module.md \
+	doc/walk-postgres.md \
 	doc/walk-probe.md

@@ -5,9 +5,13 @@
 #include "base/memory.h"
 #include "tracefs/tracepoint.h"
 
+/* The rate that lost records is likely to last, and so to lose more. */
+#define REST_AFTER_LOSS_NS (30 * NS_PER_SECOND)
+
 enum {
 	MAX_FULL_RATE_HZ = 10000,
 	CALM_RATE_HZ = MAX_FULL_RATE_HZ / 2,
+	SAFE_RATE_HZ = 500,
 	MAX_BURST = 400,
 	THINNED_PERIOD = 29, /* a prime, so as not to keep step with a loop */
 	BRIEF_STACK_BYTES = 2048,
@@ -192,6 +196,8 @@ static bool throttle_count(struct throttle *throttle, struct collector *collecto
 {
 	const uint64_t price_ns = NS_PER_SECOND / MAX_FULL_RATE_HZ;
 	throttle->count++;
+	if (record->type == RECORD_LOST)
+		throttle->rests_until_ns = record->time_ns + REST_AFTER_LOSS_NS;
 	if (throttle->is_slowed || throttle->full == NO_PLANNED_EVENT)
 		return false;
 	throttle->paid_until_ns = MAX(throttle->paid_until_ns, record->time_ns) + price_ns;
@@ -229,7 +235,8 @@ void wait_events_count(struct wait_events *events, struct collector *collector,
 static void throttle_relax(struct throttle *throttle, struct collector *collector, uint64_t now_ns)
 {
 	if (throttle->is_slowed && now_ns >= throttle->since_ns + NS_PER_SECOND) {
-		if (throttle->count * NS_PER_SECOND / (now_ns - throttle->since_ns) < CALM_RATE_HZ)
+		uint64_t calm_hz = now_ns < throttle->rests_until_ns ? SAFE_RATE_HZ : CALM_RATE_HZ;
+		if (throttle->count * NS_PER_SECOND / (now_ns - throttle->since_ns) < calm_hz)
 			throttle_set(throttle, collector, false, now_ns);
 		throttle->since_ns = now_ns;
 		throttle->count = 0;

@@ -13,6 +13,7 @@ struct throttle {
 	uint32_t full, cheap; /* events, or NO_PLANNED_EVENT; `cheap` runs while `full` pauses */
 	bool is_slowed;
 	uint64_t paid_until_ns;	  /* each full sample is paid for with a share of a second */
+	uint64_t rests_until_ns;  /* after a loss, it is slow to give up the cheap event */
 	uint64_t since_ns, count; /* of the second that is being counted while slowed */
 };
 

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable
 
-from bench import (btf_speed, guest_start, hit_cost, key_latency, lifetimes, live_cost, probe_speed, report_cost,
-                   scaling, slowdown, snapshot_cost)
+from bench import (btf_speed, guest_start, hit_cost, key_latency, lifetimes, live_cost, postgres_waits, probe_speed,
+                   report_cost, scaling, slowdown, snapshot_cost, wait_cost)
 from bench.measure import show
 
 ROWS: dict[str, Callable[[], None]] = {
@@ -23,6 +23,9 @@ ROWS: dict[str, Callable[[], None]] = {
     "probe": probe_speed.main,
     "hit": hit_cost.main,
     "btf": btf_speed.main,
+    "waits": wait_cost.main,
+    "offcputime": wait_cost.beside_offcputime,
+    "postgres": postgres_waits.main,
     "snapshot": snapshot_cost.main,
 }
 

@@ -39,7 +39,8 @@ const struct snapshot *app_baseline(const struct app *app)
 	const struct snapshot_query *a = snapshot_query(now), *b = snapshot_query(baseline);
 	bool is_alike = a->frames == b->frames && a->no_inline == b->no_inline &&
 			a->hide_kernel == b->hide_kernel && a->hide_user == b->hide_user &&
-			a->tucks_inlined == b->tucks_inlined && hide_the_same(a, b);
+			a->tucks_inlined == b->tucks_inlined && hide_the_same(a, b) &&
+			(!snapshot_span(now) || a->sets_idle_aside == b->sets_idle_aside);
 	return is_alike ? baseline : NULL;
 }
 

@@ -9,7 +9,12 @@
 
 enum { TIME_WIDTH = 8, COUNT_WIDTH = 8, SPLIT_WIDTH = 9, MOST_COUNT_SPELLED = 999999 };
 /* The narrowest screens with room for each part. */
-enum { WIDTH_FOR_TIME = 48, WIDTH_FOR_WAITS = 72, LEAST_NAME_WIDTH = 8 };
+enum {
+	WIDTH_FOR_TIME = 48,
+	WIDTH_FOR_WAITS = 72,
+	WIDTH_FOR_LONG_STATE = 100,
+	LEAST_NAME_WIDTH = 8
+};
 
 static const struct {
 	const char *heading, *word, *letter;
@@ -103,7 +108,8 @@ void table_draw_wait_figures(const struct table *table, const struct outline_ite
 static void draw_place(struct pen *pen, const struct wait_place *place)
 {
 	/* A long name must leave room for what it waits in. */
-	int spare = place->call || place->kernel ? pen_room(pen) / 3 : 0;
+	bool has_room = pen_room(pen) >= 3 * LEAST_NAME_WIDTH;
+	int spare = has_room && (place->call || place->kernel) ? pen_room(pen) / 3 : 0;
 	struct pen site = *pen;
 	site.canvas.width -= text_width(place->site->name) > pen_room(pen) - spare ? spare : 0;
 	if (place->site->is_marker)
@@ -113,7 +119,8 @@ static void draw_place(struct pen *pen, const struct wait_place *place)
 	pen->x = site.x;
 	const struct snapshot_function *inner[] = {place->call, place->kernel};
 	for (size_t i = 0; i < ARRAY_COUNT(inner); i++) {
-		if (!inner[i])
+		if (!inner[i] ||
+		    pen_room(pen) < MIN(3 + text_width(inner[i]->name), LEAST_NAME_WIDTH))
 			continue;
 		pen_write(pen, STYLE_FAINT, theme_is_unicode() ? " → " : " > ");
 		pen_name(pen, object_style(inner[i]->object),
@@ -127,6 +134,8 @@ static struct pen draw_state(struct pen *pen, enum thread_state state, bool is_i
 	if (!is_idle && !states[state].word)
 		return *pen;
 	const char *word = is_idle ? _("idle") : _(states[state].word);
+	if (!is_idle && state == THREAD_UNINTERRUPTIBLE && pen->canvas.width < WIDTH_FOR_LONG_STATE)
+		word = _("unintr.");
 	if (pen_room(pen) < text_width(word) + 2 + LEAST_NAME_WIDTH)
 		word = is_idle ? "I" : states[state].letter;
 	int start = MAX(pen->canvas.width - text_width(word) - 1, pen->x);
