@@ -146,11 +146,10 @@ static void fall_back_from_cycles(struct event_spec *spec, struct notes *notes)
 static void keep_to_one_side(struct event_spec *spec, const struct sampling_options *options)
 {
 	/* Threads always leave the CPU in the kernel, so their waits have no side. */
-	if ((!options->only_user && !options->only_kernel) || event_name_span(spec->name))
+	if ((!options->only_user && !options->only_kernel) || event_name_span(spec->name) ||
+	    spec->modifiers.user || spec->modifiers.kernel)
 		return;
-	if (!spec->modifiers.user && !spec->modifiers.kernel)
-		spec_rename(spec,
-			    event_name_with_modifiers(spec->name, options->only_user ? "u" : "k"));
+	spec_rename(spec, event_name_with_modifiers(spec->name, options->only_user ? "u" : "k"));
 	spec->modifiers.user = options->only_user;
 	spec->modifiers.kernel = options->only_kernel;
 }

@@ -41,7 +41,7 @@ struct sampling_options {
 	enum call_graph_mode call_graph;
 	uint32_t stack_bytes;	     /* to copy, for CALL_GRAPH_DWARF */
 	uint32_t max_stack;	     /* frames */
-	bool only_user, only_kernel; /* whatever each event's own modifiers say */
+	bool only_user, only_kernel; /* for events that do not say */
 	bool adds_off_cpu;
 	bool wakers; /* adds off-cpu too, unless wall is there */
 	/* No events yet, for sampler_add_tracepoint. Tasks are reported; mappings, if asked. */

@@ -47,6 +47,11 @@ def test_a_deep_stack_is_printed_whole_once_and_not_under_each_of_its_rows():
         assert longest_graph >= 1000 and any("over 127 frames" in line for line in lines)
 
 
+def test_deep_paths_stay_whole_while_the_report_is_not_huge():
+    deep = b"app;" + b";".join(b"f%d" % n for n in range(200)) + b" 7\n"
+    assert report(deep, "-g")[0].count(b"<- ") == 200 * 199 // 2
+
+
 def test_keys_for_figures_are_taken_in_sort():
     assert report(STACKS, "--sort", "overhead,sym")[0] == report(STACKS, "--sort", "symbol")[0]
     assert report(STACKS, "--sort", "sample")[0] == report(STACKS, "-n")[0]

@@ -83,6 +83,6 @@ const char *perf_flag_difference(enum subcommand subcommand, const char *flag, c
 			"-k is --vmlinux here, and not perf record's --clockid. Leave it out: samples always carry CLOCK_MONOTONIC.");
 	if (subcommand != SUBCOMMAND_PROBE && string_equal(flag, "--source") && value[0] == '-')
 		return _(
-			"--source takes a folder of sources here, and took the next word for one. Leave it out: source is always shown.");
+			"--source takes a folder of sources here. For perf's --source, leave it out: source is always shown.");
 	return NULL;
 }

@@ -52,6 +52,24 @@ bool branches_copy(const struct call_node *root, struct branch_limits limits, br
 	return is_cut;
 }
 
+void branches_shorten_cut(branch_list *branches, uint32_t kept)
+{
+	vector_for_each (last, branches) {
+		if (!last->is_cut)
+			continue;
+		const struct branch *first = last;
+		while (first->depth && branches->items[first->parent].child_count == 1)
+			first = &branches->items[first->parent];
+		struct branch *end = last;
+		for (; end->depth > first->depth + kept; end = &branches->items[end->parent]) {
+			end->is_cut = false;
+			end->ending = (struct amount){0};
+		}
+		end->is_cut = true;
+		end->child_count = 0;
+	}
+}
+
 /* A stack on its way back to the root, after which `next` is NULL. */
 struct walker {
 	const struct call_node *next;

@@ -26,6 +26,8 @@ struct branch_limits {
 /* Each fills an empty list. The first returns whether any branch was cut. */
 bool branches_copy(const struct call_node *root, struct branch_limits limits,
 		   branch_list *branches);
+/* Of each path that was cut, keeps only so many branches after its last fork. */
+void branches_shorten_cut(branch_list *branches, uint32_t kept);
 /* Paths that start at the far ends of the tree's, and end at its root. */
 void branches_turn_around(const struct call_node *root, struct branch_limits limits,
 			  branch_list *branches);

@@ -28,6 +28,7 @@ struct graph_style {
 	bool has_threshold;
 	double least_percent;
 	uint32_t most_chains; /* under one row; 0 for all */
+	bool cuts_deep_paths; /* except under the rows where their stacks end */
 };
 
 /* Reads words such as "graph,0.5,caller" over what `style` holds. False leaves it as it was. */

@@ -13,11 +13,9 @@
 
 #define INDENT "            "
 
-/*
- * Each frame of a stack has a row, and whole paths under them all would grow with the square of its
- * depth. So beyond a depth that few programs reach, only the rows where stacks end show them whole.
+/* Where deep paths are cut, those past the first depth keep so many frames after their last fork.
  */
-enum { MOST_WHOLE_DEPTH = 127, CUT_DEPTH = 4 };
+enum { MOST_WHOLE_DEPTH = 127, KEPT_FRAMES = 4 };
 
 struct graph_printer {
 	FILE *out;
@@ -165,29 +163,53 @@ static bool choose_branches(struct graph_printer *printer, const struct snapshot
 	bool is_far_end =
 		goes_down ? !call_tree_of_row(row, CALL_CALLERS)->has_children
 			  : snapshot_share(printer->snapshot, row->self) >= printer->least_share;
-	if (row->function && !is_far_end)
+	if (printer->style.cuts_deep_paths && row->function && !is_far_end)
 		limits.most_depth = MOST_WHOLE_DEPTH;
 	if (!branches_copy(root, limits, &printer->branches))
 		return false;
-	printer->branches.count = 0;
-	limits.most_depth = CUT_DEPTH;
-	return branches_copy(root, limits, &printer->branches);
+	branches_shorten_cut(&printer->branches, KEPT_FRAMES);
+	return true;
 }
 
-void stdio_print_graph(FILE *out, const struct snapshot *snapshot, const struct snapshot_row *row,
-		       const struct display_options *options, struct graph_style style,
-		       bool children)
+static struct graph_printer printer_for(const struct snapshot *snapshot,
+					const struct display_options *options,
+					struct graph_style style)
 {
 	double least_percent = style.has_threshold ? style.least_percent : options->percent_limit ?: DEFAULT_LEAST_PERCENT;
-	struct graph_printer printer = {
-		.out = out,
+	return (struct graph_printer){
 		.snapshot = snapshot,
 		.baseline = options->baseline,
 		.style = style,
 		.least_share = MAX(least_percent, SMALLEST_PERCENT) / 100,
 		.chains_left = style.most_chains ?: UINT32_MAX,
 	};
-	if (snapshot_share(snapshot, children ? row->total : row->self) < printer.least_share)
+}
+
+static bool has_graph(const struct graph_printer *printer, const struct snapshot_row *row,
+		      bool children)
+{
+	return snapshot_share(printer->snapshot, children ? row->total : row->self) >=
+	       printer->least_share;
+}
+
+size_t stdio_graph_size(const struct snapshot *snapshot, const struct snapshot_row *row,
+			const struct display_options *options, struct graph_style style)
+{
+	struct graph_printer printer = printer_for(snapshot, options, style);
+	if (has_graph(&printer, row, true))
+		choose_branches(&printer, row, true);
+	size_t size = printer.branches.count;
+	vector_deinit(&printer.branches);
+	return size;
+}
+
+void stdio_print_graph(FILE *out, const struct snapshot *snapshot, const struct snapshot_row *row,
+		       const struct display_options *options, struct graph_style style,
+		       bool children)
+{
+	struct graph_printer printer = printer_for(snapshot, options, style);
+	printer.out = out;
+	if (!has_graph(&printer, row, children))
 		return;
 	if (options->baseline)
 		printer.comparison = comparison_of(snapshot, options->baseline, options->compare);
@@ -201,7 +223,8 @@ void stdio_print_graph(FILE *out, const struct snapshot *snapshot, const struct 
 	else
 		print_chains(&printer);
 	if (is_cut)
-		fprintf(out, "#           ... over %d frames; --no-children prints them whole\n",
+		fprintf(out,
+			"#           paths of over %d frames are cut short; --no-children prints them whole\n",
 			MOST_WHOLE_DEPTH);
 	fputc('\n', out);
 	vector_deinit(&printer.branches);

@@ -11,3 +11,6 @@
 void stdio_print_graph(FILE *out, const struct snapshot *snapshot, const struct snapshot_row *row,
 		       const struct display_options *options, struct graph_style style,
 		       bool children);
+/* About how many frames that prints with `children`. */
+size_t stdio_graph_size(const struct snapshot *snapshot, const struct snapshot_row *row,
+			const struct display_options *options, struct graph_style style);

@@ -382,6 +382,19 @@ static void print_header(struct report *report)
 	print_row(report, NULL);
 }
 
+/* Each frame of a stack has a row, so whole paths under them all grow with the square of its depth.
+ */
+static bool are_graphs_huge(const struct report *report, struct graph_style style)
+{
+	enum { MOST_FRAMES = 100000 };
+	size_t frames = 0;
+	for (size_t i = 0; report->children && i < report->rows.count && frames <= MOST_FRAMES; i++)
+		if (!report->rows.items[i].is_gone)
+			frames += stdio_graph_size(report->snapshot, report->rows.items[i].row,
+						   report->options, style);
+	return frames > MOST_FRAMES;
+}
+
 struct error *stdio_report_print(FILE *out, const struct snapshot *snapshot,
 				 const struct display_options *options,
 				 const struct text_options *text)
@@ -403,13 +416,15 @@ struct error *stdio_report_print(FILE *out, const struct snapshot *snapshot,
 	else
 		choose_both_rows(&report, sort_keys_bits(keys, key_count));
 	measure_columns(&report);
+	struct graph_style style = text->graph;
+	style.cuts_deep_paths = options->show_call_graph && are_graphs_huge(&report, style);
 	if (!text->no_headings)
 		print_header(&report);
 	for (size_t i = 0; i < report.rows.count && !ferror(out); i++) {
 		const struct printed_row *printed = &report.rows.items[i];
 		print_row(&report, printed);
 		if (options->show_call_graph && !printed->is_gone)
-			stdio_print_graph(out, snapshot, printed->row, options, text->graph,
+			stdio_print_graph(out, snapshot, printed->row, options, style,
 					  report.children);
 	}
 	int errnum = fflush(out) || ferror(out) ? errno ?: EIO : 0;
