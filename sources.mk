@@ -978,10 +978,12 @@ test_files = \
 	tests/fuzz/fuzz_folded.c \
 	tests/fuzz/fuzz_formula.c \
 	tests/fuzz/fuzz_go_table.c \
+	tests/fuzz/fuzz_instructions.c \
 	tests/fuzz/fuzz_jit_dump.c \
 	tests/fuzz/fuzz_jit_map.c \
 	tests/fuzz/fuzz_kallsyms.c \
 	tests/fuzz/fuzz_legacy_pprof.c \
+	tests/fuzz/fuzz_line_table.c \
 	tests/fuzz/fuzz_maps.c \
 	tests/fuzz/fuzz_markers.c \
 	tests/fuzz/fuzz_option_values.c \
@@ -999,10 +1001,12 @@ test_files = \
 	tests/fuzz/seeds_folded.py \
 	tests/fuzz/seeds_formula.py \
 	tests/fuzz/seeds_go_table.py \
+	tests/fuzz/seeds_instructions.py \
 	tests/fuzz/seeds_jit_dump.py \
 	tests/fuzz/seeds_jit_map.py \
 	tests/fuzz/seeds_kallsyms.py \
 	tests/fuzz/seeds_legacy_pprof.py \
+	tests/fuzz/seeds_line_table.py \
 	tests/fuzz/seeds_maps.py \
 	tests/fuzz/seeds_markers.py \
 	tests/fuzz/seeds_option_values.py \

@@ -4,8 +4,6 @@
 #include <dwarf.h>
 
 #include "base/cleanup.h"
-#include "base/hash.h"
-#include "dwarf/line_table.h"
 
 struct line_state {
 	uint64_t address;
@@ -74,7 +72,7 @@ static bool run_operation(struct line_table *table, struct line_state *state)
 	}
 }
 
-static void count_dropped_rows(struct line_table *table, struct u64_map *counts)
+void line_table_count_dropped_rows(struct line_table *table, struct u64_map *counts)
 {
 	for (struct line_state state = {.line = 1}; table->program.left;) {
 		if (run_operation(table, &state) && state.is_dropped)
@@ -92,7 +90,7 @@ bool line_table_list_live_rows(Dwarf_Die *unit, Dwarf_Lines *lines, size_t count
 	if (count > UINT32_MAX || !line_table_open(unit, &table))
 		return false;
 	CLEANUP(u64_map_deinit) struct u64_map dropped = {0};
-	count_dropped_rows(&table, &dropped);
+	line_table_count_dropped_rows(&table, &dropped);
 	for (uint32_t number = 0; number < count; number++) {
 		Dwarf_Line *row = dwarf_onesrcline(lines, number);
 		Dwarf_Addr address = 0;

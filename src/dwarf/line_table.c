@@ -37,27 +37,20 @@ static bool find_line_section(Elf *elf, struct line_table *table, struct cursor 
 	return false;
 }
 
-bool line_table_open(Dwarf_Die *unit, struct line_table *table)
+bool line_table_parse(struct cursor section, struct line_table *table)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word offset;
-	struct cursor section;
-	if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0 ||
-	    !find_line_section(dwarf_getelf(dwarf_cu_getdwarf(unit->cu)), table, &section))
-		return false;
-	cursor_bytes(&section, offset);
 	uint64_t length = line_table_number(table, &section, 4);
 	table->offset_bytes = length == UINT32_MAX ? 8 : 4;
 	struct cursor rest = cursor_split(
 		&section, length == UINT32_MAX ? line_table_number(table, &section, 8) : length);
 	table->version = (unsigned)line_table_number(table, &rest, 2);
-	cursor_bytes(&rest,
-		     table->version >= 5 ? 2 : 0); /* the sizes of an address and a segment */
+	/* The sizes of an address and of a segment selector. */
+	cursor_bytes(&rest, table->version >= 5 ? 2 : 0);
 	struct cursor header =
 		cursor_split(&rest, line_table_number(table, &rest, table->offset_bytes));
 	table->instruction_bytes = cursor_u8(&header);
-	cursor_bytes(&header,
-		     table->version >= 4 ? 2 : 1); /* operations at an address, and is_stmt */
+	/* The operations in an instruction, and the default of is_stmt. */
+	cursor_bytes(&header, table->version >= 4 ? 2 : 1);
 	table->line_base = (int8_t)cursor_u8(&header);
 	table->line_range = cursor_u8(&header);
 	table->opcode_base = cursor_u8(&header);
@@ -65,4 +58,14 @@ bool line_table_open(Dwarf_Die *unit, struct line_table *table)
 	table->names = header;
 	table->program = rest;
 	return !header.failed && table->line_range && table->opcode_base;
+}
+
+bool line_table_open(Dwarf_Die *unit, struct line_table *table)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+	struct cursor section;
+	return dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) == 0 &&
+	       find_line_section(dwarf_getelf(dwarf_cu_getdwarf(unit->cu)), table, &section) &&
+	       line_table_parse(cursor_at(section, offset), table);
 }

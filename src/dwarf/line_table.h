@@ -17,4 +17,6 @@ struct line_table {
 
 /* `unit` must be the entry that has the table: of a split unit, its skeleton. */
 bool line_table_open(Dwarf_Die *unit, struct line_table *table);
+/* The same from its bytes. The byte order must be set already. */
+bool line_table_parse(struct cursor section, struct line_table *table);
 uint64_t line_table_number(const struct line_table *table, struct cursor *cursor, size_t size);

@@ -13,7 +13,8 @@ GC = ("-ffunction-sections", "-Wl,--gc-sections", "-fPIE", "-pie")
 
 
 @pytest.mark.parametrize("compiler, flags", [
-    ("gcc", ()), ("gcc", ("-gdwarf-4", "-fuse-ld=gold")), ("clang", ("-fuse-ld=lld",))], ids=["bfd", "gold", "lld"])
+    ("gcc", ("-fno-toplevel-reorder",)), ("gcc", ("-fno-toplevel-reorder", "-gdwarf-4", "-fuse-ld=mold")),
+    ("clang", ("-fuse-ld=lld",))], ids=["bfd", "mold", "lld"])
 def test_discarded_code_gives_live_code_neither_lines_nor_frames(tmp_path, compiler, flags):
     program = build("discarded.c", *GC, "-fno-asynchronous-unwind-tables", *flags, compiler=compiler)
     profile = tmp_path / "profile.pb.gz"

@@ -122,12 +122,21 @@ def test_a_function_of_another_architecture_is_placed_by_its_symbol(machine):
     assert definition.split()[1] == f"{library}:{start + (8 if machine == 'powerpc64le' else 0):#x}"
 
 
-def test_a_program_without_section_headers_still_unwinds(tmp_path):
-    image = bytearray(build("named.c").read_bytes())
+def without_section_headers(tmp_path, *flags):
+    image = bytearray(build("named.c", *flags).read_bytes())
     image[0x28:0x30] = bytes(8)
     image[0x3c:0x40] = bytes(4)
     program = tmp_path / "named"
     program.write_bytes(image)
     program.chmod(0o755)
-    stacks = profile(program)
+    return program
+
+
+def test_a_program_without_section_headers_still_unwinds(tmp_path):
+    stacks = profile(without_section_headers(tmp_path))
     stacks.require_chain(require_unnamed(stacks))
+
+
+def test_it_keeps_the_names_that_it_exports(tmp_path):
+    stacks = profile(without_section_headers(tmp_path, "-rdynamic"))
+    assert stacks.share(lambda stack: "main" in stack) > 0.8, stacks.show()
