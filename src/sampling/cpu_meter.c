@@ -10,7 +10,9 @@
 #include "sampling/procfs.h"
 
 #define MIN_INTERVAL_NS (20 * NS_PER_MS)
-enum { COST_FACTOR = 200 }; /* reading takes at most 1/200 of a core */
+/* Reading takes at most 1/200 of a core, and a tenth of that once a run is long enough not to show
+ * it. */
+enum { COST_FACTOR = 200, THRIFTY_COST_FACTOR = 2000, LEAST_READINGS = 50 };
 /* Counters are read one after another, so their times never agree exactly. */
 #define WHOLLY_COUNTED 0.98
 
@@ -107,7 +109,7 @@ void cpu_meter_start(struct cpu_meter *meter, const struct counters *counters,
 		     const struct followed *followed)
 {
 	const struct resolved_target *resolved = counters->resolved;
-	meter->read_at_ns = clock_now_ns();
+	meter->started_ns = meter->read_at_ns = clock_now_ns();
 	if (resolved->kind == TARGET_CPUS) {
 		read_busy_of_cpus(meter, resolved, 0, &meter->busy_ns);
 		return;
@@ -208,5 +210,8 @@ void cpu_meter_read(struct cpu_meter *meter, const struct counters *counters,
 	meter->busy_ns = busy_ns;
 	meter->read_at_ns = now_ns;
 	cost_ns = clock_thread_cpu_ns() - cost_ns;
-	meter->next_ns = now_ns + MAX(cost_ns * COST_FACTOR, MIN_INTERVAL_NS);
+	uint64_t longest_ns = CLAMP((now_ns - MIN(meter->started_ns, now_ns)) / LEAST_READINGS,
+				    MIN_INTERVAL_NS, NS_PER_SECOND);
+	meter->next_ns = now_ns + MAX(cost_ns * COST_FACTOR, CLAMP(cost_ns * THRIFTY_COST_FACTOR,
+								   MIN_INTERVAL_NS, longest_ns));
 }

@@ -8,7 +8,7 @@
 #include "sampling/followed.h"
 
 struct cpu_meter {
-	uint64_t read_at_ns, next_ns;
+	uint64_t started_ns, read_at_ns, next_ns;
 	uint64_t busy_ns;     /* as reported so far */
 	uint64_t timed_count; /* likewise, of the first event that measures CPU time */
 	bool has_multiplexed;

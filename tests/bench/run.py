@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable
 
-from bench import (btf_speed, guest_start, hit_cost, key_latency, lifetimes, live_cost, postgres_waits, probe_speed,
-                   report_cost, scaling, slowdown, snapshot_cost, wait_cost)
+from bench import (btf_speed, fleet_cost, guest_start, hit_cost, key_latency, lifetimes, live_cost, postgres_waits,
+                   probe_speed, report_cost, scaling, slowdown, snapshot_cost, wait_cost)
 from bench.measure import show
 
 ROWS: dict[str, Callable[[], None]] = {
@@ -18,6 +18,8 @@ ROWS: dict[str, Callable[[], None]] = {
     "scaling": scaling.main,
     "farm": lifetimes.farm,
     "debug-file": lifetimes.debug_file,
+    "fleet": fleet_cost.agent,
+    "page": fleet_cost.page,
     "keys": key_latency.main,
     "slowdown": slowdown.main,
     "probe": probe_speed.main,
