@@ -24,6 +24,7 @@ struct script_reader {
 
 struct script_survey {
 	size_t telling, folded, unknown;
+	size_t bare; /* addresses alone on their lines, as the counts of DTrace's stacks are too */
 	bool has_chains;
 };
 
@@ -36,7 +37,10 @@ static struct script_survey survey(struct span text)
 		enum script_line_kind above = line.kind;
 		line = script_line_parse(words, above == SCRIPT_FRAME || line.head.has_frame);
 		judged += line.kind != SCRIPT_IGNORED;
+		bool is_bare = line.kind == SCRIPT_FRAME && *words.start != '\t' &&
+			       !span_length(line.frame.symbol) && !span_length(line.frame.object);
 		found.telling += line.is_telling;
+		found.bare += line.is_telling && is_bare;
 		found.unknown += line.kind == SCRIPT_UNKNOWN;
 		found.folded +=
 			line.kind == SCRIPT_HEAD && !line.is_telling && span_find(words, ";");
@@ -50,6 +54,8 @@ static struct script_survey survey(struct span text)
 bool script_recognize(struct span start)
 {
 	struct script_survey found = survey(start);
+	if (found.unknown >= found.bare)
+		found.telling -= found.bare;
 	return found.telling > found.folded && found.telling + NOTED_BAD_LINES > found.unknown;
 }
 
