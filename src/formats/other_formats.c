@@ -39,6 +39,8 @@ static const struct {
 	{AT_START("Attaching "), N_("it is the output of bpftrace"),
 	 "stackcollapse-bpftrace.pl FILE"},
 	{AT_START("@[\n"), N_("it is the output of bpftrace"), "stackcollapse-bpftrace.pl FILE"},
+	{AT_START("# tracer: "), N_("it is a trace of ftrace"), NULL},
+	{AT_START("cpus="), N_("it is a trace of ftrace"), NULL},
 	{AT_START("gmon"), N_("it is a profile of gprof"), NULL},
 	{AT_START("{\""), N_("it is JSON"), NULL},
 	{AT_START("{\n"), N_("it is JSON"), NULL},

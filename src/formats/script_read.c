@@ -14,6 +14,8 @@ struct script_reader {
 	bool has_chains; /* else a frame with no head is a sample of its own */
 	uint64_t good_lines, first_ns, total_weight;
 	bool has_first_time;
+	bool is_unmistakable; /* it has a time, an event or an object, and not just words and
+				 numbers */
 
 	/* The sample that is being read. */
 	bool is_open, has_callers, follows_frame;
@@ -179,6 +181,8 @@ static struct error *take_line(struct script_reader *reader, struct span text)
 {
 	struct script_line line = script_line_parse(text, reader->follows_frame);
 	reader->follows_frame = line.kind == SCRIPT_FRAME || line.head.has_frame;
+	reader->is_unmistakable |= line.head.has_time || span_length(line.head.event) ||
+				   span_length(line.frame.object);
 	reader->good_lines += line.kind != SCRIPT_UNKNOWN;
 	switch (line.kind) {
 	case SCRIPT_BLANK:
@@ -234,6 +238,8 @@ struct error *script_read(struct profile *profile, struct input_stream *input)
 				       .frames.profile = profile,
 				       .has_chains = survey(start).has_chains};
 	struct error *err = read_lines(&reader);
+	if (!err && reader.lines.bad_count && !reader.is_unmistakable)
+		err = text_lines_refuse(&reader.lines);
 	if (!err && !profile->summary.samples)
 		err = error_create(_("it holds no stacks"));
 	if (!err)

@@ -139,6 +139,8 @@ def test_gperftools_text_profiles(text, totals):
     (b"CPU     ID     FUNCTION:NAME\n  0 64091 :tick-60s\n\n     unix`idle+0x114\n     19486\n", "stackcollapse.pl"),
     (b"              unix`idle+0x114\n              19486\n\n" * 3, "line 1"),
     (b"Attaching 1 probe...\n\n@[\n    schedule+1\n]: 5\n", "stackcollapse-bpftrace.pl"),
+    (b"Sampling at 49 Hertz\n\n    ffffffff81000109 do_idle\n    -     swapper/0 (0)\n        12\n", "line 1"),
+    (b"# tracer: function\n    bash-1977  [000] .... 17284.993652: sys_close <-do_syscall_64\n", "ftrace"),
     (b"Dear reader,\nsee page 7\nand page 9\n", "line 1"),
     (b"int main(void)\n{\nfor (;;) x = 1\n\treturn 0;\n}\n", "line 1"),
     (b"Totals\nMonday 7\nTuesday 9\nFriday 3\n", "line 1"),
