@@ -1221,9 +1221,11 @@ documents = \
 	doc/from-perf.md \
 	doc/kernel.md \
 	doc/limits.md \
+	doc/line-counts.md \
 	doc/lines.md \
 	doc/names.md \
 	doc/performance.md \
+	doc/points.md \
 	doc/privileges.md \
 	doc/probes.md \
 	doc/sampling.md \

@@ -69,6 +69,21 @@ static char *name_place(const struct data_namer *namer, struct reference referen
 	return NULL;
 }
 
+static char *name_relocation(const struct data_namer *namer, uint64_t field, uint64_t skew)
+{
+	uint64_t address, offset;
+	int64_t addend = 0;
+	const char *symbol = kernel_relocation_symbol(namer->object, field, &addend);
+	if (symbol)
+		return name_with_offset(symbol, (uint64_t)addend + skew);
+	if (!kernel_read_pointer(namer->object, field, KERNEL_POINTER_RELATIVE, &address))
+		return NULL;
+	address += skew;
+	char *name = name_place(namer, (struct reference){REFERENCE_RELATIVE, address, true}, 0);
+	const char *section = name ? NULL : kernel_section_at(namer->object, address, &offset);
+	return section ? name_with_offset(section, offset) : name;
+}
+
 /* In a module's file an operand that refers to anything is a placeholder. */
 static void name_relocations(const struct data_namer *namer, struct assembly_row *row)
 {
@@ -80,16 +95,8 @@ static void name_relocations(const struct data_namer *namer, struct assembly_row
 			continue;
 		/* A displacement comes first. It counts from the end, and its addend from the
 		 * field. */
-		uint64_t skew = instruction->reference && !names.count ? end - field : 0, address;
-		int64_t addend = 0;
-		const char *symbol = kernel_relocation_symbol(namer->object, field, &addend);
-		AUTO_FREE char *name = NULL;
-		if (kernel_read_pointer(namer->object, field, KERNEL_POINTER_RELATIVE, &address))
-			name = name_place(
-				namer, (struct reference){REFERENCE_RELATIVE, address + skew, true},
-				0);
-		if (!name && symbol)
-			name = name_with_offset(symbol, (uint64_t)addend + skew);
+		uint64_t skew = instruction->reference && !names.count ? end - field : 0;
+		AUTO_FREE char *name = name_relocation(namer, field, skew);
 		text_printf(&names, "%s%s", names.count ? ", " : "",
 			    name ?: _("filled in at load time"));
 	}

@@ -24,7 +24,10 @@ static const struct browser_page *assembly_page(const struct assembly *assembly)
 char *name_with_offset(const char *symbol, uint64_t offset)
 {
 	AUTO_FREE char *name = demangle(symbol, DEMANGLE_SHORT);
-	return offset ? xasprintf("%s+%#" PRIx64, name, offset) : TAKE(name);
+	bool is_before = (int64_t)offset < 0;
+	return offset ? xasprintf("%s%c%#" PRIx64, name, is_before ? '-' : '+',
+				  is_before ? -offset : offset)
+		      : TAKE(name);
 }
 
 /* Spells the target as an offset inside the function, and by name outside it. */

@@ -1,5 +1,7 @@
 """The line browser on the running kernel and a module, with and without their files."""
 
+import re
+
 from support import kernel
 from support.browser import WIDE, go_to, open_function
 from support.workloads import build
@@ -40,3 +42,25 @@ def test_without_any_file_the_code_comes_from_kcore(guest):
     open_function(terminal, "vfs_read")
     terminal.wait_for_match(r"call\w* +rw_verify_area")
     terminal.quit()
+
+
+def test_patches_relocations_and_parameters_without_the_debug_package(guest):
+    guest.run("modprobe", "algif_hash")
+    terminal = guest.terminal("probe", "-m", "algif_hash", "-L", "hash_accept_parent_nokey", size=(180, 70))
+    screen = terminal.wait_for_match(r"\[ \] ▸ sk +struct sock \*").string
+    assert re.search(r"\+0 +nop.*# patched; the file has call\w* __fentry__", screen)
+    assert re.search(r"call\w* +sock_kmalloc +│", screen) and "# hash_sock_destruct" in screen
+    assert all(re.search("fentry|thunk|cc cc", row) for row in screen.splitlines() if "patched" in row), screen
+    assert "load time" not in screen
+    terminal.quit()
+    said = guest.tui_top("probe", "--trace", "vfs_read+2", "--", "true", status=1).stderr
+    assert "the offset is inside an instruction" in said
+
+
+def test_the_lines_of_a_module_are_counted(guest, hasher):
+    guest.install_debug_package()
+    guest.hide("/usr/lib/debug/boot")
+    listing = guest.tui_top("probe", "-m", "md4", "-s", kernel.source_dir(), "--count-lines", "md4_init",
+                            "--", hasher, 0.2, "md4").stdout
+    counts = [int(count) for count in re.findall(r"^ +(\d+) +\d+ +mctx->hash\[\d\] = ", listing, re.M)]
+    assert len(counts) == 4 and len(set(counts)) == 1 and counts[0] > 0, listing
