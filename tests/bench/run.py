@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 
 from bench import (btf_speed, fleet_cost, guest_start, hit_cost, key_latency, lifetimes, live_cost, postgres_waits,
-                   probe_speed, report_cost, scaling, slowdown, snapshot_cost, wait_cost)
+                   probe_speed, report_cost, runtime_cost, scaling, slowdown, snapshot_cost, wait_cost)
 from bench.measure import show
 
 ROWS: dict[str, Callable[[], None]] = {
@@ -28,6 +28,7 @@ ROWS: dict[str, Callable[[], None]] = {
     "waits": wait_cost.main,
     "offcputime": wait_cost.beside_offcputime,
     "postgres": postgres_waits.main,
+    "runtimes": runtime_cost.main,
     "snapshot": snapshot_cost.main,
 }
 

@@ -117,7 +117,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	memset(words, 0, sizeof(words));
 	memcpy(words, data, MIN(size, sizeof(words)));
 	const struct runtime_kind *kind = kinds[image[0] % ARRAY_COUNT(kinds)];
-	struct runtime_exports exports = {kind};
+	struct runtime_exports exports = {.kind = kind};
 	read_exports(&exports);
 
 	AUTO_FREE struct runtime *runtime = xcalloc(1, kind->bytes);

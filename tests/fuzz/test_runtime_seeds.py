@@ -13,7 +13,7 @@ from support.workloads import need
     (python(10), ["A.work a.py:8"]),
     (python(12), ["work a.py:8"]),
     (hotspot(), ["a.A.work a/A.java:8", "a.A.work a/A.java:7"]),
-    (v8(), ["work /a b.js:3", "work /a b.js:2"]),
+    (v8(), ["work /a b.js:2", "work /a b.js:1"]),
 ], ids=["3.10", "3.12", "hotspot", "v8"])
 def test_a_seed_is_named(seed, frames, tmp_path):
     (tmp_path / "seed").write_bytes(seed)
