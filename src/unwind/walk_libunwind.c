@@ -28,7 +28,7 @@ struct libunwind_space {
 	unw_addr_space_t space;
 	struct walk *walk;
 	struct mapping mapping; /* whose unwind data is being read */
-	bool left_the_copy;
+	bool left_the_copy, has_guessed;
 	struct block blocks[BLOCK_COUNT];
 };
 
@@ -151,6 +151,24 @@ static int get_dynamic_info(UNUSED unw_addr_space_t address_space, UNUSED unw_wo
 	return -UNW_ENOINFO;
 }
 
+/* On aarch64 it asks this, with no check for NULL, once unwind data has failed and it would guess.
+ */
+static int get_procedure_name(UNUSED unw_addr_space_t address_space, UNUSED unw_word_t address,
+			      UNUSED char *name, UNUSED size_t size, UNUSED unw_word_t *offset,
+			      void *argument)
+{
+	((struct libunwind_space *)argument)->has_guessed = true;
+	return -UNW_ENOINFO;
+}
+
+#define STRIPS_SIGNATURES (UNW_VERSION_MAJOR > 1 || UNW_VERSION_MINOR >= 8)
+#if STRIPS_SIGNATURES
+static unw_word_t get_signature_bits(UNUSED unw_addr_space_t address_space, void *argument)
+{
+	return ((struct libunwind_space *)argument)->walk->arch->return_address_tag_bits;
+}
+#endif
+
 struct libunwind_space *libunwind_space_create(void)
 {
 	unw_accessors_t accessors = {
@@ -159,6 +177,10 @@ struct libunwind_space *libunwind_space_create(void)
 		.get_dyn_info_list_addr = get_dynamic_info,
 		.access_mem = access_memory,
 		.access_reg = access_register,
+		.get_proc_name = get_procedure_name,
+#if STRIPS_SIGNATURES
+		.ptrauth_insn_mask = get_signature_bits,
+#endif
 	};
 	unw_addr_space_t address_space = unw_create_addr_space(&accessors, 0);
 	if (!address_space)
@@ -188,7 +210,7 @@ enum unwind_end walk_by_libunwind(struct walk *walk, struct libunwind_space *spa
 	unw_cursor_t cursor;
 	space->walk = walk;
 	space->mapping.object = NULL;
-	space->left_the_copy = false;
+	space->left_the_copy = space->has_guessed = false;
 	if (unw_init_remote(&cursor, space->space, space) != 0)
 		return end;
 	enum frame_evidence evidence = FRAME_EXACT;
@@ -201,7 +223,8 @@ enum unwind_end walk_by_libunwind(struct walk *walk, struct libunwind_space *spa
 		if (!walk->rule.from_cfi ||
 		    unw_get_proc_info_by_ip(space->space, address, &info, space) != 0)
 			return UNWIND_NO_DATA;
-		if (unw_step(&cursor) <= 0 || unw_get_reg(&cursor, UNW_REG_IP, &pc) != 0)
+		if (unw_step(&cursor) <= 0 || space->has_guessed ||
+		    unw_get_reg(&cursor, UNW_REG_IP, &pc) != 0)
 			return space->left_the_copy ? UNWIND_COPY_TOO_SHORT : UNWIND_NO_DATA;
 		evidence = walk->rule.is_signal_frame ? FRAME_EXACT : FRAME_PROVEN;
 		address = (pc & ~walk->arch->return_address_tag_bits) - (evidence != FRAME_EXACT);
