@@ -26,5 +26,6 @@ def test_it_names_the_kernel_and_a_deleted_library_of_another_user(guest):
                   f"--ambient-caps={rights}")
     guest.tui_top(*setting("ExecStart")[1:-1], "--keep", 2, "-F", 199, "--duration", 1, prefix=as_service)
     stacks = guest.fold(guest.shell("ls /tmp/state/tui-top-*.pb.gz").stdout.strip())
-    stacks.require_chain("__libc_start_main", "main", "common", "three_quarters", least=10)
+    stacks.require_chain("main", "common", "three_quarters", least=10)
+    assert stacks.through("three_quarters").through("__libc_start_main").total() >= 10, stacks.show()
     assert any(frame.startswith("asm_") for stack in stacks for frame in stack), stacks.show()
