@@ -943,6 +943,7 @@ test_files = \
 	tests/bench/guest_start.py \
 	tests/bench/hit_cost.py \
 	tests/bench/key_latency.py \
+	tests/bench/large_profiles.py \
 	tests/bench/lifetimes.py \
 	tests/bench/live_cost.py \
 	tests/bench/measure.py \
@@ -1144,6 +1145,7 @@ test_files = \
 	tests/workloads/data_names.c \
 	tests/workloads/deep.c \
 	tests/workloads/discarded.c \
+	tests/workloads/ever_new.c \
 	tests/workloads/farm.c \
 	tests/workloads/go_calls_c.go \
 	tests/workloads/go_chains.go \

@@ -13,7 +13,9 @@ enum {
 	CALM_RATE_HZ = MAX_FULL_RATE_HZ / 2,
 	SAFE_RATE_HZ = 500,
 	MAX_BURST = 400,
-	THINNED_PERIOD = 29, /* a prime, so as not to keep step with a loop */
+	/* A prime, so as not to keep step with a loop. More copies would crowd switches out of the
+	   rings. */
+	THINNED_PERIOD = 61,
 	BRIEF_STACK_BYTES = 2048,
 };
 

@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Callable
 
-from bench import (btf_speed, fleet_cost, guest_start, hit_cost, key_latency, lifetimes, live_cost, postgres_waits,
-                   probe_speed, report_cost, runtime_cost, scaling, slowdown, snapshot_cost, wait_cost)
+from bench import (btf_speed, fleet_cost, guest_start, hit_cost, key_latency, large_profiles, lifetimes, live_cost,
+                   postgres_waits, probe_speed, report_cost, runtime_cost, scaling, slowdown, snapshot_cost,
+                   wait_cost)
 from bench.measure import show
 
 ROWS: dict[str, Callable[[], None]] = {
@@ -29,6 +30,8 @@ ROWS: dict[str, Callable[[], None]] = {
     "offcputime": wait_cost.beside_offcputime,
     "postgres": postgres_waits.main,
     "runtimes": runtime_cost.main,
+    "large": large_profiles.files,
+    "lag": large_profiles.lag,
     "snapshot": snapshot_cost.main,
 }
 

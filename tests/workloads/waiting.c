@@ -153,14 +153,15 @@ static FRAME double rally(double length)
 	return switches;
 }
 
-/* Prints the nanoseconds that a switch takes. */
+/* Prints the nanoseconds of CPU time that a switch takes. */
 static void ping_pong(void)
 {
 	keep_to_one_cpu();
 	start("echo", echo);
 	rally(seconds / 4);
-	double spent = -now(), switches = rally(seconds);
-	report("switch", 1000 * (spent + now()) / switches);
+	clock_t began = clock();
+	double switches = rally(seconds);
+	report("switch", 1000 * (double)(clock() - began) / CLOCKS_PER_SEC / switches);
 }
 
 static void steady(void)
