@@ -918,6 +918,7 @@ unit_test_sources = \
 	tests/unit/test_objects.c \
 	tests/unit/test_pipeline.c \
 	tests/unit/test_probe_figures.c \
+	tests/unit/test_probe_guard.c \
 	tests/unit/test_probe_syntax.c \
 	tests/unit/test_profile_time.c \
 	tests/unit/test_sampling.c \
@@ -972,6 +973,7 @@ test_files = \
 	tests/formats/test_pprof.py \
 	tests/formats/test_stdio.py \
 	tests/formats/test_sums.py \
+	tests/fuzz/fuzz_condition.c \
 	tests/fuzz/fuzz_demangle.c \
 	tests/fuzz/fuzz_dwarf_package.c \
 	tests/fuzz/fuzz_elf.c \
@@ -995,6 +997,7 @@ test_files = \
 	tests/fuzz/fuzz_runtimes.c \
 	tests/fuzz/fuzz_unwind.c \
 	tests/fuzz/load_profile.h \
+	tests/fuzz/seeds_condition.py \
 	tests/fuzz/seeds_demangle.py \
 	tests/fuzz/seeds_dwarf_package.py \
 	tests/fuzz/seeds_elf.py \
@@ -1048,6 +1051,7 @@ test_files = \
 	tests/live/test_probe_care.py \
 	tests/live/test_probe_conditions.py \
 	tests/live/test_probe_lines.py \
+	tests/live/test_probe_on_screen.py \
 	tests/live/test_probe_paths.py \
 	tests/live/test_probe_points.py \
 	tests/live/test_probe_rule.py \
@@ -1205,6 +1209,7 @@ test_files = \
 	tests/workloads/stalled_dwarf.c \
 	tests/workloads/stub_calls.c \
 	tests/workloads/sums.c \
+	tests/workloads/swapped_module.c \
 	tests/workloads/synthetic.S \
 	tests/workloads/system_calls.c \
 	tests/workloads/templates.cc \
@@ -1226,6 +1231,7 @@ documents = \
 	doc/line-counts.md \
 	doc/lines.md \
 	doc/names.md \
+	doc/paths.md \
 	doc/performance.md \
 	doc/points.md \
 	doc/privileges.md \

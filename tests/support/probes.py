@@ -103,7 +103,8 @@ def requesting(folder, pace):
         goal = calls() + count
         wait_until(lambda: calls() >= goal, f"{count} more calls")
 
-    with running(program, pace, counter) as process:
+    # On a busy machine it must still get the CPU that it takes to be hot.
+    with running("nice", "-n", -8, program, pace, counter) as process:
         process.program, process.calls, process.wait_for_calls = program, calls, wait_for_calls
         wait_for_calls(1)
         yield process

@@ -158,7 +158,7 @@ static void send_without_end(const char *path, int pause_us)
 	volatile long *count =
 		mmap(NULL, sizeof(*count), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	for (;; ++*count) {
-		submit(*count % 1000 ? 100 : 5000, *count % 10 == 9 ? MODE_RAW : MODE_FAST, "hot");
+		submit(100, *count % 10 == 9 ? MODE_RAW : MODE_FAST, "hot");
 		if (pause_us)
 			usleep(pause_us);
 	}
