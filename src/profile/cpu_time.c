@@ -71,15 +71,15 @@ static double busy_by_samples(const struct profile *profile, const struct slice_
 	return -1;
 }
 
-double profile_unsampled_share(const struct profile *profile, struct cpu_time sum)
+double profile_unsampled_share(const struct profile *profile, struct cpu_time time)
 {
 	const struct profile_event *event = first_timed_event(profile);
-	if (!event || sum.sampled_ns >= sum.busy_ns)
+	if (!event || time.sampled_ns >= time.busy_ns)
 		return 0;
 	double period_ns = event->frequency_hz	 ? (double)(NS_PER_SECOND / event->frequency_hz)
 			   : event->period_is_ns ? (double)event->period
 						 : (double)NS_PER_MS;
-	double busy_ns = (double)sum.busy_ns, gap_ns = (double)(sum.busy_ns - sum.sampled_ns);
+	double busy_ns = (double)time.busy_ns, gap_ns = (double)(time.busy_ns - time.sampled_ns);
 	bool is_certain = gap_ns > DEVIATIONS * sqrt(busy_ns * period_ns) + ROUNDING_NS;
 	return is_certain && gap_ns >= LEAST_UNSAMPLED_SHARE * busy_ns ? gap_ns / busy_ns : 0;
 }

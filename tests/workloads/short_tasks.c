@@ -18,7 +18,7 @@ static INLINED void spin_for(double seconds)
 	struct timespec start, now;
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
 	do {
-		SPIN(20000);
+		SPIN(2000);
 		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
 	} while ((double)(now.tv_sec - start.tv_sec) + (double)(now.tv_nsec - start.tv_nsec) / 1e9 <
 		 seconds);
