@@ -218,6 +218,8 @@ def test_the_screen_moves_during_a_download_that_is_cancelled_and_retried(tmp_pa
             wait_until(lambda: not cached_files(tmp_path, program), "an empty cache")
             server.hangs = None
             screen.press("D")
+            screen.wait_for("hot_loop")
+            screen.press("I")
             assert "[named+0x" not in screen.wait_for("hot_loop", "inlined_step")
             screen.quit()
 

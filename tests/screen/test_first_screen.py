@@ -38,7 +38,7 @@ def test_parts_nest_and_the_cold_ones_share_a_row(tmp_path):
 def test_long_names_keep_their_own_end_in_every_view(tmp_path):
     stacks = "".join(f"p;main;{SHARDED}::{name} {count}\n" for name, count in (("get", 50), ("put", 30), ("drop", 15)))
     with tui_top("report", folded(tmp_path, stacks + "p;main;helper.lto_priv.0 5\n")) as terminal:
-        short = "shop::cache::Sharded<…>"
+        short = "shop::cache::Sharded<basic_string<…>, vector<…> >"
         wait_for_rows(terminal, f"50.0% 50.0% ▸ {short}::get", f"30.0% 30.0% ▸ {short}::put",
                       f"15.0% 15.0% ▸ {short}::drop", "5.0% 5.0% ▸ helper")
         terminal.press("F")

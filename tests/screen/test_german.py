@@ -19,15 +19,15 @@ def wait_for_view(terminal, *texts):
 
 def test_every_view_of_a_profile(profile):
     with tui_top("report", profile, env=german()) as terminal:
-        screen = wait_for_view(terminal, "1\xa0000 Samples", "96.0% intakt", "parse_request",
+        screen = wait_for_view(terminal, "1\xa0000 Samples", "4.0% der Stacks abgeschnitten", "parse_request",
                                "1 Top  2 Baum  3 Flame  4 Objekte  5 Threads  6 Probes",
                                "Enter auf  c Aufgerufene  a Quelle  / Filter")
         headings, first = screen.splitlines()[2:4]
-        assert headings.startswith(" ↓Eigen  Total") and first.startswith("  35.0%  45.0%")
+        assert headings.startswith(" ↓Eigen  Total") and first.startswith("  45.0%  45.0%")
         assert headings.index("Symbol") == first.index("compress")
         for keys, *texts in [
             ("b", "↓Eigen   Delta  Total", "Dies ist die Vergleichsbasis."),
-            ("b i", "Funktion", "35.0%, 350 Samples", "Esc zurück"),
+            ("b i", "Funktion", "45.0%, 450 Samples", "Esc zurück"),
             ("Escape 2", "Eigen ↓Total", "c Aufrufer"),
             ("3", "Von den Wurzeln", "Enter Zoom"),
             ("4", "Enter Funktionen"),
@@ -48,7 +48,7 @@ def test_the_live_header_keeps_its_facts():
     with tui_top("-e", "cpu-clock", "--window", "1", "--", build("ledger.c"), "60",
                  env=german()) as terminal:
         terminal.wait_for_match(r"\A \d\.\d+/\d+ CPUs?  cpu-clock  letzte 1 s  [\d\xa0]+ Samples"
-                                r"  0 verloren  \d+\.\d% intakt$")
+                                r"  0 verloren  (ganze Stacks|\S+ Stacks gekappt)$")
         terminal.press("6")
         wait_for_view(terminal, "Keine Probe ist gesetzt.")
         terminal.quit()

@@ -106,7 +106,7 @@ def test_a_terminal_that_cannot_be_drawn_on(profile, kind):
 
 def test_small_and_large(screen):
     screen.resize(20, 4)
-    screen.wait_for_match(r"\A 1,000 samples\n +35\.0% ▸ compress\n +30\.0% ▸ parse_req…\n.*q quit")
+    screen.wait_for_match(r"\A 1,000 samples\n +45\.0% ▸ compress\n +30\.0% ▸ parse_req…\n.*q quit")
     screen.press("3", "j")
     screen.wait_for_selected("main")
     screen.resize(1, 1)
