@@ -17,6 +17,8 @@ struct graph_builder {
 		uint32_t group_plus_one, node;
 	} * visits;
 	VECTOR(uint32_t) path;
+	/* When the frames come in preorder: by function, the node at which it leaves the path. */
+	uint32_t *on_path_until;
 };
 
 static uint32_t place_label(struct graph_builder *builder, struct graph_place place)
@@ -69,19 +71,34 @@ static uint32_t find_repeat(const struct path_builder *tree, uint32_t parent, ui
 	return 0;
 }
 
-static uint32_t descend_frame(struct graph_builder *builder, uint32_t node, uint32_t frame_index)
+/* Spares most calls the search for a repeat. */
+static bool may_recur(struct graph_builder *builder, uint32_t function, uint32_t frame_node)
+{
+	if (!builder->on_path_until || frame_node < builder->on_path_until[function])
+		return true;
+	builder->on_path_until[function] = builder->snapshot->frame_tree.ends[frame_node];
+	return false;
+}
+
+static uint32_t descend_frame(struct graph_builder *builder, uint32_t node, uint32_t frame_node)
 {
 	const struct snapshot *snapshot = builder->snapshot;
-	const struct snapshot_frame *frame = &snapshot->frames.items[frame_index];
+	const struct snapshot_frame *frame =
+		&snapshot->frames.items[snapshot->frame_tree.labels[frame_node]];
 	for (uint32_t i = frame->line_count; i-- > 0;) {
 		const struct frame_line *line = &snapshot->lines.items[frame->first_line + i];
 		if (snapshot_tucks(snapshot, line->function) && node != builder->group_root)
 			continue;
 		uint32_t label = line_label(builder, line);
-		uint32_t repeat = snapshot->query.collapse_recursion
+		uint32_t repeat = snapshot->query.collapse_recursion &&
+						  may_recur(builder, line->function, frame_node)
 					  ? find_repeat(&builder->tree, node, label)
 					  : 0;
-		node = repeat ?: path_builder_child(&builder->tree, node, label);
+		/* In one pass, a search for a like sibling would cost more than it saves. */
+		node = repeat
+			       ?: builder->on_path_until
+				  ? path_builder_append(&builder->tree, node, label)
+				  : path_builder_child(&builder->tree, node, label);
 	}
 	return node;
 }
@@ -96,7 +113,7 @@ static void add_stack(struct graph_builder *builder, uint32_t leaf, struct amoun
 	uint32_t node = known ? builder->visits[known].node : builder->group_root;
 	while (builder->path.count) {
 		uint32_t next = builder->path.items[--builder->path.count];
-		node = descend_frame(builder, node, frames->labels[next]);
+		node = descend_frame(builder, node, next);
 		builder->visits[next] = (struct visit){builder->group + 1, node};
 	}
 	path_builder_add(&builder->tree, node, amount);
@@ -131,9 +148,9 @@ static void add_all(struct graph_builder *builder)
 {
 	const struct path_tree *frames = &builder->snapshot->frame_tree;
 	AUTO_FREE uint32_t *built = xcalloc(frames->count, sizeof(*built));
+	builder->on_path_until = xcalloc(builder->snapshot->functions.count, sizeof(uint32_t));
 	for (uint32_t node = 1; node < frames->count; node++) {
-		built[node] =
-			descend_frame(builder, built[frames->parents[node]], frames->labels[node]);
+		built[node] = descend_frame(builder, built[frames->parents[node]], node);
 		if (!amount_is_zero(path_tree_self(frames, node)))
 			path_builder_add(&builder->tree, built[node], path_tree_self(frames, node));
 	}
@@ -185,6 +202,7 @@ void call_graph_build(struct call_graph *graph, const struct snapshot *snapshot,
 	else
 		add_all(&builder);
 	free(builder.visits);
+	free(builder.on_path_until);
 	vector_deinit(&builder.path);
 	hash_index_deinit(&builder.place_index);
 	free(path_builder_finish(&builder.tree, &graph->tree));

@@ -15,7 +15,7 @@ from support.terminal import Terminal
 from support.workloads import build, running
 
 ROUNDS = 3
-FILTERS = {"no kernel": ("K", "K"), "recursion collapsed": ("R", "R")}
+FILTERS = {"no kernel": ("K", "K"), "recursion collapsed": ("r", "r")}
 TOO_MANY_NAMES = 4_300_000
 MARKS, SECONDS_BETWEEN_MARKS = 12, 2
 
