@@ -119,8 +119,12 @@ struct error *member_check_offset(struct scope_member *member, const struct symb
 		return error_create(
 			_("the offset cannot be checked, as the code cannot be decoded"));
 	AUTO_VECTOR instruction_list code = {0};
-	TRY(disassembler_read_range(disassembler, symbol->start, symbol->start + symbol->size, NULL,
-				    0, &code));
+	struct error *unread = disassembler_read_range(
+		disassembler, symbol->start, symbol->start + symbol->size, NULL, 0, &code);
+	if (unread)
+		return error_advise(
+			unread,
+			_("Without the code, a probe can go on a function's entry, its return or a tracepoint. The kernel's code comes from /proc/kcore, as root, or from its vmlinux with -k."));
 	const struct instruction *found = instruction_list_find(&code, symbol->start + offset);
 	if (!found || found->kind == INSTRUCTION_UNDECODABLE)
 		return error_create(
