@@ -229,7 +229,7 @@ void snapshot_destroy(struct snapshot *snapshot)
 		free(snapshot);
 		return;
 	}
-	snapshot_destroy(snapshot->before);
+	snapshot_destroy(TAKE(snapshot->before));
 	snapshot_destroy(snapshot->beside);
 	path_tree_deinit(&snapshot->frame_tree);
 	snapshot_release_handles(snapshot);
