@@ -1134,6 +1134,7 @@ test_files = \
 	tests/vm/test_objects_view.py \
 	tests/vm/test_privileges.py \
 	tests/vm/test_probe_lines.py \
+	tests/vm/test_probe_questions.py \
 	tests/vm/test_probes.py \
 	tests/vm/test_runtimes.py \
 	tests/vm/test_service.py \
