@@ -35,11 +35,15 @@ static struct error *find_instruction(struct browser_page *page, const struct pr
 		return NULL;
 	page->choice_count = frames.count;
 	const struct site_frame *frame = &vector_last(&frames) - page->place.choice % frames.count;
-	page->point.line = frame->line;
 	page->point.frames = describe_frames(page->place.name, &frames);
 	page->point.call_before = probe_site_describe_call_before(&site);
-	return probe_scope_function_at(page->scope, site.object, site.address,
-				       frame->is_inlined ? frame->name : NULL, &page->function);
+	TRY(probe_scope_function_at(page->scope, site.object, site.address,
+				    frame->is_inlined ? frame->name : NULL, &page->function));
+	/* The line table may give the instruction to a header, with no inlined call to say so. */
+	const char *file = page->function->file;
+	if (file && frame->file && string_equal(path_basename(file), path_basename(frame->file)))
+		page->point.line = frame->line;
+	return NULL;
 }
 
 struct error *browser_page_find_point(struct browser_page *page)

@@ -286,3 +286,14 @@ void control_flow_predecessors(struct control_flow *flow, uint32_t number, step_
 	     edge->to == number; edge++)
 		vector_push(steps, edge->from);
 }
+
+bool control_flow_starts_apart(struct control_flow *flow, uint32_t step)
+{
+	AUTO_VECTOR step_list before = {0};
+	control_flow_predecessors(flow, step, &before);
+	vector_for_each (each, &before)
+		if (*each + 1 == step && control_flow_step(flow, *each).kind != INSTRUCTION_NOP)
+			return false;
+	return before.count && control_flow_step(flow, step).kind != INSTRUCTION_NOP &&
+	       (before.count > 1 || before.items[0] + 1 != step);
+}

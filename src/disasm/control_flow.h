@@ -43,3 +43,5 @@ struct step_facts control_flow_step(const struct control_flow *flow, uint32_t st
 /* These append. An indirect jump is taken to lead to all the code that nothing else leads to. */
 void control_flow_successors(const struct control_flow *flow, uint32_t step, step_list *steps);
 void control_flow_predecessors(struct control_flow *flow, uint32_t step, step_list *steps);
+/* Is it no padding, and jumped to from elsewhere while the step before it never leads to it? */
+bool control_flow_starts_apart(struct control_flow *flow, uint32_t step);

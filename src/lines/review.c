@@ -140,18 +140,29 @@ static bool is_last(const struct statement *statement)
 	return !statement->parent && statement->end_line == UINT32_MAX && !statement->has_branch;
 }
 
+/* A `case` needs a line of its own, and so does the body of a test that has left no code. */
+static bool has_room_for_label(const struct statement *statement)
+{
+	const struct statement *before = statement - 1;
+	bool lacks_body = before == statement->sibling && before->has_branch;
+	return statement->line - before->line > 1U + lacks_body;
+}
+
 static void review_after_sibling(struct review *review, struct statement *statement)
 {
 	const struct statement *broken =
 		review->strayed_past.items[index_of(review, statement->sibling)];
-	struct expectation expected = {statement, broken ? broken : statement->sibling,
-				       statement->end_line, true};
+	struct expectation expected = {
+		statement, broken ? broken : statement->sibling, statement->end_line,
+		!broken || statement->sibling != statement - 1 || has_room_for_label(statement)};
 	if (statement->latest_label > expected.guard->line)
 		return;
 	struct arrivals arrivals = trace_sites(review, &expected);
 	if (arrivals.has_own && arrivals.has_parent && !arrivals.has_stray &&
-	    !test_has_third_way(review->map, statement->parent, statement)) {
-		/* One arm of an `if` ends in the code of the other. A `switch` has more ways. */
+	    (!has_room_for_label(statement) ||
+	     !test_has_third_way(review->map, statement->parent, statement))) {
+		/* One arm ends in the code of another. Only a `switch` can rightly lead into one.
+		 */
 		expected.may_come_from_parent = false;
 		arrivals = trace_sites(review, &expected);
 		broken = expected.guard;
@@ -278,6 +289,42 @@ static void close_gaps(struct review *review, struct statement *statement)
 		acquit(verdict_of(review, statement));
 }
 
+struct repetition {
+	struct statement_map *map;
+	const struct statement *statement;
+	uint32_t site;
+	bool follows_site, is_loop;
+};
+
+static bool look_for_earlier_site(uint32_t step, UNUSED uint32_t from, void *context)
+{
+	struct repetition *repetition = context;
+	const struct step_lines *lines = &repetition->map->steps.items[step];
+	if (lines->last_mark && lines->last_mark != repetition->statement)
+		return false;
+	repetition->is_loop |= step == repetition->site;
+	repetition->follows_site |= step_list_has(&repetition->statement->sites, step);
+	return true;
+}
+
+/* Where gcc leads a path past a test, it copies the test's mark to where the path comes out. */
+static void find_repeats(struct review *review, const struct statement *statement)
+{
+	struct line_verdict *verdict = verdict_of(review, statement);
+	if (verdict->fault || statement->sites.count < 2 || !statement->column)
+		return;
+	vector_for_each (site, &statement->sites) {
+		struct repetition repetition = {review->map, statement, *site, false, false};
+		if (review->map->steps.items[*site].first_mark == statement)
+			statement_map_walk(review->map, &(step_list){site, 1, 0}, WALK_BACKWARD,
+					   look_for_earlier_site, &repetition);
+		if (repetition.follows_site && !repetition.is_loop)
+			vector_push(&verdict->repeats, *site);
+	}
+	if (verdict->repeats.count)
+		verdict->fault = LINE_REPEATED;
+}
+
 void statements_review(struct statement_map *map, line_verdict_list *verdicts)
 {
 	struct review review = {.map = map, .verdicts = verdicts};
@@ -293,6 +340,7 @@ void statements_review(struct statement_map *map, line_verdict_list *verdicts)
 			review_marked(&review, statement);
 		else if (map->marks_are_exact && !statement->column)
 			review_unmarked(&review, statement);
+		find_repeats(&review, statement);
 	}
 	uint32_t culprits[VERDICT_MAX_CULPRITS + 1] = {0};
 	const struct statement *last = find_bypassed_return(map, culprits);
@@ -303,7 +351,9 @@ void statements_review(struct statement_map *map, line_verdict_list *verdicts)
 
 void line_verdict_list_deinit(line_verdict_list *verdicts)
 {
-	vector_for_each (verdict, verdicts)
+	vector_for_each (verdict, verdicts) {
 		vector_deinit(&verdict->early_sites);
+		vector_deinit(&verdict->repeats);
+	}
 	vector_deinit(verdicts);
 }

@@ -12,6 +12,7 @@ enum line_fault {
 	LINE_SHARED,	    /* other lines lead to its sites too */
 	LINE_UNCONDITIONAL, /* its sites run whichever way its test goes */
 	LINE_BYPASSED,	    /* a path may run it and pass none of its sites */
+	LINE_REPEATED,	    /* a path may pass two of its sites in one run */
 };
 
 enum { VERDICT_MAX_CULPRITS = 4 };
@@ -27,6 +28,7 @@ struct line_verdict {
 	 * rightly, and would read its variables wrongly.
 	 */
 	step_list early_sites;
+	step_list repeats; /* if repeated: the sites that another leads to */
 };
 
 typedef VECTOR(struct line_verdict) line_verdict_list;

@@ -21,6 +21,8 @@ bool count_plan_key(const struct listing *listing, struct probe_key *key)
 
 static enum count_quality quality_at(const struct listing_line *line, const struct probe_site *site)
 {
+	if (site->may_repeat)
+		return COUNT_INFERRED;
 	if (site->is_shared)
 		return site->after_line ? COUNT_INFERRED : COUNT_AT_MOST;
 	return site->doubt || line->left_out_count ? COUNT_AT_LEAST : COUNT_EXACT;
@@ -39,6 +41,7 @@ static void add_line(struct probe_plan *plan, struct u64_map *numbers,
 	}
 	struct counted_line counted = {.number = line->number,
 				       .after_line = site->is_shared ? site->after_line : 0,
+				       .may_repeat = site->may_repeat,
 				       .quality = quality_at(line, site),
 				       .starts_call = site->is_entry && !site->caller};
 	struct planned_site *planned = &plan->sites.items[known->value - 1];

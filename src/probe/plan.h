@@ -22,6 +22,7 @@ struct counted_line {
 	uint32_t number;
 	uint32_t after_line; /* if not 0, as in struct probe_site */
 	enum count_quality quality;
+	bool may_repeat; /* likewise */
 	bool starts_call;
 };
 

@@ -205,6 +205,16 @@ static bool repeats_kept(const candidate_list *candidates, const struct candidat
 	return false;
 }
 
+/* The test of a `for` comes again behind its step, which is written after it. */
+static bool is_test_of_for(const candidate_list *candidates, const struct candidate *candidate)
+{
+	vector_for_each (step, candidates)
+		if (!step->is_kept && step->column > candidate->column &&
+		    step->row < candidate->row)
+			return true;
+	return false;
+}
+
 /* All the statements of a macro have the place of its name, and some follow at one address. */
 static bool is_macro(const candidate_list *candidates)
 {
@@ -271,7 +281,9 @@ static void choose(struct placer *placer, uint32_t line, candidate_list *candida
 		return;
 	int repeats = 0;
 	vector_for_each (candidate, candidates)
-		if (repeats_kept(candidates, candidate) && repeats++ < MAX_REPEATS)
+		if (repeats_kept(candidates, candidate) &&
+		    !(placer->walk.marks_are_exact && is_test_of_for(candidates, candidate)) &&
+		    repeats++ < MAX_REPEATS)
 			candidate->is_kept =
 				follows_other_line(placer, line, candidates, candidate) &&
 				(placer->walk.marks_are_exact ||
@@ -306,6 +318,43 @@ static bool only_jumps_to_test(const struct placer *placer, const struct line_st
 	return false;
 }
 
+static bool is_marked(const struct placer *placer, uint64_t address)
+{
+	vector_for_each (statement, &placer->walk.statements)
+		if (statement->address == address)
+			return true;
+	return false;
+}
+
+/* Copies of a line that lie side by side make one piece, but each has its own way in. */
+static void propose_later_blocks(struct placer *placer, const struct line_piece *piece,
+				 candidate_list *candidates, const char **refusal)
+{
+	uint64_t start = in_object(placer, piece->range.start);
+	struct control_flow *flow = placer_flow(placer);
+	uint32_t first = flow ? control_flow_find_step(flow, start) : NO_STEP;
+	uint64_t block = 0;
+	for (uint32_t step = first + 1; first != NO_STEP && step < control_flow_step_count(flow);
+	     step++) {
+		struct step_facts facts = control_flow_step(flow, step);
+		uint64_t address = piece->range.start + (facts.address - start);
+		if (address >= piece->range.end)
+			break;
+		if (control_flow_starts_apart(flow, step))
+			block = address;
+		if (block && (facts.kind == INSTRUCTION_JUMP || facts.kind == INSTRUCTION_RETURN)) {
+			propose(placer, piece->line, (struct candidate){.address = block},
+				candidates, refusal);
+			block = 0;
+		}
+	}
+	/* Code with no line of its own, ahead of a statement, has that of whatever lies before it.
+	 */
+	if (block && !is_marked(placer, piece->range.end))
+		propose(placer, piece->line, (struct candidate){.address = block}, candidates,
+			refusal);
+}
+
 const char *placer_place_line(struct placer *placer, uint32_t line, probe_site_list *sites)
 {
 	AUTO_VECTOR candidate_list candidates = {0};
@@ -325,6 +374,8 @@ const char *placer_place_line(struct placer *placer, uint32_t line, probe_site_l
 		     body_entry(piece->inlined, &entry) && entry == piece->range.start))
 			propose(placer, line, (struct candidate){.address = piece->range.start},
 				&candidates, &refusal);
+		if (!has_marks && !piece->inlined && placer->walk.marks_are_exact)
+			propose_later_blocks(placer, piece, &candidates, &refusal);
 	}
 	if (!candidates.count)
 		return refusal;

@@ -17,6 +17,9 @@ static char *spell_lines(const struct probe_function *function, const uint32_t *
 
 static const char *describe(const struct placer *placer, const struct line_verdict *verdict)
 {
+	if (verdict->fault == LINE_REPEATED)
+		return _(
+			"the compiler marked this line twice on some paths, so it may fire twice when the line ran once");
 	AUTO_FREE char *lines = spell_lines(&placer->function->function, verdict->culprits);
 	AUTO_FREE char *doubt = xasprintf(
 		verdict->fault == LINE_SHARED
@@ -73,6 +76,13 @@ static void apply(struct placer *placer, const struct statement *statement,
 	}
 	for (struct probe_site *site = sites->items + first;
 	     verdict.fault && site < sites->items + sites->count; site++) {
+		if (verdict.fault == LINE_REPEATED) {
+			site->may_repeat =
+				step_list_has(&verdict.repeats,
+					      control_flow_find_step(placer->flow, site->address));
+			site->doubt = site->may_repeat ? describe(placer, &verdict) : NULL;
+			continue;
+		}
 		if (is_early) {
 			site->reading_address = old->reading_address;
 			site->line_address = old->line_address;

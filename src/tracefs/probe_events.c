@@ -51,6 +51,12 @@ struct error *probe_events_check(enum probe_kind kind)
 	return probe_events_open(kind, &fd);
 }
 
+struct error *probe_events_check_any(void)
+{
+	AUTO_ERROR struct error *no_uprobes = probe_events_check(PROBE_USER);
+	return no_uprobes ? probe_events_check(PROBE_KERNEL) : NULL;
+}
+
 /* An entry of error_log is "[TIME] WHO: error: REASON", then "  Command: DEFINITION". */
 static char *find_logged_reason(const char *definition)
 {

@@ -26,6 +26,8 @@ typedef VECTOR(struct probe_event) probe_event_list;
 
 /* Can probes of this kind be set? The error names what is missing, and the remedy. Quick. */
 MUST_USE struct error *probe_events_check(enum probe_kind kind);
+/* For what may be a tracepoint, which needs the same rights but neither kind. */
+MUST_USE struct error *probe_events_check_any(void);
 /* A descriptor that appends to the list. The caller closes it. */
 MUST_USE struct error *probe_events_open(enum probe_kind kind, int *fd);
 

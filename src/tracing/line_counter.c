@@ -97,6 +97,13 @@ static struct open_call *find_call(struct line_counter *counter, const struct pr
 	return &vector_last(calls);
 }
 
+static bool has_run(const struct counted_line *line, uint32_t line_before)
+{
+	if (line->after_line)
+		return line_before >= line->after_line && line_before < line->number;
+	return !line->may_repeat || line_before != line->number;
+}
+
 void line_counter_add(struct line_counter *counter, const struct probe_hit *hit)
 {
 	struct open_call unfollowed = {0};
@@ -104,8 +111,7 @@ void line_counter_add(struct line_counter *counter, const struct probe_hit *hit)
 		counter->plan->infers_lines ? find_call(counter, hit) : &unfollowed;
 	vector_for_each (line, &hit->site->lines) {
 		struct line_count *counted = find_line(counter, line->number);
-		if (!counted || (line->after_line && (call->last_line < line->after_line ||
-						      call->last_line >= line->number)))
+		if (!counted || !has_run(line, call->last_line))
 			continue;
 		counted->count++;
 		if (line->quality != COUNT_AT_MOST)

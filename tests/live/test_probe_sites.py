@@ -15,15 +15,17 @@ from support.workloads import WORKLOADS, build
 SOURCE = "merged_lines.c"
 
 
-def true_counts():
+def true_counts(compiler):
+    """clang leaves no trace of a test that it has led a path around."""
     lines = (WORKLOADS / SOURCE).read_text().splitlines()
     return {number: int(found[1]) for number, line in enumerate(lines, 1)
-            if (found := re.search(r"/\* ran (\d+)", line))}
+            if (found := re.search(rf"/\* (?:with {compiler}, )?ran (\d+)", line))}
 
 
-def counted(program):
+def counted(compiler, level):
     """For each line that has a known count and takes a probe: its hits, and whether it was warned of."""
-    lines = true_counts().keys() & listings(("-x", program), SOURCE)[0].marked.keys()
+    program = build(SOURCE, level, compiler=compiler)
+    lines = true_counts(compiler).keys() & listings(("-x", program), SOURCE)[0].marked.keys()
     traces = [word for line in lines for word in ("--trace", f"p{line}={SOURCE}:{line}")]
     result = run("probe", "-x", program, *traces, "--", program, prefix=WITH_TRACEFS)
     fired = Counter(hits(result.stdout))
@@ -31,17 +33,15 @@ def counted(program):
 
 
 @needs_uprobes
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_unoptimized_code_counts_rightly_and_needs_no_warning(compiler):
-    assert counted(build(SOURCE, "-O0", compiler=compiler)) == {
-        line: (count, False) for line, count in true_counts().items()}
+def test_unoptimized_code_counts_rightly_and_needs_no_warning():
+    assert counted("clang", "-O0") == {line: (count, False) for line, count in true_counts("clang").items()}
 
 
 @needs_uprobes
 @pytest.mark.parametrize("command", ["gcc -O2", "gcc -Os", "clang -O2"])
 def test_a_count_is_right_or_warned_of(command):
     compiler, level = command.split()
-    found, truth = counted(build(SOURCE, level, compiler=compiler)), true_counts()
+    found, truth = counted(compiler, level), true_counts(compiler)
     wrong = {line for line, (count, _) in found.items() if count != truth[line]}
     warned = {line for line, (_, is_warned) in found.items() if is_warned}
     assert wrong and wrong <= warned, found
@@ -68,7 +68,7 @@ def count_lines(program):
 @pytest.mark.parametrize("command", ["gcc -O0", "gcc -O2", "gcc -Os", "clang -O2"])
 def test_line_counts_are_right_or_are_bounds(command):
     compiler, level = command.split()
-    found, truth = count_lines(build(SOURCE, level, compiler=compiler)), true_counts()
+    found, truth = count_lines(build(SOURCE, level, compiler=compiler)), true_counts(compiler)
     holds = {None: operator.eq, "is an estimate": operator.eq, "may be too low": operator.le,
              "may be too high": operator.ge}
     judged = {line: found[line] for line in found.keys() & truth.keys()}

@@ -97,6 +97,45 @@ FRAME int descends(int depth, int mode)
 	return 0;
 }
 
+/* One case ends in the code of another. */
+FRAME int switches(int mode)
+{
+	int err = 0;
+	switch (mode & 7) {
+	case 0:
+		err = fails_if(mode);
+		break;
+	case 1:
+		note(1); /* ran 2 */
+		break;
+	case 2:
+	case 3:
+		if (mode < 3)
+			return -22;
+		err = fails_if(mode); /* ran 3 */
+		break;
+	default:
+		return -22;
+	}
+	if (err < 0)
+		sink = err;
+	return err;
+}
+
+/* A loop that is never entered knows how the test behind it ends. */
+FRAME int scans(const volatile int *length)
+{
+	int found = 0;
+	for (int i = 0; i < *length; i++) { /* ran 16 */
+		if (fails_if(i < 2))
+			continue;
+		found++; /* ran 4 */
+	}
+	if (!found) /* with gcc, ran 16 */
+		return -2;
+	return found;
+}
+
 int main(void)
 {
 	for (int mode = 0; mode < 16; mode++) {
@@ -106,6 +145,8 @@ int main(void)
 		selects(mode, mode);
 		shares_a_call(mode);
 		descends(2, mode);
+		switches(mode);
+		scans(&(int){mode % 4});
 	}
 	return 0;
 }

@@ -114,8 +114,10 @@ bool probe_panel_check(struct probe_panel *panel, struct object *object)
 {
 	if (!probe_panel_check_target(panel))
 		return false;
-	struct error *err = object ? probe_events_check(probe_kind_of_object(object))
-				   : error_create(_("the file that holds this code is not known"));
+	struct error *err = !object ? error_create(_("the file that holds this code is not known"))
+			    : object_identity(object)->kind == OBJECT_KERNEL
+				    ? probe_events_check_any()
+				    : probe_events_check(probe_kind_of_object(object));
 	err = err ?: probe_check_object(object, false);
 	if (err)
 		app_show_error(panel->app, error_wrap(err, _("cannot set a probe")));

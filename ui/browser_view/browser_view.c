@@ -88,7 +88,7 @@ static void align_assembly(struct browser_view *view)
 			best = i;
 	}
 	const struct page_point *point = &view->page->point;
-	if (point->is_instruction && (line >= view->page->lines.count ||
+	if (point->is_instruction && (!point->line || line >= view->page->lines.count ||
 				      view->page->lines.items[line].number == point->line))
 		best = assembly_row_at(view->assembly, point->address);
 	view->instructions.list.height = view->rows_area.height;
@@ -162,7 +162,8 @@ static void show_page(struct browser_view *view)
 	else
 		browser_view_go_to_hottest(view);
 	view->is_wanted_line_relative = false;
-	if (!page->lines.count && page->object)
+	if (page->object &&
+	    (!page->lines.count || (page->point.is_instruction && !page->point.line)))
 		show_assembly(view);
 }
 

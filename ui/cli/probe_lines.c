@@ -207,7 +207,7 @@ void probe_append_line_counts(struct text *output, const struct listing *listing
 	append_listing(output, listing, &(struct probe_range){.last = UINT32_MAX}, counts, notes);
 	note_inexact_counts(
 		listing, counts, COUNT_INFERRED,
-		_("the count is an estimate: the compiler merged the line with others, so it goes by the line that ran before"),
+		_("the count is an estimate: the compiler merged or repeated the line's code, so it goes by the line that ran before"),
 		notes);
 	note_inexact_counts(listing, counts, COUNT_AT_LEAST,
 			    _("the count may be too low: some paths go around the line's sites"),

@@ -11,6 +11,17 @@
 #include "probe/kernel_syntax.h"
 #include "tracefs/probe_group.h"
 
+static bool traces_a_tracepoint(const struct probe_options *probe)
+{
+	vector_for_each (text, &probe->traces) {
+		CLEANUP(probe_spec_deinit) struct probe_spec spec = {0};
+		AUTO_ERROR struct error *err = probe_spec_parse(*text, &spec);
+		if (!err && spec.point.kind == POINT_TRACEPOINT)
+			return true;
+	}
+	return false;
+}
+
 struct error *probe_check_access(const struct options *options)
 {
 	const struct probe_options *probe = &options->probe;
@@ -19,7 +30,9 @@ struct error *probe_check_access(const struct options *options)
 	const struct engine_options *engine = &options->engine;
 	bool in_kernel = !probe->program && (probe->module || engine->search.vmlinux ||
 					     (!engine->target.pids.count && !engine->command));
-	struct error *err = probe_events_check(in_kernel ? PROBE_KERNEL : PROBE_USER);
+	struct error *err = traces_a_tracepoint(probe)
+				    ? probe_events_check_any()
+				    : probe_events_check(in_kernel ? PROBE_KERNEL : PROBE_USER);
 	if (!err) {
 		probe_groups_sweep();
 		return NULL;
