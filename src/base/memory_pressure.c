@@ -39,11 +39,14 @@ static void *set_aside(size_t bytes)
 
 void memory_watch(void (*last_words)(void))
 {
-	enum { SHARE_OF_LIMIT = 32, MOST_BYTES = 32 << 20 };
+	enum { SHARE_OF_LIMIT = 32, MOST_BYTES = 32 << 20, LEAST_MAPPED_BYTES = 4 << 20 };
 	uint64_t limit = memory_limit_bytes();
 	/* Or each thread would take 64 MiB of address space for a heap of its own. */
 	if (limit != UINT64_MAX)
 		mallopt(M_ARENA_MAX, 1);
+	/* Left to itself, malloc comes to keep freed tables of up to 32 MiB each. */
+	mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 2 * LEAST_MAPPED_BYTES);
 	say_last_words = last_words;
 	reserve_bytes = MIN(limit / SHARE_OF_LIMIT, (uint64_t)MOST_BYTES);
 	for (size_t i = 0; i < ARRAY_COUNT(reserves); i++)

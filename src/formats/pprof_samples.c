@@ -1,11 +1,18 @@
 /* Adds the samples of pprof to a profile, with what their labels say. */
 #include "formats/pprof_reader.h"
 
-enum { SAMPLES_BETWEEN_CEILING_CHECKS = 64 };
+enum { BATCH_SAMPLES = 64 };
+
+struct batched_sample {
+	struct profile_sample sample;
+	size_t first_frame, frame_count;
+	enum stack_end end;
+};
 
 struct sample_reader {
+	VECTOR(struct batched_sample) batch;
 	VECTOR(frame_id) frames;
-	uint64_t samples_read;
+	VECTOR(int64_t) values;
 	bool has_negative_values, has_base; /* pprof -diff_base labels the samples of its base */
 };
 
@@ -63,16 +70,18 @@ static enum stack_end stack_end_of_label(const char *text)
 }
 
 static struct error *read_stack(struct pprof_reader *reader, struct sample_reader *samples,
-				const Pprof__Sample *sample, enum stack_end end, stack_id *stack)
+				const Pprof__Sample *sample, struct batched_sample *batched)
 {
-	samples->frames.count = 0;
+	batched->first_frame = samples->frames.count;
+	vector_reserve(&samples->frames, samples->frames.count + sample->n_locations);
 	size_t depth = 0;
 	for (size_t i = 0; i < sample->n_locations; i++) {
 		const struct file_location *location = pprof_location(reader, sample->locations[i]);
 		if (!location)
 			return pprof_damaged();
 		if (location->frame == NO_INDEX) {
-			end = end == STACK_COMPLETE ? STACK_TRUNCATED : end;
+			batched->end =
+				batched->end == STACK_COMPLETE ? STACK_TRUNCATED : batched->end;
 			continue;
 		}
 		vector_push(&samples->frames, location->frame);
@@ -82,12 +91,11 @@ static struct error *read_stack(struct pprof_reader *reader, struct sample_reade
 		return error_create(_("it has a stack deeper than the limit of %d frames"),
 				    LOAD_MAX_STACK_DEPTH);
 	uint32_t max_stack = reader->input->source->max_stack;
-	if (max_stack && samples->frames.count > max_stack) {
-		samples->frames.count = max_stack;
-		end = STACK_TOO_DEEP;
+	batched->frame_count = samples->frames.count - batched->first_frame;
+	if (max_stack && batched->frame_count > max_stack) {
+		batched->frame_count = max_stack;
+		batched->end = STACK_TOO_DEEP;
 	}
-	*stack = profile_intern_stack(reader->profile, samples->frames.items, samples->frames.count,
-				      end);
 	return NULL;
 }
 
@@ -122,6 +130,29 @@ static struct error *add_values(struct pprof_reader *reader, struct sample_reade
 	return NULL;
 }
 
+static struct error *add_batch(struct pprof_reader *reader, struct sample_reader *samples)
+{
+	struct coming_stack coming[BATCH_SAMPLES];
+	size_t count = 0;
+	vector_for_each (batched, &samples->batch)
+		coming[count++] =
+			(struct coming_stack){samples->frames.items + batched->first_frame,
+					      batched->frame_count, batched->end};
+	stacks_expect(reader->profile, coming, count);
+	for (size_t i = 0; i < count; i++) {
+		struct batched_sample *batched = &samples->batch.items[i];
+		batched->sample.stack = profile_intern_stack(
+			reader->profile, samples->frames.items + batched->first_frame,
+			batched->frame_count, batched->end);
+		TRY(add_values(reader, samples,
+			       samples->values.items + i * reader->sample_types.count,
+			       &batched->sample));
+	}
+	samples->batch.count = samples->frames.count = samples->values.count = 0;
+	profile_keep_under_ceiling(reader->profile);
+	return NULL;
+}
+
 static struct error *visit_sample(struct pprof_reader *reader, const void *message, void *context)
 {
 	const Pprof__Sample *stored = message;
@@ -150,21 +181,24 @@ static struct error *visit_sample(struct pprof_reader *reader, const void *messa
 		TRY(pprof_open_slice(reader, sample.time_ns,
 				     (uint64_t)labels.numbers[LABEL_SLICE_LENGTH]));
 	}
-	TRY(read_stack(reader, samples, stored, stack_end_of_label(labels.texts[LABEL_TRUNCATED]),
-		       &sample.stack));
-	TRY(add_values(reader, samples, stored->values, &sample));
+	struct batched_sample batched = {.sample = sample,
+					 .end = stack_end_of_label(labels.texts[LABEL_TRUNCATED])};
+	TRY(read_stack(reader, samples, stored, &batched));
+	vector_push(&samples->batch, batched);
+	vector_reserve(&samples->values, BATCH_SAMPLES * stored->n_values);
+	for (size_t i = 0; i < stored->n_values; i++)
+		vector_push(&samples->values, stored->values[i]);
 	for (size_t i = 0; i < stored->n_labels && !reader->is_own; i++)
 		samples->has_base |=
 			string_equal(pprof_string(reader, stored->labels[i]->key), "pprof::base");
-	if (++samples->samples_read % SAMPLES_BETWEEN_CEILING_CHECKS == 0)
-		profile_keep_under_ceiling(reader->profile);
-	return NULL;
+	return samples->batch.count == BATCH_SAMPLES ? add_batch(reader, samples) : NULL;
 }
 
 struct error *pprof_read_samples(struct pprof_reader *reader)
 {
 	struct sample_reader samples = {0};
-	struct error *err = pprof_for_each(reader, FIELD_SAMPLE, visit_sample, &samples);
+	struct error *err = pprof_for_each(reader, FIELD_SAMPLE, visit_sample, &samples)
+				    ?: add_batch(reader, &samples);
 	const struct load_source *source = reader->input->source;
 	if (!err && samples.has_negative_values && !samples.has_base)
 		notes_add(
@@ -172,6 +206,8 @@ struct error *pprof_read_samples(struct pprof_reader *reader)
 			error_create(
 				_("%s is a difference: it shows what grew, with what shrank as the baseline"),
 				source->name));
+	vector_deinit(&samples.batch);
 	vector_deinit(&samples.frames);
+	vector_deinit(&samples.values);
 	return err;
 }

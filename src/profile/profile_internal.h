@@ -132,6 +132,17 @@ void shared_strings_release(struct shared_strings *strings);
 /* Leaves only the roots. */
 void stacks_reset(struct profile *profile);
 stack_id stacks_child(struct profile *profile, stack_id parent, frame_id frame);
+struct coming_stack {
+	const frame_id *frames; /* innermost first */
+	size_t count;
+	stack_id root;
+};
+
+/*
+ * Brings into the cache what interning these will read. One stack waits for memory at each frame;
+ * many can wait together. It uses up the array, and changes no result.
+ */
+void stacks_expect(const struct profile *profile, struct coming_stack *coming, size_t count);
 /* Drops the stacks that no slice or hold uses, and renumbers the rest. */
 void stacks_compact(struct profile *profile);
 /* After stacks have been changed in place. */

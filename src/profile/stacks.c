@@ -71,6 +71,40 @@ stack_id profile_intern_stack(struct profile *profile, const frame_id *frames, s
 	return stack;
 }
 
+/* By the hash alone, as the stack itself is not in the cache yet. A root if there is none. */
+static stack_id stacks_guess_child(const struct profile *profile, stack_id parent, frame_id frame)
+{
+	const struct stored_stack *next = &profile->stacks.items[parent + 1];
+	if (parent + 1 < profile->stacks.count && next->parent == parent && next->frame == frame)
+		return parent + 1;
+	hash_index_for_each (probe, &profile->stack_index, stack_hash(parent, frame))
+		return probe.item;
+	return STACK_COMPLETE;
+}
+
+void stacks_expect(const struct profile *profile, struct coming_stack *coming, size_t count)
+{
+	const struct hash_index *index = &profile->stack_index;
+	while (count && index->slots) {
+		size_t kept = 0;
+		for (size_t i = 0; i < count; i++) {
+			struct coming_stack stack = coming[i];
+			if (!stack.count)
+				continue;
+			stack.root = stacks_guess_child(profile, stack.root,
+							stack.frames[--stack.count]);
+			if (stack_is_root(stack.root) || !stack.count)
+				continue;
+			__builtin_prefetch(&profile->stacks.items[stack.root]);
+			__builtin_prefetch(&index->slots[stack_hash(stack.root,
+								    stack.frames[stack.count - 1]) &
+							 (index->capacity - 1)]);
+			coming[kept++] = stack;
+		}
+		count = kept;
+	}
+}
+
 static void stacks_renumber(struct profile *profile, const stack_id *new_ids)
 {
 	vector_for_each (slice, &profile->slices) {

@@ -19,6 +19,8 @@ struct graph_builder {
 	VECTOR(uint32_t) path;
 	/* When the frames come in preorder: by function, the node at which it leaves the path. */
 	uint32_t *on_path_until;
+	/* Where labels are functions: by frame, the only one that it shows, or NO_INDEX. */
+	uint32_t *sole_functions;
 };
 
 static uint32_t place_label(struct graph_builder *builder, struct graph_place place)
@@ -80,25 +82,31 @@ static bool may_recur(struct graph_builder *builder, uint32_t function, uint32_t
 	return false;
 }
 
+static uint32_t descend(struct graph_builder *builder, uint32_t node, uint32_t label,
+			bool may_repeat)
+{
+	uint32_t repeat = may_repeat ? find_repeat(&builder->tree, node, label) : 0;
+	/* In one pass, a search for a like sibling would cost more than it saves. */
+	return repeat
+		       ?: builder->on_path_until ? path_builder_append(&builder->tree, node, label)
+						 : path_builder_child(&builder->tree, node, label);
+}
+
 static uint32_t descend_frame(struct graph_builder *builder, uint32_t node, uint32_t frame_node)
 {
 	const struct snapshot *snapshot = builder->snapshot;
-	const struct snapshot_frame *frame =
-		&snapshot->frames.items[snapshot->frame_tree.labels[frame_node]];
+	bool collapses = snapshot->query.collapse_recursion;
+	uint32_t frame_index = snapshot->frame_tree.labels[frame_node];
+	uint32_t sole = builder->sole_functions ? builder->sole_functions[frame_index] : NO_INDEX;
+	if (sole != NO_INDEX)
+		return descend(builder, node, sole,
+			       collapses && may_recur(builder, sole, frame_node));
+	const struct snapshot_frame *frame = &snapshot->frames.items[frame_index];
 	for (uint32_t i = frame->line_count; i-- > 0;) {
 		const struct frame_line *line = &snapshot->lines.items[frame->first_line + i];
-		if (snapshot_tucks(snapshot, line->function) && node != builder->group_root)
-			continue;
-		uint32_t label = line_label(builder, line);
-		uint32_t repeat = snapshot->query.collapse_recursion &&
-						  may_recur(builder, line->function, frame_node)
-					  ? find_repeat(&builder->tree, node, label)
-					  : 0;
-		/* In one pass, a search for a like sibling would cost more than it saves. */
-		node = repeat
-			       ?: builder->on_path_until
-				  ? path_builder_append(&builder->tree, node, label)
-				  : path_builder_child(&builder->tree, node, label);
+		if (!snapshot_tucks(snapshot, line->function) || node == builder->group_root)
+			node = descend(builder, node, line_label(builder, line),
+				       collapses && may_recur(builder, line->function, frame_node));
 	}
 	return node;
 }
@@ -148,6 +156,7 @@ static void add_all(struct graph_builder *builder)
 {
 	const struct path_tree *frames = &builder->snapshot->frame_tree;
 	AUTO_FREE uint32_t *built = xcalloc(frames->count, sizeof(*built));
+	vector_reserve(&builder->tree.steps, frames->count);
 	builder->on_path_until = xcalloc(builder->snapshot->functions.count, sizeof(uint32_t));
 	for (uint32_t node = 1; node < frames->count; node++) {
 		built[node] = descend_frame(builder, built[frames->parents[node]], node);
@@ -156,21 +165,32 @@ static void add_all(struct graph_builder *builder)
 	}
 }
 
-/* Where each frame shows one function, as it mostly does, there is no second tree to build. */
-static bool borrow_shape(struct call_graph *graph, const struct snapshot *snapshot)
+static uint32_t sole_function(const struct snapshot *snapshot, const struct snapshot_frame *frame)
 {
-	AUTO_FREE uint32_t *functions = xcalloc(snapshot->frames.count, sizeof(*functions));
-	for (size_t i = 0; i < snapshot->frames.count; i++) {
-		const struct snapshot_frame *frame = &snapshot->frames.items[i];
-		if (!frame->line_count)
-			return false;
-		for (uint32_t line = 0; line < frame->line_count; line++) {
-			functions[i] = snapshot->lines.items[frame->first_line + line].function;
-			if (snapshot_tucks(snapshot, functions[i]) !=
-			    (line + 1 < frame->line_count))
-				return false;
-		}
+	uint32_t function = NO_INDEX;
+	for (uint32_t line = 0; line < frame->line_count; line++) {
+		function = snapshot->lines.items[frame->first_line + line].function;
+		if (snapshot_tucks(snapshot, function) != (line + 1 < frame->line_count))
+			return NO_INDEX;
 	}
+	return function;
+}
+
+/* Returns whether every frame has one. */
+static bool find_sole_functions(const struct snapshot *snapshot, uint32_t *functions)
+{
+	bool all_have_one = true;
+	for (size_t i = 0; i < snapshot->frames.count; i++) {
+		functions[i] = sole_function(snapshot, &snapshot->frames.items[i]);
+		all_have_one &= functions[i] != NO_INDEX;
+	}
+	return all_have_one;
+}
+
+/* Where each frame shows one function, as it mostly does, there is no second tree to build. */
+static void borrow_shape(struct call_graph *graph, const struct snapshot *snapshot,
+			 const uint32_t *functions)
+{
 	const struct path_tree *frames = &snapshot->frame_tree;
 	uint32_t *labels = xcalloc(frames->count, sizeof(*labels));
 	for (uint32_t node = 1; node < frames->count; node++)
@@ -178,7 +198,6 @@ static bool borrow_shape(struct call_graph *graph, const struct snapshot *snapsh
 	graph->tree = *frames;
 	graph->tree.labels = labels;
 	graph->borrows_shape = true;
-	return true;
 }
 
 void call_graph_build(struct call_graph *graph, const struct snapshot *snapshot,
@@ -192,9 +211,14 @@ void call_graph_build(struct call_graph *graph, const struct snapshot *snapshot,
 	};
 	for (uint32_t i = 0; builder.labels_are_functions && i < snapshot->functions.count; i++)
 		vector_push(&graph->places, {.function = i});
-	if (builder.labels_are_functions && !snapshot->query.collapse_recursion &&
-	    borrow_shape(graph, snapshot))
+	AUTO_FREE uint32_t *sole = builder.labels_are_functions
+					   ? xcalloc(snapshot->frames.count, sizeof(*sole))
+					   : NULL;
+	if (sole && find_sole_functions(snapshot, sole) && !snapshot->query.collapse_recursion) {
+		borrow_shape(graph, snapshot, sole);
 		return;
+	}
+	builder.sole_functions = sole;
 	path_builder_init(&builder.tree);
 	graph->has_groups = group_of_entry;
 	if (group_of_entry)
