@@ -81,6 +81,7 @@ struct error *time_range_parse(const char *text, struct time_range *range)
 		return error_usage(
 			_("it must be START,STOP in seconds, or a share such as %s or %s"),
 			"20%-50%", "10%/2");
+	range->text = text;
 	return NULL;
 }
 

@@ -9,6 +9,7 @@ struct time_range {
 	enum { TIME_RANGE_UNSET, TIME_RANGE_SECONDS, TIME_RANGE_SHARES } kind;
 	uint64_t from_ns, to_ns; /* an open end is UINT64_MAX */
 	double from_share, to_share;
+	const char *text; /* as typed; borrowed */
 };
 
 /* Reads START,STOP in seconds, A%-B%, or A%/N. Several must join up. Fails with a usage error. */

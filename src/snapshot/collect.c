@@ -307,7 +307,7 @@ static void select_entry(struct collector *collector, const struct slice_entry *
 	struct snapshot_totals *totals = &snapshot->totals;
 	amount_add(&totals->all, entry->amount);
 	uint32_t thread = collect_thread(collector, entry->thread);
-	if (thread == NO_INDEX ||
+	if (thread == NO_INDEX || !query_selects_cpu(&snapshot->query, entry->cpu) ||
 	    (!collector->has_span &&
 	     !query_selects_leaf(&snapshot->query, collector->profile, entry->stack)))
 		return;

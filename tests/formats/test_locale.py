@@ -31,7 +31,7 @@ def test_a_locale_that_is_not_utf8_gets_ascii(tmp_path):
     assert said.isascii() and b"absent nicht oeffnen" in said
 
 
-@pytest.mark.parametrize("command", ["top", "record", "report", "probe", "doctor"])
+@pytest.mark.parametrize("command", ["top", "record", "report", "annotate", "diff", "probe", "doctor"])
 def test_help_fits_80_columns(command):
     lines = run(command, "--help", env=german()).stdout.splitlines()
     assert lines[0] == "Aufruf:"

@@ -63,6 +63,7 @@ def test_process_cpu_and_time_choose_the_samples_that_perf_lists(recording, scri
     pid, cpu, _ = script[len(script) // 2]
     assert samples(recording, "--pid", pid) == samples(recording, "--tid", pid) == sum(s[0] == pid for s in script)
     assert samples(recording, "-C", cpu) == sum(s[1] == cpu for s in script)
+    assert samples(recording, "-C", 4000) == 0
     times = [time for _, _, time in script]
     assert samples(recording, "--time", f"{times[20]},{times[59]}") == 40
     assert samples(recording, "--time", f"{times[20]},") == len(times) - 20
@@ -105,6 +106,13 @@ def test_annotate_accounts_for_every_sample_by_line_and_by_instruction(recording
 def test_annotate_on_a_terminal_opens_the_function(recording):
     with tui_top("annotate", "one_quarter", recording) as terminal:
         terminal.wait_for("SPIN(300000UL);")
+        terminal.quit()
+
+
+def test_the_screen_names_the_filters_that_it_was_started_with(recording, script):
+    filters = ["--pid", f"1,{script[0][0]}", "--time", "0%-50%"]
+    with tui_top("report", recording, *filters, size=(200, 24)) as terminal:
+        terminal.wait_for(" ".join(filters))
         terminal.quit()
 
 

@@ -93,12 +93,12 @@ def test_a_go_string_is_ticked_as_one_value():
 
 
 def test_a_variable_that_cannot_be_read_says_so():
-    with browsing(build("ledger.c"), "settle:10", size=(200, 40)) as terminal:
-        terminal.wait_for_match(r"│ +doubled +long int +\w+")
+    with browsing(build("ledger.c"), "audit:3", size=(200, 40)) as terminal:
+        terminal.wait_for_match(r"│ +cents +long int +\w+")
         terminal.press("v")
-        terminal.select("doubled")
+        terminal.select("cents")
         terminal.press("Space")
-        terminal.wait_for("doubled cannot be read")
+        terminal.wait_for("cents cannot be read")
 
 
 def test_namesakes_are_stepped_through_and_told_apart(tmp_path):

@@ -148,6 +148,8 @@ void status_announce(struct app *app, enum engine_phase earlier_phase);
 
 /* command_line.c: needs a snapshot. */
 void command_line_show(struct app *app);
+/* Appends " --pid 12 --time 10%/2" and the like, if it was started with any. */
+void command_line_add_sample_filters(struct text *command, const struct app *app);
 
 /* save.c */
 void save_ask(struct app *app);

@@ -32,18 +32,27 @@ static void add_flag(struct text *command, const char *flag, bool is_set)
 		add_word(command, flag);
 }
 
-static void add_numbers(struct text *command, const char *flag, const pid_list *numbers)
+static void add_numbers(struct text *command, const char *flag, struct number_set numbers)
 {
-	for (size_t i = 0; i < numbers->count; i++)
+	for (size_t i = 0; i < numbers.count; i++)
 		text_printf(command, "%s%s%s%d", i ? "," : " ", i ? "" : flag, i ? "" : " ",
-			    numbers->items[i]);
+			    numbers.items[i]);
+}
+
+void command_line_add_sample_filters(struct text *command, const struct app *app)
+{
+	add_numbers(command, "--pid", app->feed.query.pids);
+	add_numbers(command, "--tid", app->feed.query.tids);
+	add_numbers(command, "--cpu", app->feed.query.cpus);
+	if (app->feed.engine)
+		add_value(command, "--time", engine_options(app->feed.engine)->time_range.text);
 }
 
 static void add_target(struct text *command, const struct target *target)
 {
 	add_flag(command, "-a", target->whole_box);
-	add_numbers(command, "-p", &target->pids);
-	add_numbers(command, "-t", &target->tids);
+	add_numbers(command, "-p", (struct number_set){target->pids.items, target->pids.count});
+	add_numbers(command, "-t", (struct number_set){target->tids.items, target->tids.count});
 	add_value(command, "-u", target->user);
 	add_value(command, "-G", target->cgroup);
 	add_value(command, "-C", target->cpus);
@@ -85,6 +94,7 @@ void command_line_show(struct app *app)
 	add_value(&command, "-e", has_beside ? beside_event_name(app->feed.snapshot) : NULL);
 	add_flag(&command, "--side-by-side", has_beside);
 	add_flag(&command, "--wakers", event->span && app->waiting.has_wakers);
+	command_line_add_sample_filters(&command, app);
 	add_filters(&command, &app->feed.query, !options->input_path && !options->command);
 	add_value(&command, "--baseline", app->options.baseline_path);
 	add_value(&command, "--compare", app->options.compare == COMPARE_BY_SHARE ? "share" : NULL);

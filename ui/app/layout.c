@@ -78,6 +78,10 @@ static void draw_filters(const struct app *app, struct canvas *rest)
 	    !app_tree_baseline(app))
 		add_item(&list, app_baseline(app) ? _("paths not comparable with the baseline")
 						  : _("not comparable with the baseline"));
+	AUTO_TEXT struct text of_samples = {0};
+	command_line_add_sample_filters(&of_samples, app);
+	if (of_samples.count)
+		add_item(&list, text_string(&of_samples) + 1);
 	add_flag(&list, "--comms", query->comms);
 	add_flag(&list, "--dsos", query->dsos);
 	add_flag(&list, "--symbols", query->symbols);

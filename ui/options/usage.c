@@ -4,23 +4,23 @@
 #include "base/memory.h"
 #include "options/perf_habits.h"
 
-enum { HELP_COLUMN = 30, LINE_WIDTH = 80 };
+enum { SUMMARY_COLUMN = 6, HELP_COLUMN = 30, LINE_WIDTH = 80 };
 
 /* Goes on from `column` of the current line. */
-static void usage_print_wrapped(int column, const char *help)
+static void usage_print_wrapped(int column, int margin, const char *help)
 {
-	if (column >= HELP_COLUMN - 1) {
+	if (column >= margin - 1) {
 		putchar('\n');
 		column = 0;
 	}
 	CLEANUP(string_list_deinit) string_list words = {0};
 	string_list_split(&words, help, " ");
 	vector_for_each (word, &words) {
-		if (column > HELP_COLUMN && column + 1 + strlen(*word) >= LINE_WIDTH) {
+		if (column > margin && column + 1 + strlen(*word) >= LINE_WIDTH) {
 			putchar('\n');
 			column = 0;
 		}
-		column += printf("%*s%s", MAX(HELP_COLUMN - column, 1), "", *word);
+		column += printf("%*s%s", MAX(margin - column, 1), "", *word);
 	}
 	putchar('\n');
 }
@@ -39,7 +39,7 @@ static void usage_print_group(enum option_group group, enum subcommand subcomman
 					  : printf("      --%s", spec->name);
 		if (spec->value_name)
 			column += printf(" %s", spec->value_name);
-		usage_print_wrapped(column, _(spec->help));
+		usage_print_wrapped(column, HELP_COLUMN, _(spec->help));
 	}
 }
 
@@ -58,7 +58,7 @@ static void usage_print_perf_flags(const struct perf_flags *list, enum subcomman
 			text_printf(&flags, " (%s)", list->text);
 	}
 	if (flags.count)
-		usage_print_wrapped(printf("  %s", title), text_string(&flags));
+		usage_print_wrapped(printf("  %s", title), HELP_COLUMN, text_string(&flags));
 }
 
 void usage_print(const struct options *options)
@@ -66,11 +66,11 @@ void usage_print(const struct options *options)
 	puts(_("Usage:"));
 	for (enum subcommand each = 0; each < SUBCOMMAND_COUNT; each++) {
 		const struct subcommand_spec *spec = &subcommand_specs[each];
-		if (!options->subcommand_given || each == options->subcommand)
-			printf(each == SUBCOMMAND_TOP ? "  tui-top [%s]%s%s\n      %s\n"
-						      : "  tui-top %s%s%s\n      %s\n",
-			       spec->name, *spec->arguments ? " " : "", spec->arguments,
-			       _(spec->summary));
+		if (options->subcommand_given && each != options->subcommand)
+			continue;
+		printf(each == SUBCOMMAND_TOP ? "  tui-top [%s]%s%s\n" : "  tui-top %s%s%s\n",
+		       spec->name, *spec->arguments ? " " : "", spec->arguments);
+		usage_print_wrapped(0, SUMMARY_COLUMN, _(spec->summary));
 	}
 	for (enum option_group group = 0; group < GROUP_COUNT; group++)
 		usage_print_group(group, options->subcommand);
