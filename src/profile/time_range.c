@@ -52,7 +52,7 @@ static bool parse_share_range(const char *text, struct time_range *range)
 		range->to_share = first * (double)nth;
 		range->from_share = range->to_share - first;
 	}
-	return range->from_share >= 0 && range->from_share < range->to_share &&
+	return range->from_share >= 0 && range->from_share < MIN(range->to_share, 1) &&
 	       range->to_share <= 1 + 1e-9;
 }
 
