@@ -39,9 +39,9 @@ struct step_facts {
 uint32_t control_flow_step_count(const struct control_flow *flow);
 /* NO_STEP if no instruction starts there. */
 uint32_t control_flow_find_step(const struct control_flow *flow, uint64_t address);
-struct step_facts control_flow_step(const struct control_flow *flow, uint32_t step);
+struct step_facts control_flow_step(const struct control_flow *flow, uint32_t number);
 /* These append. An indirect jump is taken to lead to all the code that nothing else leads to. */
-void control_flow_successors(const struct control_flow *flow, uint32_t step, step_list *steps);
-void control_flow_predecessors(struct control_flow *flow, uint32_t step, step_list *steps);
+void control_flow_successors(const struct control_flow *flow, uint32_t number, step_list *steps);
+void control_flow_predecessors(struct control_flow *flow, uint32_t number, step_list *steps);
 /* Is it no padding, and jumped to from elsewhere while the step before it never leads to it? */
 bool control_flow_starts_apart(struct control_flow *flow, uint32_t step);

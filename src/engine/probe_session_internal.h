@@ -42,4 +42,4 @@ struct probe_session {
 
 /* Takes the plan. With the lock held. */
 struct session_probe *probe_session_append(struct probe_session *session, struct probe_plan *plan);
-void *probe_session_run(void *session);
+void *probe_session_run(void *argument);

@@ -134,7 +134,8 @@ static bool find_cpu_header(struct span file, struct words *words)
 	for (unsigned form = 0; form < 4; form++) {
 		*words = (struct words){cursor_over(file.start, span_length(file)),
 					form & 1 ? 4 : 8, form & 2};
-		if (next_word(words) == 0 && next_word(words) == CPU_HEADER_WORDS)
+		uint64_t first = next_word(words);
+		if (first == 0 && next_word(words) == CPU_HEADER_WORDS)
 			return true;
 	}
 	return false;

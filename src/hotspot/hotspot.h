@@ -66,7 +66,7 @@ struct java_method {
 };
 
 /* For both caches: when it was last noticed that classes had been unloaded. */
-uint64_t hotspot_settled_ns(void *hotspot);
+uint64_t hotspot_settled_ns(void *context);
 void hotspot_methods_init(struct hotspot *hotspot);
 /* NULL if no method can be made out there. */
 const struct java_method *hotspot_find_method(struct hotspot *hotspot, uint64_t address);

@@ -26,14 +26,14 @@ struct object *runtime_object_create(struct object_store *store, const char *nam
 enum runtime_role runtime_object_role(const struct object *object);
 
 /* The file may be NULL, and a line 0. Past the object's limits, all is unknown. */
-uint32_t runtime_object_function(struct object *object, const char *name, const char *file,
+uint32_t runtime_object_function(struct object *base, const char *name, const char *file,
 				 uint32_t first_line);
 /* `inlined_at` is a place, or 0. */
-uint32_t runtime_object_place(struct object *object, uint32_t function, uint32_t line,
+uint32_t runtime_object_place(struct object *base, uint32_t function, uint32_t line,
 			      uint32_t inlined_at);
 /* The place of something that has only a name. */
 uint32_t runtime_object_named_place(struct object *object, const char *name);
 
 /* Innermost first, as inline_reader_find gives them. Returns their count. */
-size_t runtime_object_frames(const struct object *object, uint64_t place,
+size_t runtime_object_frames(const struct object *base, uint64_t place,
 			     struct source_frame frames[RUNTIME_MAX_INLINE_DEPTH]);

@@ -116,7 +116,7 @@ static inline bool traced_probe_joins_stacks(const struct traced_probe *probe)
 
 /* Hands on records up to that time. Returns whether it stopped short of it. */
 bool tracer_take_records(struct tracer *tracer, uint64_t until_ns);
-void traced_probe_end_call(void *probe, const struct open_call *call);
+void traced_probe_end_call(void *context, const struct open_call *call);
 
 /* tracer_stacks.c */
 

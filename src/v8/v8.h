@@ -124,7 +124,7 @@ uint64_t v8_code_bytes_before(struct v8 *v8, struct js_code *code, uint64_t addr
 
 void v8_bytecodes_init(struct v8 *v8);
 /* 0 if it is no bytecode. Its function is learned from v8->closure or v8->feedback. */
-uint32_t v8_bytecode_place(struct v8 *v8, uint64_t bytecode, uint32_t offset);
+uint32_t v8_bytecode_place(struct v8 *v8, uint64_t address, uint32_t offset);
 /* Each `line` is left as an offset in the script plus one, or 0. */
 void v8_read_positions(struct v8 *v8, uint64_t table, js_position_list *positions);
 struct js_position v8_decode_position(uint64_t bits);

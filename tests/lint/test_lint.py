@@ -3,6 +3,7 @@
 import re
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -13,11 +14,11 @@ from support.workloads import need
 FLOORS = (
     "ui ui/cli ui/options ui/report_text ui/trace_text ui/views ui/browser_view ui/app ui/widgets ui/screen "
     "src/browser src/engine src/pipeline src/tracing src/paths src/probe src/condition src/values "
-    "src/sites src/lines src/syntax src/disasm "
-    "src/waits src/formats src/snapshot src/profile src/findings "
+    "src/places src/sites src/lines src/syntax src/disasm "
+    "src/waits src/fleet src/formats src/page src/snapshot src/profile src/findings "
     "src/runtimes src/python src/hotspot src/v8 src/runtime_base src/unwind src/machine "
     "src/perf_data src/sampling src/events src/records "
-    "src/dwarf src/kernel src/programs src/objects src/elf "
+    "src/types src/dwarf src/kernel src/programs src/objects src/elf "
     "src/tracefs src/ebpf src/files src/base arch"
 ).split()
 TIDY_BATCHES = 8
@@ -48,10 +49,16 @@ def test_clang_format():
     check(need("clang-format"), "--dry-run", "--Werror", *ALL_C)
 
 
+def workload_flags():
+    """What the tests supply when they build a module or a library for Java."""
+    headers = Path(need("javac")).resolve().parents[1] / "include"
+    return ['-DVERMAGIC=""', "-DMODULE_BYTES=896", "-isystem", headers, "-isystem", headers / "linux"]
+
+
 @pytest.mark.parametrize("batch", range(TIDY_BATCHES))
 def test_clang_tidy(batch):
     flags = ["-include", PLAIN_BUILD / "config.h", "-I.", "-Isrc", "-Iui", f"-I{PLAIN_BUILD}/src",
-             '-DLOCALEDIR=""', *make_words("$(DEPENDENCY_CFLAGS)")]
+             '-DLOCALEDIR=""', *make_words("$(DEPENDENCY_CFLAGS)"), *workload_flags()]
     sources = [name for name in ALL_C if not name.endswith((".h", ".bpf.c"))][batch::TIDY_BATCHES]
     check(need("clang-tidy"), "--quiet", *sources, "--", *flags)
 

@@ -7,7 +7,7 @@
 static const struct search_options no_search = {.no_debuginfod = true};
 #define STORE(name)                                                                                \
 	CLEANUP(object_store_destroy_at_exit)                                                      \
-	struct object_store *name = object_store_create(&no_search, NULL)
+	struct object_store *(name) = object_store_create(&no_search, NULL)
 
 static const char *name_of_entry_point(struct object *object)
 {

@@ -12,11 +12,13 @@ static INLINED void only_in_unused(void)
 	sink++;
 }
 
+/* NOLINTBEGIN: it is there to be large. */
 void unused(void)
 {
 	volatile char room[4000];
 	TIMES_8(TIMES_8(TIMES_8(only_in_unused(); room[7]++;)))
 }
+/* NOLINTEND */
 
 FRAME static void hot(void)
 {

@@ -33,7 +33,8 @@ FRAME static void outer(double seconds)
 static char *start;
 static size_t size;
 
-static int find_text(struct dl_phdr_info *info, size_t info_size, void *unused)
+static int find_text(struct dl_phdr_info *info, __attribute__((unused)) size_t info_size,
+		     __attribute__((unused)) void *context)
 {
 	for (const ElfW(Phdr) *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++)
 		if (at->p_type == PT_LOAD && (at->p_flags & PF_X)) {

@@ -113,8 +113,8 @@ struct selection table_describe(const struct table *table, const struct outline_
 bool table_measures_total(const struct table *table);
 /* NULL if the table has no column of changes. */
 const struct snapshot *table_baseline(const struct table *table);
-/* In percent of the baseline's whole. Needs a baseline. Sets *before to what it was held against.
+/* In percent of the baseline's whole. Needs a baseline. Sets *found to what it was held against.
  */
 double table_change(const struct table *table, const struct outline_item *item,
-		    struct baseline_shares *before);
+		    struct baseline_shares *found);
 void table_forget_items(struct table *table);
