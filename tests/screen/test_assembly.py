@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from support.browser import browsing
+from support.browser import WIDE, browsing
 from support.probe_lines import Judge, build_lines, line_of
+from support.terminal import tui_top
 from support.workloads import build
 
 INSTRUCTION = re.compile(r"^(.*?) +[0-9a-f]+ +\+(0x[0-9a-f]+|0):? +(\w+) *(.*)", re.M)
@@ -68,5 +69,12 @@ def test_merged_lines_and_merged_functions_are_marked():
         screen = terminal.wait_for("the compiler merged")
         assert re.search(r"○\? +3 +\d+ +return -22", screen) and re.search(r"○ +4 +\d+ +note\(1\)", screen)
     twins = build("twins.c", "-O1", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all", compiler="clang")
-    with browsing(twins, "rare") as terminal:
+    with tui_top("-d", 0.2, "--", twins, "on", size=WIDE) as terminal:
+        terminal.wait_for_selected("rare")
+        terminal.press("i")
+        terminal.wait_for_match("Same code +rare, often")
+        terminal.press("Escape")
+        terminal.wait_until_gone("Same code")
+        terminal.press("a")
         terminal.wait_for("fires for all: rare, often")
+        terminal.quit()

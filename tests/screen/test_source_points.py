@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from support.browser import WIDE, go_to, open_function, row_with
 from support.probes import WITH_TRACEFS, needs_uprobes, uprobes
 from support.product import TUI_TOP, wait_until
-from support.terminal import Terminal
+from support.terminal import Terminal, tui_top
 from support.workloads import build
 
 
@@ -92,6 +92,9 @@ def test_markers_tracepoints_and_line_counts(tmp_path):
         tests, odd, even = terminal.wait(lambda screen: (found := counts(screen)) and found[2] >= 10 and found,
                                          "ten rounds")
         assert abs(tests - odd - even) <= 1 and abs(odd - 2 * even) <= 2
+        terminal.press("S", "C-u")
+        terminal.type(f"{tmp_path}/counted.pb.gz\r")
+        wait_until((tmp_path / "counted.pb.gz").exists, "the saved profile")
         terminal.press("c")
         terminal.wait_until_gone("Runs")
 
@@ -102,3 +105,9 @@ def test_markers_tracepoints_and_line_counts(tmp_path):
         terminal.type("flags == 0\r")
         terminal.wait_for("if flags == 0", "flags=0 ×")
     assert not uprobes(program)
+
+    with tui_top("report", tmp_path / "counted.pb.gz", size=WIDE) as terminal:
+        terminal.wait_for("samples")
+        terminal.press("6")
+        terminal.wait_for_match(r"order \(lines\)(?s:.*)order:7 +[1-9]")
+        terminal.quit()
