@@ -934,6 +934,7 @@ test_files = \
 	tests/arm/conftest.py \
 	tests/arm/test_arm_btf.py \
 	tests/arm/test_arm_events.py \
+	tests/arm/test_arm_paths.py \
 	tests/arm/test_arm_probes.py \
 	tests/arm/test_arm_python.py \
 	tests/arm/test_arm_sampling.py \

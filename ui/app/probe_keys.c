@@ -1,6 +1,7 @@
 /* Asks for a probe's text, or for new values and a new condition, and hands them to the panel. */
 #include "app/probe_keys.h"
 
+#include "app/pages.h"
 #include "base/memory.h"
 #include "browser/probe_command.h"
 
@@ -70,7 +71,10 @@ static void show_command(struct app *app, const struct probe_report *report)
 {
 	AUTO_FREE char *command = probe_command_of_report(report, app_attached_pid(app));
 	terminal_copy(app_terminal(app), command);
-	app_say(app, "%s", command);
+	struct page *page =
+		page_create(sizeof(*page), _("copied, if the terminal allows it"), ACTION_BACK);
+	document_add(&page->document, STYLE_PLAIN, "%s", command);
+	app_push_view(app, &page->view);
 }
 
 bool probe_keys_act(struct app *app, const struct probe_report *report, enum action action)

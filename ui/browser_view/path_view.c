@@ -9,7 +9,7 @@
 #include "widgets/document.h"
 #include "widgets/figures.h"
 
-enum { LABEL_WIDTH = 14, HEADING_ROWS = 2 };
+enum { HEADING_ROWS = 2 };
 
 struct path_view {
 	struct view view;
@@ -75,6 +75,17 @@ static void draw_group(struct pen *pen, const struct path_report *path)
 		pen_write(pen, STYLE_WARNING, _("incomplete: hits were lost"));
 }
 
+/* The widest label of the step's function, so that its lines stand under each other. */
+static int label_width(struct path_row row)
+{
+	struct taken_step widest = *row.step;
+	vector_for_each (step, &row.path->steps)
+		if (step->level == widest.level && string_equal(step->function, widest.function))
+			widest.relative_line = MAX(widest.relative_line, step->relative_line);
+	AUTO_FREE char *label = taken_step_label(&widest);
+	return text_width(label);
+}
+
 static void draw_step(struct pen *pen, struct path_row row)
 {
 	const struct taken_step *step = row.step;
@@ -91,7 +102,7 @@ static void draw_step(struct pen *pen, struct path_row row)
 	if (step->text && step->kind == PATH_CALL) {
 		pen_printf(pen, STYLE_BOLD, " = %s", step->varies ? _("(various)") : step->text);
 	} else if (step->text) {
-		pen->x += MAX(LABEL_WIDTH - text_width(label), 2);
+		pen->x += label_width(row) - text_width(label) + 2;
 		pen_write(pen, is_origin ? STYLE_HOT : STYLE_PLAIN,
 			  step->text + MIN(path_report_margin(row.path), strspn(step->text, " ")));
 	}

@@ -18,11 +18,13 @@ struct line_writer {
 	int fd, work_bell, idle_bell;
 	pthread_t thread;
 	struct piece *filling; /* the caller's own */
+	struct line_writer *left_before;
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct piece *first, **end;
 	size_t queued_bytes;
 	struct writer_status status;
+	bool is_ending, is_writing;
 };
 
 static void piece_destroy(struct piece *piece)
@@ -34,7 +36,8 @@ static void piece_destroy(struct piece *piece)
 static struct piece *first_piece(struct line_writer *writer)
 {
 	LOCK_SCOPE(&writer->lock);
-	return writer->status.errnum ? NULL : writer->first;
+	writer->is_writing = writer->first && !writer->status.errnum && !writer->is_ending;
+	return writer->is_writing ? writer->first : NULL;
 }
 
 static void finish_piece(struct line_writer *writer, int errnum)
@@ -42,6 +45,7 @@ static void finish_piece(struct line_writer *writer, int errnum)
 	LOCK_SCOPE(&writer->lock);
 	struct piece *piece = writer->first;
 	writer->status.errnum = errnum;
+	writer->is_writing = false;
 	if (errnum)
 		return;
 	writer->first = piece->next;
@@ -53,35 +57,35 @@ static void finish_piece(struct line_writer *writer, int errnum)
 	piece_destroy(piece);
 }
 
-/* The thread can be cancelled only in these two, where it holds nothing. */
 static void wait_for(int fd, short events)
 {
-	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
 	poll(&(struct pollfd){.fd = fd, .events = events}, 1, -1);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 }
 
 static int write_piece(int fd, const struct piece *piece)
 {
 	for (size_t done = 0; done < piece->text.count;) {
-		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
 		ssize_t count = write(fd, piece->text.items + done, piece->text.count - done);
-		int errnum = errno;
-		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 		if (count >= 0)
 			done += (size_t)count;
-		else if (errnum == EAGAIN)
+		else if (errno == EAGAIN)
 			wait_for(fd, POLLOUT);
-		else if (errnum != EINTR)
-			return errnum;
+		else if (errno != EINTR)
+			return errno;
 	}
 	return 0;
 }
 
-static void *write_until_cancelled(void *argument)
+static bool is_ending(struct line_writer *writer)
+{
+	LOCK_SCOPE(&writer->lock);
+	return writer->is_ending;
+}
+
+static void *write_until_ended(void *argument)
 {
 	struct line_writer *writer = argument;
-	for (;;) {
+	while (!is_ending(writer)) {
 		wait_for(writer->work_bell, POLLIN);
 		bell_silence(writer->work_bell);
 		for (const struct piece *piece; (piece = first_piece(writer));)
@@ -99,7 +103,7 @@ struct line_writer *line_writer_create(int fd)
 	writer->idle_bell = bell_create();
 	writer->end = &writer->first;
 	pthread_mutex_init(&writer->lock, NULL);
-	writer->thread = thread_start("writer", write_until_cancelled, writer);
+	writer->thread = thread_start("writer", write_until_ended, writer);
 	return writer;
 }
 
@@ -107,7 +111,19 @@ void line_writer_destroy(struct line_writer *writer)
 {
 	if (!writer)
 		return;
-	pthread_cancel(writer->thread);
+	pthread_mutex_lock(&writer->lock);
+	writer->is_ending = true;
+	bool is_stuck = writer->is_writing;
+	pthread_mutex_unlock(&writer->lock);
+	bell_ring(writer->work_bell);
+	if (is_stuck) {
+		/* Where a leak checker still finds it, should the thread end after all. */
+		static struct line_writer *left;
+		writer->left_before = left;
+		left = writer;
+		pthread_detach(writer->thread);
+		return;
+	}
 	pthread_join(writer->thread, NULL);
 	*writer->end = writer->filling;
 	for (struct piece *piece = writer->first, *next; piece; piece = next) {

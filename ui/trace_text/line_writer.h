@@ -11,7 +11,7 @@ enum { LINE_WRITER_QUEUE_BYTES = 64 << 20 };
 struct line_writer;
 
 struct line_writer *line_writer_create(int fd);
-/* What is still queued is dropped. */
+/* What is still queued is dropped. A thread in mid-write is left for the exit to end. */
 void line_writer_destroy(struct line_writer *writer);
 
 /* Whole lines, which are written or dropped together. They stand for so many hits. */
