@@ -42,7 +42,7 @@ __attribute__((noipa)) int swapped_submit(IN_ORDER(long len, long tag))
 	return 0;
 }
 
-static int set_poke(const char *text, const void *parameter)
+static int set_poke(const char *text, __attribute__((unused)) const void *parameter)
 {
 	long length = 0;
 	while (text[length])

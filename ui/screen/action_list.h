@@ -43,7 +43,7 @@
 	X(VIEW_PROBES,   EVERYWHERE, "6",           N_("Probes"),     N_("Probes: hits, values and latency")) \
 	X(FIND_FUNCTION, EVERYWHERE, "o",           N_("find"),       N_("Open any function, tracepoint or marker by name, or a place in an oops")) \
 	X(FOLDER,        EVERYWHERE, "F",           N_("folder"),     N_("Type a folder in which to look for debug files and sources")) \
-	X(SAVE,          EVERYWHERE, "S",           N_("save"),       N_("Save the profile")) \
+	X(SAVE,          EVERYWHERE, "S",           N_("save"),       N_("Save the profile, in the format of the name's suffix; Tab at the prompt saves only what is showing")) \
 	X(OUTPUT,        EVERYWHERE, "O",           N_("output"),     N_("Show the launched command's output")) \
 	X(NOTES,         EVERYWHERE, "!",           N_("notes"),      N_("Show the notes, with their remedies")) \
 	X(DOWNLOADS,     EVERYWHERE, "D",           N_("cancel"),     N_("Cancel the downloads of debug files, or try them again")) \
