@@ -96,7 +96,7 @@ def test_a_variable_that_cannot_be_read_says_so():
     with browsing(build("ledger.c"), "audit:3", size=(200, 40)) as terminal:
         terminal.wait_for_match(r"│ +cents +long int +\w+")
         terminal.press("v")
-        terminal.select("cents")
+        terminal.wait_for("cents: optimized out")
         terminal.press("Space")
         terminal.wait_for("cents cannot be read")
 
