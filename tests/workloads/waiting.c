@@ -104,7 +104,8 @@ static FRAME void spawn(time_t whole_seconds)
 static void mixed(void)
 {
 	double in_nap = 0, in_doze = 0, in_compute = 0, in_spawn = 0;
-	for (double end = now() + seconds; now() < end;) {
+	int rounds = 0;
+	for (double end = now() + seconds; now() < end; rounds++) {
 		for (int i = 0; i < 10; i++)
 			TIMED(in_nap, nap());
 		TIMED(in_doze, doze());
@@ -115,6 +116,7 @@ static void mixed(void)
 	report("doze", in_doze);
 	report("compute", in_compute);
 	report("spawn", in_spawn);
+	printf("rounds %d\n", rounds);
 }
 
 static void *crowd_out(void *unused)
@@ -176,14 +178,15 @@ static void storm(void)
 {
 	keep_to_one_cpu();
 	start("echo", echo);
-	double in_pause = 0, in_rally = 0;
+	double in_pause = 0, in_rally = 0, switches = 0;
 	for (int i = 0; i < 2; i++) {
-		TIMED(in_rally, rally(seconds / 3));
+		TIMED(in_rally, switches += rally(seconds / 3));
 		TIMED(in_pause, long_pause());
 	}
-	TIMED(in_rally, rally(seconds / 3));
+	TIMED(in_rally, switches += rally(seconds / 3));
 	report("long_pause", in_pause);
 	report("rally", in_rally);
+	printf("hertz %.0f\n", switches / in_rally);
 }
 
 static FRAME void *wait_for_work(void *unused)
