@@ -129,7 +129,8 @@ struct error *profile_keep_time_range(struct profile *profile, struct time_range
 		const struct slice *slice = &profile->slices.items[i];
 		uint64_t end_ns = MIN(slice->to_ns, profile->now_ns);
 		uint64_t middle_ns = (slice->from_ns + end_ns) / 2;
-		bool is_kept = middle_ns >= from_ns && middle_ns <= to_ns;
+		bool is_kept =
+			middle_ns >= from_ns && (middle_ns < to_ns || to_ns == profile->now_ns);
 		if (slice->from_ns < from_ns && from_ns < end_ns)
 			kept_from_ns = is_kept ? slice->from_ns : end_ns;
 		if (slice->from_ns < to_ns && to_ns < end_ns)
