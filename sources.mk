@@ -1238,6 +1238,7 @@ documents = \
 	doc/points.md \
 	doc/privileges.md \
 	doc/probes.md \
+	doc/runtimes.md \
 	doc/sampling.md \
 	doc/screen.md \
 	doc/sharing.md \

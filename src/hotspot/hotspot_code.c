@@ -219,6 +219,35 @@ static const struct scope_site *next_site(const struct code_blob *blob, uint64_t
 	return low < blob->sites.count ? &blob->sites.items[low] : NULL;
 }
 
+/*
+ * C2 puts a loop's body after its one site. If a long jump leads back to just before the previous
+ * site, with no other on the way, then that is the next to be reached.
+ */
+static const struct scope_site *site_of_loop(struct hotspot *hotspot, const struct code_blob *blob,
+					     uint64_t offset, const struct scope_site *next)
+{
+	enum { MAX_LOOP_BYTES = 4096, JUMP_BYTES = 5, JUMP = 0xe9, ESCAPE = 0x0f, BRANCHES = 0x80 };
+	size_t count = next ? (size_t)(next - blob->sites.items) : blob->sites.count;
+	if (!count)
+		return next;
+	const struct scope_site *previous = &blob->sites.items[count - 1];
+	int64_t earliest = count > 1 ? (int64_t)previous[-1].offset : 0;
+	uint8_t code[MAX_LOOP_BYTES];
+	size_t size = MIN((next ? next->offset : blob->end - blob->code) - offset, sizeof(code));
+	if (!process_read(&hotspot->base.memory, blob->code + offset, code, size))
+		return next;
+	for (size_t at = 0; at + JUMP_BYTES <= size; at++) {
+		if (code[at] != JUMP &&
+		    !(at && code[at - 1] == ESCAPE && (code[at] & 0xf0) == BRANCHES))
+			continue;
+		int64_t target = (int64_t)(offset + at + JUMP_BYTES) +
+				 (int32_t)member(cursor_over(code, size), at + 1, 4);
+		if (target > earliest && target <= previous->offset)
+			return previous;
+	}
+	return next;
+}
+
 /* The compilers write `push %rbp; sub $N,%rsp`, or `sub $N,%rsp; mov %rbp,N-8(%rsp)`. */
 static enum frame_extent prologue_extent(struct hotspot *hotspot, const struct code_blob *blob,
 					 uint64_t address)
@@ -262,6 +291,8 @@ static struct code_point read_point(struct hotspot *hotspot, const struct code_b
 						      : epilogue_extent(code + BYTES_BEFORE);
 	const struct scope_site *site = next_site(blob, address - blob->code);
 	point.is_return_site |= site && site->offset == address - blob->code;
+	if (!point.is_return_site)
+		site = site_of_loop(hotspot, blob, address - blob->code, site);
 	if (site && (point.is_return_site || point.extent == FRAME_WHOLE))
 		point.place = scope_place(hotspot, blob, site->scope) ?: UNKNOWN_PLACE;
 	return point;

@@ -124,6 +124,10 @@ enum runtime_start python_find_layout(struct python *python, struct text *versio
 		text_append(version, "< 3.10");
 		return RUNTIME_UNSUPPORTED;
 	}
+	/* 3.10 has had nothing read so far, and that may be forbidden. */
+	uint8_t first;
+	if (!process_read(&base->memory, runtime, &first, sizeof(first)))
+		return RUNTIME_NOT_READY;
 	uint32_t minor = hex >> 16 & 0xff, level = hex >> 4 & 0xf;
 	text_printf(version, "%u.%u", hex >> 24, minor);
 	if (level != FINAL_RELEASE)

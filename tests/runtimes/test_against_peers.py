@@ -36,7 +36,10 @@ def test_the_top_functions_are_those_of_py_spy(python, tmp_path):
     theirs = Counter()
     for stack, count in Stacks.parse((tmp_path / "spy").read_text()).items():
         theirs[stack[-1].partition(" (")[0]] += count
-    require_like_peer(of_program(stacks), theirs, name=lambda frame: frame.rpartition(".")[2])
+    # It counts waits for a CPU too, and those begin at system calls.
+    del theirs["main"], theirs["library"]
+    computing = of_program(stacks).where(lambda stack: stack[-1] not in ("main", "library"))
+    require_like_peer(computing, theirs, name=lambda frame: frame.rpartition(".")[2])
 
 
 def test_the_top_methods_are_those_of_flight_recorder(java, jdk, tmp_path):
@@ -59,9 +62,10 @@ def test_the_top_functions_are_those_of_node_s_own_profiler(node, tmp_path):
     own = json.loads((tmp_path / "own").read_text())
     nodes = {entry["id"]: entry for entry in own["nodes"]}
     ticks, theirs = Counter(own["samples"]), Counter()
-    # It samples by the wall clock, and so counts waits for files too: only the loop is compared.
+    # It samples by the wall clock, so waits count too. They begin at system calls, which are left out.
     pending = [entry for entry in nodes.values() if entry["callFrame"]["functionName"] == "main"]
     for entry in pending:
         theirs[entry["callFrame"]["functionName"]] += ticks[entry["id"]]
         pending += [nodes[child] for child in entry.get("children", ())]
+    del theirs["cpuUsage"]
     require_like_peer(of_program(stacks).through("main"), theirs)

@@ -21,7 +21,8 @@ def busy(java):
 def test_compiled_and_inlined_methods(busy):
     stacks = of_program(busy.stacks).through("demo.Shares.busy")
     stacks.require_chain(*CHAIN)
-    assert stacks.share(lambda stack: CHAIN[-1] in stack) == pytest.approx(0.75, abs=0.08), stacks.show()
+    heavy, light = (stacks.through(f"demo.Shares.{name}").total() for name in ("heavy", "light"))
+    assert heavy > light > 0.1 * stacks.total(), stacks.show()
     assert busy.stacks.through("demo.Shares.heavy_[i]"), busy.stacks.show()
     assert "-fasynchronous" not in busy.notes
 

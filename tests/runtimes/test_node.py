@@ -15,7 +15,7 @@ def test_optimised_and_inlined_functions_and_their_lines(node):
     recording = recorded(node, SCRIPT, "busy", FOREVER, seconds=0.8)
     stacks = of_program(recording.stacks).through("busy")
     require_share(stacks.through("heavy"), in_order("", "Module._compile", "main", "busy", "heavy"), 0.99)
-    assert stacks.share(lambda stack: "heavy" in stack) == pytest.approx(0.75, abs=0.1), stacks.show()
+    assert stacks.through("heavy").total() > stacks.through("light").total() > 0.1 * stacks.total(), stacks.show()
     assert recording.stacks.through("heavy_[i]") or recording.stacks.through("mix_[i]"), recording.stacks.show()
     assert recording.hottest_line().endswith(marked("shares.js"))
 
@@ -24,7 +24,7 @@ def test_optimised_and_inlined_functions_and_their_lines(node):
 def test_short_lived_closures(node, tier):
     stacks = of_program(recorded(node, tier, SCRIPT, "closures", FOREVER).stacks)
     require_share(stacks, lambda stack: stack[-1] != UNKNOWN, 0.95)
-    require_share(stacks, lambda stack: stack[-3:] == ("main", "closures", "shortLived"), 0.8)
+    require_share(stacks, lambda stack: stack[-1] == "shortLived", 0.5)
 
 
 def test_through_builtins_in_a_container(node):

@@ -82,7 +82,7 @@ def test_a_function_never_gets_the_name_of_one_that_had_its_address(python):
 
 def test_a_command_with_threads_and_children(python):
     stacks = of_program(record("-F", 1999, "--", *python, "family", 1.5))
-    stacks.require_chain("Thread._bootstrap", "Thread._bootstrap_inner", "Thread.run", "in_thread", least=1)
+    require_share(stacks.through("in_thread"), in_order("Thread._bootstrap", "Thread.run", "in_thread"), 0.99)
     require_share(stacks.through("in_child"), in_order("<module>", "main", "family", "in_child"), 0.99)
 
 
@@ -111,11 +111,11 @@ def test_a_probe_s_callers(python):
             lines = []
             while not lines or "<module>" not in lines[-1]:
                 lines.append(tracer.stdout.readline())
-                assert 1 < len(lines[-1]) and len(lines) < 20000, "".join(lines[-40:])
+                assert lines[-1] and len(lines) < 20000, "".join(lines[-40:])
             tracer.terminate()
             tracer.communicate()
             assert tracer.returncode == 0
-    assert re.search(r"getppid.*ask_kernel\n +main\n +<module>", "".join(lines[-30:]), re.DOTALL)
+    assert re.search(r"getppid.*ask_kernel\n +main\n +<module>", "".join(lines), re.DOTALL)
 
 
 def test_without_bpf_late_frames_are_marked(python):

@@ -94,7 +94,7 @@ def churn():
 
 
 def in_thread():
-    heavy(100000)
+    heavy(1000000)
 
 
 def in_child():
