@@ -53,10 +53,10 @@ def test_instructions_take_probes_and_a_folder_then_brings_the_source(tmp_path):
         terminal.press("p")
         wait_until(lambda: len(uprobes(program)) == 1, "the probe to go")
 
-        terminal.press("F")
+        terminal.press("L")
         terminal.type(f"{tmp_path}/nowhere\r")
         terminal.wait_for("cannot look in", "No such file")
-        terminal.press("F")
+        terminal.press("L")
         terminal.type(f"{folder}\r")
         terminal.wait_for("Found the debug data of 1 object", "return cents + sink;")
         terminal.press("Escape")

@@ -228,10 +228,19 @@ static void print_frame(struct probe_scope *scope, const struct probe_site *site
 		probe_scope_function_at(scope, site->object, site->address,
 					frame->is_inlined ? frame->name : NULL, &function);
 	err = err ?: probe_function_listing(scope, function, &listing);
-	if (err || !frame->file || frame->line < listing->first_line ||
-	    !string_equal(path_basename(frame->file), path_basename(listing->file)))
+	if (err || !frame->file || !frame->line)
 		return;
 	struct probe_range range = {.first = frame->line - listing->first_line};
+	/* The line table may give the instruction to a header, with no inlined call to say so. */
+	struct listing header = {.object = site->object,
+				 .file = frame->file,
+				 .compilation_dir = listing->compilation_dir,
+				 .last_line = frame->line};
+	if (frame->line < listing->first_line ||
+	    !string_equal(path_basename(frame->file), path_basename(listing->file))) {
+		listing = &header;
+		range.first = frame->line;
+	}
 	range.last = range.first + LINES_SHOWN - 1;
 	print_listing(listing, &range, true, notes);
 }

@@ -42,7 +42,7 @@
 	X(VIEW_THREADS,  EVERYWHERE, "5",           N_("Threads"),    N_("Threads: processes and their threads")) \
 	X(VIEW_PROBES,   EVERYWHERE, "6",           N_("Probes"),     N_("Probes: hits, values and latency")) \
 	X(FIND_FUNCTION, EVERYWHERE, "o",           N_("find"),       N_("Open any function, tracepoint or marker by name, or a place in an oops")) \
-	X(FOLDER,        EVERYWHERE, "F",           N_("folder"),     N_("Type a folder in which to look for debug files and sources")) \
+	X(FOLDER,        EVERYWHERE, "L",           N_("folder"),     N_("Look in another folder for debug files and sources")) \
 	X(SAVE,          EVERYWHERE, "S",           N_("save"),       N_("Save the profile, in the format of the name's suffix; Tab at the prompt saves only what is showing")) \
 	X(OUTPUT,        EVERYWHERE, "O",           N_("output"),     N_("Show the launched command's output")) \
 	X(NOTES,         EVERYWHERE, "!",           N_("notes"),      N_("Show the notes, with their remedies")) \
@@ -113,7 +113,7 @@
 	X(LOCAL_SHARES,  SOURCE,     "%",           N_("shares"),     N_("Show shares of this function, or of all samples")) \
 	X(NAMESAKE,      SOURCE,     ">",           N_("next of this name"), N_("Show the next function of the same name")) \
 	X(EDIT,          SOURCE,     "e",           N_("edit"),       N_("Open this line in $EDITOR")) \
-	X(SOURCE_DIR,    SOURCE,     "s",           N_("folder"),     N_("Type a folder in which to look for debug files and sources")) \
+	X(SOURCE_DIR,    SOURCE,     "s",           N_("folder"),     N_("Look in another folder for debug files and sources")) \
 	X(SOURCE_INFO,   SOURCE,     "i",           N_("details"),    N_("Details: the file, and why anything is missing")) \
 	\
 	X(TICK,          VARIABLES,  "Space x",     N_("tick"),       N_("Tick a variable or a member, for the probe to record")) \
