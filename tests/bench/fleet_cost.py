@@ -23,7 +23,7 @@ def own_cpu(pid: int) -> float:
 def run_agent(folder: Path, hertz: int) -> Path:
     """Measures the second period, and gives its file. Python keeps one CPU busy, and a build another."""
     python, compiler = (shlex.join(map(str, words)) for words in (workload("python", 1000), compile_of(1)))
-    command = ["sh", "-c", f"{python} & while kill -0 $!; do {compiler}; done"]
+    command = ["sh", "-c", f"{python} & trap 'kill $!' TERM; while kill -0 $!; do {compiler}; done"]
     second = folder / f"{hertz}_2.pb.gz"
     with running(TUI_TOP, "record", "-F", hertz, "--every", PERIOD_SECONDS, "-o", folder / f"{hertz}.pb.gz", "--",
                  *command, env=environment(), stderr=subprocess.DEVNULL) as recorder:
@@ -57,7 +57,9 @@ def page() -> None:
         stacks.write_text("".join(f"app;main;{';'.join(rng.choices(names, k=16))} 1\n" for _ in range(100_000)))
         cost_of([TUI_TOP, "report", stacks, "-o", html])
         browser = Chromium(Path(folder, "chromium"))
+        browser.call("Performance.enable")
         browser.open(html)
-        seconds = browser.evaluate("performance.now()") / 1000
+        metrics = browser.call("Performance.getMetrics")["metrics"]
+        seconds = next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
         browser.close()
-        show("page of 100,000 stacks", f"{seconds:.2f} s", f"{html.stat().st_size / 1e6:.1f} MB", "", None)
+        show("page of 100,000 stacks, CPU", f"{seconds:.2f} s", f"{html.stat().st_size / 1e6:.1f} MB", "", None)
