@@ -41,7 +41,7 @@ def test_one_key_shows_why_a_function_fails_and_a_saved_profile_keeps_it(tmp_pat
         terminal.press("Enter")
         terminal.wait_for_match(r"^ check_mode  \S*probe_paths.c(?s:.*)(MODE_RAW|EINVAL).* origin\b")
         terminal.press("Escape", "y")
-        terminal.wait_for_match(r"--depth\s2\s--path\s'handle\sif\s\$retval\s<\s0'")
+        terminal.wait_for_match(r"--depth\s+2\s+--path\s+'handle\s+if\s+\$retval\s+<\s+0'")
         terminal.press("Escape", "Escape")
         terminal.wait_for_match(r"err = check_m.* = -EINVAL origin below")
 

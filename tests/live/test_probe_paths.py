@@ -85,6 +85,6 @@ def test_a_path_with_lost_hits_says_so(tmp_path):
         # Once a later hit has come through, the ring has room for the call's return.
         wait_until(lambda: workload.stdin.write(b"\n") and select.select([tracer.stdout], [], [], 0)[0], "a hit")
         workload.stdin.close()
-        output, _ = tracer.communicate()
+        output, said = tracer.communicate()
     path = paths(output)[-1]
-    assert (path.values, path.is_whole, path.origin) == ("retval=-5", False, None)
+    assert (path.values, path.is_whole, path.origin) == ("retval=-5", False, None), said

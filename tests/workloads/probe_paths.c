@@ -144,7 +144,7 @@ static void send_burst(long count)
 FRAME int send_as_told(void)
 {
 	char order;
-	for (int i = 0; i < 20000; i++)
+	for (int i = 0; i < 100000; i++)
 		unlock();
 	if (write(STDOUT_FILENO, "sent\n", 5) > 0)
 		while (read(STDIN_FILENO, &order, 1) > 0)

@@ -203,14 +203,12 @@ void probe_details_write(struct document *document, const struct probe_report *r
 	if (!tally->latest.count)
 		return;
 	write_paths(document, tally);
+	vector_for_each (value, &tally->values)
+		write_value(document, value);
 	if (tally->slowest.count) {
 		document_add_gap(document);
 		write_slowest(document, &tally->slowest);
 	}
-	if (report->key.is_timed && tally->values.count)
-		document_add_gap(document);
-	vector_for_each (value, &tally->values)
-		write_value(document, value);
 	if (report->key.is_timed || tally->values.count)
 		document_add_gap(document);
 	write_latest(document, report);
