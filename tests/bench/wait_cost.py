@@ -11,7 +11,7 @@ from support.product import Stacks
 from support.waiting import own_clock, under
 from support.workloads import build, running
 
-ROUNDS = 5
+ROUNDS, GUEST_ROUNDS, SETTLING_SECONDS = 5, 3, 5
 RECORD: Command = [TUI_TOP, "record", "-o", "/dev/null"]
 
 
@@ -50,7 +50,8 @@ def beside_offcputime() -> None:
         """Both watch the whole box: offcputime cannot launch a command."""
         with guest.scope():
             watching = guest.start(*watcher)
-            time.sleep(12)
+            guest.shell(f"until ls -l /proc/{watching.pid}/fd | grep -Eq 'bpf.link|perf_event'; do sleep 1; done")
+            time.sleep(SETTLING_SECONDS)
             clock = own_clock(guest.run(workload, *scene).stdout)
             watching.send(signal.SIGINT)
             return clock, watching.wait(None).stdout
@@ -58,15 +59,18 @@ def beside_offcputime() -> None:
     with tempfile.TemporaryDirectory() as shared, Guest(shared) as guest, guest.scope():
         ours: Command = [TUI_TOP, "record", "-a", "-e", "off-cpu", "--format", "folded", "-o", "-"]
         theirs: Command = ["/usr/sbin/offcputime"]
-        (alone,), (with_ours,), (with_theirs,) = alternate(3, *(
-            lambda watcher=watcher: (under_watch(watcher, "ping-pong", "2")[0]["switch"],)
-            for watcher in (["sleep", "100"], ours, theirs)))
+        (alone,), (with_ours,), (with_theirs,) = alternate(
+            GUEST_ROUNDS, lambda: (own_clock(guest.run(workload, "ping-pong", 2).stdout)["switch"],),
+            lambda: (under_watch(ours, "ping-pong", "2")[0]["switch"],),
+            lambda: (under_watch(theirs, "ping-pong", "2")[0]["switch"],))
         show("a switch beside offcputime, guest", f"{with_ours / alone:.2f}x", f"{with_theirs / alone:.2f}x",
              "peer: offcputime", None)
 
         clock, folded = under_watch(ours, "storm", "2")
         found = under(Stacks.parse(folded), "long_pause").total() / clock["long_pause"]
         clock, blocks = under_watch(theirs, "storm", "2")
-        named = sum(int(block.split()[-1]) for block in blocks.strip().split("\n\n") if "long_pause" in block)
-        show("two long waits in a storm, under their function", f"{found:.1%}",
+        # It reads a program's symbols last, when this one has gone, so its kernel frames must do.
+        named = sum(int(block.split()[-1]) for block in blocks.strip().split("\n\n")
+                    if "do_nanosleep" in block and "waiting (" in block)
+        show("two long waits in a storm, of their length", f"{found:.1%}",
              f"{named / clock['long_pause']:.1%}", "within 5%", abs(found - 1) <= 0.05)
