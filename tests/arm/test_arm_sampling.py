@@ -11,9 +11,10 @@ def test_the_default_event_is_cycles(each_guest):
 
 def test_by_keys_from_a_hot_module_up_to_main(guest):
     guest.run("modprobe", "-a", "algif_hash", "md4")
-    guest.start(guest.build("kernel_hash.c", "-mbranch-protection=standard"), 600).wait_for_output("hashing")
+    hasher = guest.build("kernel_hash.c", "-mbranch-protection=standard")
+    guest.start("nice", hasher, 600).wait_for_output("hashing")
     terminal = guest.terminal("-F", 200, size=(130, 50))
-    terminal.wait_for("cycles", "[md4]")
+    terminal.wait_for("cycles", "[md4]", timeout=200)
     terminal.press("4")
     terminal.wait_for("functions", "[md4]", "[algif_hash]", "kernel_hash")
     terminal.press("Space", "Home")

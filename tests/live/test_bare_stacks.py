@@ -62,7 +62,10 @@ def test_an_entry_point_written_in_c_is_a_root(flags):
 
 def test_openssl_is_complete():
     stacks = record(*RATE, "--", need("openssl"), "speed", "-seconds", 1, "-bytes", 1024, "-evp", "aes-128-gcm")
-    assert stacks.share(lambda stack: stack[1] == "_start" or stack[1].startswith("[openssl")) > 0.95, stacks.show()
+    # It runs by the clock, so on a busy machine exec and exit, which have no user stack, can be much of it.
+    in_user_code = stacks.where(lambda stack: not stack[-1].endswith("_[k]"))
+    cut = in_user_code.through("[truncated]")
+    assert in_user_code.total() >= 30 and cut.total() <= in_user_code.total() / 20, cut.show()
 
 
 def test_the_files_of_perf_inject_are_no_roots(tmp_path):

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from support.objects import FAST, tool
+from support.objects import FAST
 from support.probes import marked_line
 from support.product import Stacks, run
-from support.workloads import build, need
+from support.workloads import build
 
 GC = ("-ffunction-sections", "-Wl,--gc-sections", "-fPIE", "-pie")
 
@@ -22,10 +22,10 @@ def test_discarded_code_gives_live_code_neither_lines_nor_frames(tmp_path, compi
     stacks = Stacks.parse(run("report", profile, "--format", "folded", "-o", "-").stdout)
     stacks.require_chain("main", "outer", "hot")
     assert not stacks.through("only_in_unused_[i]"), stacks.show()
-    raw = tool(need("go"), "tool", "pprof", "-raw", "-symbolize=none", profile)
-    lines = {int(line) for line in re.findall(r" (?:hot|outer) \S*discarded\.c:(\d+)", raw)}
+    table = run("report", profile, "--stdio", "--percent-limit", 0, "-s", "symbol,srcline").stdout
+    lines = {int(line) for line in re.findall(r"\] (?:hot|outer) +\S*discarded\.c:(\d+)", table)}
     hot_line, call_line = (int(marked_line("discarded.c", mark).split(":")[1]) for mark in ("hot line", "call line"))
-    assert {hot_line, call_line} <= lines and min(lines - {0}) >= hot_line - 2, lines
+    assert {hot_line, call_line} <= lines and min(lines - {0}) >= hot_line - 2, table
 
 
 def test_inlined_methods_of_one_name_are_two_rows_with_g1():
