@@ -37,6 +37,21 @@ char *debuginfod_cache_path(const struct build_id *id, enum fetch_kind kind)
 	return xasprintf("%s/%s", directory, cache_names[kind]);
 }
 
+/* The library notes a miss with an empty file, and takes a cancellation for a miss. */
+void debuginfod_forget_misses(const struct fetch_request *request)
+{
+	AUTO_FREE char *path = cache_directory_of(&request->build_id);
+	AUTO_CLOSEDIR DIR *directory = opendir(path);
+	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+		struct stat status;
+		if (string_starts_with(entry->d_name, cache_names[request->kind]) &&
+		    fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    status.st_size == 0)
+			unlinkat(dirfd(directory), entry->d_name, 0);
+	}
+	rmdir(path);
+}
+
 #ifdef HAVE_DEBUGINFOD
 #include <elfutils/debuginfod.h>
 
@@ -112,21 +127,6 @@ struct error *debuginfod_check_library(void)
 	return err;
 }
 
-/* The library notes a miss with an empty file, and takes a cancellation for a miss. */
-static void forget_misses(const struct fetch_request *request)
-{
-	AUTO_FREE char *path = cache_directory_of(&request->build_id);
-	AUTO_CLOSEDIR DIR *directory = opendir(path);
-	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-		struct stat status;
-		if (string_starts_with(entry->d_name, cache_names[request->kind]) &&
-		    fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    status.st_size == 0)
-			unlinkat(dirfd(directory), entry->d_name, 0);
-	}
-	rmdir(path);
-}
-
 /* The library reports this as a file that no server has. */
 static struct error *check_cache(const struct fetch_request *request)
 {
@@ -146,7 +146,7 @@ static struct error *check_download(const struct fetch_request *request, int fd,
 	if (!err && build_id_equal(&request->build_id, &file->build_id))
 		return NULL;
 	unlink(path);
-	forget_misses(request);
+	debuginfod_forget_misses(request);
 	return error_create(_("the server sent a file that is not of this build"));
 }
 
@@ -176,7 +176,7 @@ struct error *debuginfod_fetch(struct debuginfod_session **session,
 	int result = call_library(*session, &transfer, &cached);
 	if (result < 0) {
 		if (transfer.was_cancelled || result != -ENOENT)
-			forget_misses(request);
+			debuginfod_forget_misses(request);
 		if (transfer.was_cancelled)
 			return error_with_kind(error_create(_("the download was cancelled")),
 					       ERROR_CANCELLED);

@@ -30,4 +30,6 @@ struct debuginfod_session;
  */
 MUST_USE struct error *debuginfod_fetch(struct debuginfod_session **session,
 					const struct fetch_request *request, char **path);
+/* Removes the request's empty files from the cache. Any thread may call. */
+void debuginfod_forget_misses(const struct fetch_request *request);
 void debuginfod_session_close(struct debuginfod_session *session);

@@ -101,6 +101,9 @@ struct error *download_thread_run(struct download_thread **downloader,
 	if (!wait_for_end(running, request, thread) &&
 	    !atomic_exchange(&running->was_let_go_once, true)) {
 		pthread_detach(thread);
+		/* libdebuginfod 0.196 cannot be stopped until a server answers, and has made a
+		 * file. */
+		debuginfod_forget_misses(request);
 		*downloader = NULL;
 		return error_with_kind(error_create(_("the download was cancelled")),
 				       ERROR_CANCELLED);

@@ -24,7 +24,8 @@ def client(folder, url):
 
 
 def cached_files(folder, program):
-    return list((folder / "cache").glob(f"{build_id(program)}/*"))
+    """Newer libraries also keep the server's headers."""
+    return [file for file in (folder / "cache").glob(f"{build_id(program)}/*") if not file.name.startswith("hdr-")]
 
 
 @contextmanager
