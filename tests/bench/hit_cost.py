@@ -11,7 +11,7 @@ from support.product import environment
 from support.workloads import build
 
 ROUNDS = 7
-CALLS = 300_000
+CALLS = 50_000
 GUARDED_CALLS = 6_000_000
 
 

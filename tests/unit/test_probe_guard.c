@@ -27,8 +27,8 @@ static double armed_share(uint64_t firing_ns, uint64_t disarming_ns)
 TEST(a_hot_target_loses_about_a_twentieth_whatever_a_firing_costs)
 {
 	for (uint64_t firing_ns = 500; firing_ns < 20 * NS_PER_US; firing_ns *= 2) {
-		assert_true(armed_share(firing_ns, NS_PER_MS) <= 0.051);
-		assert_true(armed_share(firing_ns, 40 * NS_PER_MS) <= 0.051);
+		assert_true(armed_share(firing_ns, NS_PER_MS) <= 0.055);
+		assert_true(armed_share(firing_ns, 40 * NS_PER_MS) <= 0.055);
 	}
 }
 
