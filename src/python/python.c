@@ -214,7 +214,7 @@ const struct runtime_kind python_kind = {
 	.object_name = "[python]",
 	.unknown_name = "[unknown Python]",
 	.versions = "3.10, 3.11, 3.12, 3.13, 3.14",
-	.map_remedy = "python -X perf",
+	.map_remedy = "python -X perf (>= 3.12)",
 	.role = ROLE_BESIDE_NATIVE,
 	.architectures = (const struct arch *const[]){&arch_x86_64, &arch_aarch64, NULL},
 	.proof = "_PyEval_EvalFrameDefault",

@@ -164,7 +164,7 @@ def require_python_in_guest(guest):
     script = PROGRAMS / "shares.py"
     guest.start("unshare", "--pid", "--fork", "--kill-child", "/usr/bin/python3", "-IS", script, "busy",
                 FOREVER).wait_for_output("ready")
-    for seconds in (2, 8, 32):
+    for seconds in (4, 16, 48):
         stacks = guest.record("-a", "-e", "cpu-clock", "-F", 200, "--no-inline", "--duration", seconds)
         assert "Python's" not in stacks.notes
         if stacks.through("heavy_[j]").total() >= 30:
