@@ -205,20 +205,17 @@ bool libunwind_supports(const struct arch *arch)
 }
 
 /* On aarch64 libunwind leaves out a caller whose frame pointer is 0, as that of a root is. */
-static enum unwind_end walk_push_last_caller(struct walk *walk, unw_cursor_t *cursor)
+static bool walk_push_root(struct walk *walk, unw_cursor_t *cursor)
 {
 	const struct arch *arch = walk->arch;
-	enum unwind_end end = UNWIND_NO_DATA;
+	enum unwind_end unused;
 	struct code_location caller;
 	struct rule rule;
 	unw_word_t link;
-	bool is_root = arch->perf_link_register != ARCH_NO_REGISTER &&
-		       unw_get_reg(cursor, arch->perf_link_register, &link) == 0 &&
-		       walk_peek_caller(walk, link, &caller, &rule) && rule.kind == RULE_OUTERMOST;
-	return is_root && walk_push(walk, (link & ~arch->return_address_tag_bits) - 1, FRAME_PROVEN,
-				    &end)
-		       ? UNWIND_COMPLETE
-		       : end;
+	return arch->perf_link_register != ARCH_NO_REGISTER &&
+	       unw_get_reg(cursor, arch->perf_link_register, &link) == 0 &&
+	       walk_peek_caller(walk, link, &caller, &rule) && rule.kind == RULE_OUTERMOST &&
+	       walk_push(walk, (link & ~arch->return_address_tag_bits) - 1, FRAME_PROVEN, &unused);
 }
 
 enum unwind_end walk_by_libunwind(struct walk *walk, struct libunwind_space *space)
@@ -240,12 +237,13 @@ enum unwind_end walk_by_libunwind(struct walk *walk, struct libunwind_space *spa
 		if (!walk->rule.from_cfi ||
 		    unw_get_proc_info_by_ip(space->space, address, &info, space) != 0)
 			return UNWIND_NO_DATA;
-		int stepped = unw_step(&cursor);
-		if (stepped == 0 && !space->has_guessed && !space->left_the_copy)
-			return walk_push_last_caller(walk, &cursor);
-		if (stepped <= 0 || space->has_guessed ||
-		    unw_get_reg(&cursor, UNW_REG_IP, &pc) != 0)
-			return space->left_the_copy ? UNWIND_COPY_TOO_SHORT : UNWIND_NO_DATA;
+		if (unw_step(&cursor) <= 0 || space->has_guessed ||
+		    unw_get_reg(&cursor, UNW_REG_IP, &pc) != 0) {
+			end = space->left_the_copy ? UNWIND_COPY_TOO_SHORT : UNWIND_NO_DATA;
+			return walk_push_root(walk, &cursor) || walk_reached_thread_start(walk)
+				       ? UNWIND_COMPLETE
+				       : end;
+		}
 		evidence = walk->rule.is_signal_frame ? FRAME_EXACT : FRAME_PROVEN;
 		address = (pc & ~walk->arch->return_address_tag_bits) - (evidence != FRAME_EXACT);
 	}

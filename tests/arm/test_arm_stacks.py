@@ -28,7 +28,7 @@ def record_shapes(guest, *options):
 
 def require_shapes(stacks, method):
     stacks.through("aligned").require_chain(*TRUNK, "aligned", "hot", least=20)
-    stacks.require_chain(*TRUNK, "reads_clock")
+    stacks.require_chain(*TRUNK, "reads_clock", least=5)
     in_vdso = stacks.where(lambda stack: "__kernel_clock_gettime" in stack and "reads_clock" in stack)
     if method != "libunwind":
         in_vdso.require_chain("reads_clock", "clock_gettime", "__kernel_clock_gettime", least=10)
@@ -59,3 +59,24 @@ def test_assembly_is_named_and_has_its_true_callers(guest):
 def test_each_kind_of_root_is_complete(guest):
     stacks = guest.record(*RATE, "--", guest.build("roots.c", SIGNED), 0.02)
     require_roots(stacks, "in_main", "in_thread", "in_context", least=10)
+
+
+def test_by_keys_from_a_hot_module_up_to_main(guest):
+    guest.run("modprobe", "-a", "algif_hash", "md4")
+    hasher = guest.build("kernel_hash.c", SIGNED)
+    hashing = guest.start("nice", hasher, 600)
+    hashing.wait_for_output("hashing")
+    terminal = guest.terminal("-p", hashing.pid, "-F", 200, size=(130, 50))
+    terminal.wait_for("cycles", "[md4]", timeout=200)
+    terminal.press("4")
+    terminal.wait_for("functions", "[md4]", "[algif_hash]", "kernel_hash")
+    terminal.press("Space", "Home")
+    terminal.wait_for("Paused")
+    terminal.select("[md4]")
+    terminal.press("Enter")
+    terminal.wait_for("Objects ", "md4_update")
+    terminal.press("Home")
+    terminal.select("md4_update")
+    terminal.press("H")
+    terminal.wait_for_match(r"(?s)md4_update.*\[algif_hash\] [^\n]* hash_sendmsg.*hash_block.*\bmain\b")
+    terminal.quit()
