@@ -104,6 +104,8 @@ static void add_meaning_of_code(const struct line_source *source, const struct l
 	vector_for_each (step, &source->flow->steps) {
 		const struct line_code *code = code_at(listed, step->address);
 		meaning->decides |= code && step->decides;
+		if (code && step->decides)
+			result_flow_add_outcomes(source->flow, step, meaning->outcomes);
 		if (code && step->effect &&
 		    (step->effect != EFFECT_CONSTANT || step->address == code->start))
 			maker = step;

@@ -93,6 +93,18 @@ static size_t last_decision(const struct search *search, struct stretch stretch)
 	return found == PATH_NO_ORIGIN ? found : statement_start(search, stretch, found);
 }
 
+/* Does a later test lead to the very result, in code that may have no line of its own? */
+static bool is_overruled(const struct search *search, struct stretch stretch, size_t step)
+{
+	size_t test = last_deciding_line(search, stretch, step + 1);
+	for (size_t i = 0; test != PATH_NO_ORIGIN && i < MAX_OUTCOMES; i++) {
+		int64_t outcome = line_of(search, test)->meaning.outcomes[i];
+		if (outcome && is_result(search, (uint64_t)outcome))
+			return true;
+	}
+	return false;
+}
+
 enum verdict { VERDICT_GO_ON, VERDICT_ORIGIN, VERDICT_LOST };
 
 /* `called_for_other`: a call that the line made returned something else. */
@@ -115,7 +127,8 @@ static enum verdict judge_line(const struct search *search, struct stretch stret
 				       meaning->effect != EFFECT_TAKES_CALL
 			       ? VERDICT_ORIGIN
 			       : VERDICT_GO_ON;
-	if (!agrees || (meaning->effect == EFFECT_TAKES_CALL && called_for_other))
+	if (!agrees || (meaning->effect == EFFECT_TAKES_CALL && called_for_other) ||
+	    (!has_number && is_overruled(search, stretch, step)))
 		return VERDICT_LOST;
 	return VERDICT_ORIGIN;
 }

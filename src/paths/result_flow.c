@@ -237,6 +237,24 @@ void result_flow_init(struct result_flow *flow, const struct probe_function *fun
 	string_list_deinit(&tracing.places);
 }
 
+void result_flow_add_outcomes(const struct result_flow *flow, const struct result_step *decision,
+			      int32_t outcomes[MAX_OUTCOMES])
+{
+	control_flow_begin_search(flow->control);
+	vector_for_each (step, &flow->steps)
+		control_flow_add_barrier(flow->control, step->address);
+	control_flow_search_after(flow->control, decision->address);
+	vector_for_each (step, &flow->steps) {
+		size_t place = 0;
+		while (place < MAX_OUTCOMES && outcomes[place] &&
+		       outcomes[place] != (int32_t)step->number)
+			place++;
+		if (place < MAX_OUTCOMES && step->effect == EFFECT_CONSTANT &&
+		    control_flow_has_reached(flow->control, step->address))
+			outcomes[place] = (int32_t)step->number;
+	}
+}
+
 void result_flow_deinit(struct result_flow *flow)
 {
 	if (flow->control)

@@ -22,4 +22,7 @@ struct result_flow {
 
 /* It stays empty for code that cannot be read, and on all but x86 and aarch64. */
 void result_flow_init(struct result_flow *flow, const struct probe_function *function);
+/* Adds the constants that follow the step with no further decision, as far as there is room. */
+void result_flow_add_outcomes(const struct result_flow *flow, const struct result_step *decision,
+			      int32_t outcomes[MAX_OUTCOMES]);
 void result_flow_deinit(struct result_flow *flow);

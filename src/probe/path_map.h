@@ -21,6 +21,8 @@ enum result_effect {
 	EFFECT_CONSTANT,
 };
 
+enum { MAX_OUTCOMES = 16 };
+
 struct line_meaning {
 	enum result_effect effect; /* for a test, that of what it guards */
 	bool is_test;
@@ -32,6 +34,7 @@ struct line_meaning {
 	int64_t number;
 	uint32_t first_line; /* of its statement */
 	uint32_t labels_above;
+	int32_t outcomes[MAX_OUTCOMES]; /* constants that its branches lead straight to; then 0 */
 };
 
 struct mapped_function {

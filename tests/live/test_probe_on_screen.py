@@ -64,7 +64,7 @@ def test_one_key_shows_why_a_function_fails_and_a_saved_profile_keeps_it(tmp_pat
         terminal.quit()
 
 
-def test_a_line_takes_a_condition_and_its_callers_are_those_that_pass(tmp_path):
+def test_a_line_takes_a_condition_which_its_command_and_its_event_have_too(tmp_path):
     with requesting(tmp_path, "steady") as workload, watching(workload) as terminal:
         open_source(terminal, "check_mode")
         terminal.press("Home")

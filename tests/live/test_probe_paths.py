@@ -32,6 +32,12 @@ def test_each_error_is_traced_to_its_origin(compiler, level, has_source):
     require_origins_of_failures(paths(output))
 
 
+def test_a_constant_with_no_line_is_not_put_down_to_an_earlier_assignment():
+    (path,) = paths(follow("choose", build("probe_paths.c", "-O2", compiler="clang"), "switch"))
+    assert path.values == "retval=-2"
+    assert path.origin in (line_of("choose", "choice"), line_of("choose", "chosen"))
+
+
 def test_steps_come_in_the_order_in_which_they_ran():
     _, raw, *_ = paths(follow(FAILING, build("probe_paths.c"), "failures", options=["--depth", 1]))
     assert [step for step in raw.steps if step != "  " + line_of("check_mode", "raw") and step != "handle:9"] == [

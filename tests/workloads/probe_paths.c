@@ -75,6 +75,25 @@ out:
 	return err;
 }
 
+FRAME long choose(int kind)
+{
+	long ret = sink * 3L;
+
+	switch (kind) { /* choice */
+	case 4:
+		sink = 2;
+		break;
+	case 5:
+		ret = -ENOENT; /* chosen */
+		break;
+	case 6:
+		ret = locks;
+		break;
+	}
+	unlock();
+	return ret;
+}
+
 FRAME int descend(int depth)
 {
 	if (depth == 0)			/* bottom test */
@@ -181,6 +200,8 @@ int main(int argc, char **argv)
 			submit(1, MODE_RAW | MODE_SIGNAL, "");
 		else if (!strcmp(word, "threads"))
 			send_from_threads();
+		else if (!strcmp(word, "switch"))
+			sink = (int)choose(argc + 3);
 		else if (!strcmp(word, "recursion"))
 			descend(3);
 		else if (!strcmp(word, "long") && getchar() != EOF)
