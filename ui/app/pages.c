@@ -69,6 +69,9 @@ static void page_hints(struct view *view, struct hints *hints)
 	hints_add(hints, ACTION_BACK, NULL);
 	if (((struct page *)view)->search)
 		hints_add(hints, ACTION_SEARCH, _("search"));
+	enum action opener = ((struct page *)view)->opener;
+	if (opener == ACTION_NOTES || opener == ACTION_DETAILS)
+		hints_add(hints, ACTION_FOLDER, _("folder of debug files"));
 	if (!document_is_at_end(document))
 		hints_add(hints, ACTION_PAGE_DOWN, _("more"));
 }
