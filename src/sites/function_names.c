@@ -1,4 +1,7 @@
 /* Lists the names of a scope's functions, and explains why a name is not among them. */
+#include <malloc.h>
+
+#include "base/hash.h"
 #include "base/memory.h"
 #include "elf/demangle.h"
 #include "kernel/kernel.h"
@@ -52,12 +55,18 @@ static int compare_names(const void *left, const void *right)
 	return order ? order : COMPARE(a->only_inlined, b->only_inlined);
 }
 
-static void list_member(struct scope_member *member, bool with_inlined, function_name_list *names)
+static void add_all_inlined(struct scope_member *member, function_name_list *names)
 {
 	struct name_collector collector = {member, names};
-	if (with_inlined && member_index(member, false))
+	if (member_index(member, false))
 		functions_list_inlined(member->index, &member->scope->names, add_inlined,
 				       &collector);
+}
+
+static void list_member(struct scope_member *member, bool with_inlined, function_name_list *names)
+{
+	if (with_inlined)
+		add_all_inlined(member, names);
 	add_symbols(member, names);
 }
 
@@ -79,19 +88,31 @@ void probe_scope_list_functions(struct probe_scope *scope, bool with_inlined,
 void object_list_functions(struct object *object, bool only_inlined, function_name_list *names,
 			   struct string_pool *strings)
 {
+	/* What other threads have freed is of no use to this one, which has a heap of its own. */
+	malloc_trim(0);
 	CLEANUP(probe_scope_destroy_at_exit)
 	struct probe_scope *scope = probe_scope_of_objects(&object, 1, NULL);
+	struct scope_member *member = scope->members.items[0];
 	AUTO_VECTOR function_name_list listed = {0};
-	probe_scope_list_functions(scope, only_inlined, &listed);
-	/* Most names of a large C++ program are there already, and are too many to hold twice. */
+	CLEANUP(u64_map_deinit) struct u64_map taken = {0};
+	add_symbols(member, &listed);
+	/* A large C++ program has too many names to hold twice, so only their hashes stay. */
+	if (only_inlined) {
+		vector_for_each (name, &listed)
+			u64_map_insert(&taken, hash_string(name->name))->value = true;
+		listed.count = 0;
+		string_pool_deinit(&scope->names);
+		add_all_inlined(member, &listed);
+	}
 	*strings = scope->names;
 	scope->names = (struct string_pool){0};
 	vector_for_each (name, &listed) {
-		if (name->only_inlined != only_inlined)
+		if (u64_map_insert(&taken, hash_string(name->name))->value++)
 			continue;
 		name->name = string_pool_intern(strings, name->name);
 		vector_push(names, *name);
 	}
+	vector_sort(names, compare_names);
 }
 
 bool name_is_like_path(const char *name)
