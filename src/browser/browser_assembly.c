@@ -79,7 +79,8 @@ static void place_site(const struct browser_page *page, struct assembly_row *row
 	else if (original && original->address != address)
 		row->refusal = _("it lies inside code that the kernel has patched");
 	else
-		row->refusal = probe_scope_refusal(page->scope, page->object, address);
+		row->refusal = probe_scope_refuse_instruction(page->scope, page->object,
+							      original ?: &row->instruction);
 	if (!row->refusal)
 		row->site = probe_scope_site_at(page->scope, page->object, address);
 }
@@ -154,10 +155,10 @@ static struct error *add_piece(struct builder *builder, uint64_t start, uint64_t
 		row.kind = ASSEMBLY_INSTRUCTION;
 		row.text = NULL;
 		row.is_patched = running->original;
+		place_site(builder->page, &row, running->original, has_symbol);
 		name_target(object, &row, symbol.size);
 		if (row.is_patched)
 			row.remark = describe_patch(object, row, running->original, symbol.size);
-		place_site(builder->page, &row, running->original, has_symbol);
 		vector_push(&assembly->by_address, assembly->rows.count);
 		vector_push(&assembly->rows, row);
 	}

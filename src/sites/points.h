@@ -38,6 +38,11 @@ bool probe_point_is_instruction(const struct probe_point *point);
 MUST_USE struct error *probe_scope_locate(struct probe_scope *scope,
 					  const struct probe_point *point, struct probe_site *site);
 
+struct instruction;
+
+/* As probe_scope_refusal, for one that has been decoded already. */
+const char *probe_scope_refuse_instruction(struct probe_scope *scope, struct object *object,
+					   const struct instruction *instruction);
 /* The address must start an instruction. */
 struct probe_site probe_scope_site_at(struct probe_scope *scope, struct object *object,
 				      uint64_t address);
