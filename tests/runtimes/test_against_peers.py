@@ -45,7 +45,9 @@ def test_the_top_functions_are_those_of_py_spy(python, tmp_path):
 def test_the_top_methods_are_those_of_flight_recorder(java, jdk, tmp_path):
     flight = tmp_path / "flight.jfr"
     options = f"settings=none,+jdk.ExecutionSample#enabled=true,+jdk.ExecutionSample#period=1ms,filename={flight}"
-    stacks = record("--", *java, f"-XX:StartFlightRecording={options}", "demo.Shares", "busy", 4)
+    # Without these, its shares of inlined loops are 13 points from the program's known ones on JDK 21.
+    exact = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints")
+    stacks = record("--", *java, *exact, f"-XX:StartFlightRecording={options}", "demo.Shares", "busy", 4)
     printed = tool(jdk / "bin" / "jfr", "print", "--json", "--stack-depth", 4, "--events", "ExecutionSample", flight)
     theirs = Counter()
     for event in json.loads(printed)["recording"]["events"]:

@@ -23,6 +23,7 @@ def test_compiled_and_inlined_methods(busy):
     stacks.require_chain(*CHAIN)
     heavy, light = (stacks.through(f"demo.Shares.{name}").total() for name in ("heavy", "light"))
     assert heavy > light > 0.1 * stacks.total(), stacks.show()
+    require_share(of_program(busy.stacks), lambda stack: stack[-1] != "demo.Shares.repeatBusy", 0.9)
     assert busy.stacks.through("demo.Shares.heavy_[i]"), busy.stacks.show()
     assert "-fasynchronous" not in busy.notes
 

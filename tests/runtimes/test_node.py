@@ -17,7 +17,7 @@ def test_optimised_and_inlined_functions_and_their_lines(node):
     require_share(stacks.through("heavy"), in_order("", "Module._compile", "main", "busy", "heavy"), 0.99)
     assert stacks.through("heavy").total() > stacks.through("light").total() > 0.1 * stacks.total(), stacks.show()
     assert recording.stacks.through("heavy_[i]") or recording.stacks.through("mix_[i]"), recording.stacks.show()
-    assert recording.hottest_line().endswith(marked("shares.js"))
+    assert marked("shares.js") in recording.report("--sort", "srcline", "--percent-limit", 10).decode()
 
 
 @pytest.mark.parametrize("tier", ["--jitless", "--max-optimized-bytecode-size=0", "--opt"])

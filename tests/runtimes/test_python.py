@@ -115,7 +115,7 @@ def test_a_probe_s_callers(python):
             tracer.terminate()
             tracer.communicate()
             assert tracer.returncode == 0
-    assert re.search(r"getppid.*ask_kernel\n +main\n +<module>", "".join(lines), re.DOTALL)
+    assert re.search(r"getppid.* ask_kernel\n.* main\n.* <module>", "".join(lines), re.DOTALL)
 
 
 def test_without_bpf_late_frames_are_marked(python):
