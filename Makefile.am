@@ -54,8 +54,8 @@ dist_noinst_DATA += $(page_assets) $(addprefix src/page/script/,browser.d.ts esl
 bin_PROGRAMS = tui-top
 tui_top_SOURCES = ui/main.c
 
-dist_man_MANS = doc/tui-top.1 doc/tui-top-record.1 doc/tui-top-report.1 doc/tui-top-probe.1 \
-	doc/tui-top-annotate.1 doc/tui-top-diff.1 doc/tui-top-doctor.1 doc/tui-top-list.1
+dist_man_MANS = doc/man/tui-top.1 doc/man/tui-top-record.1 doc/man/tui-top-report.1 doc/man/tui-top-probe.1 \
+	doc/man/tui-top-annotate.1 doc/man/tui-top-diff.1 doc/man/tui-top-doctor.1 doc/man/tui-top-list.1
 dist_doc_DATA = $(documents)
 
 systemdsystemunitdir = $(prefix)/lib/systemd/system

@@ -998,34 +998,46 @@ test_files = \
 	tests/fuzz/fuzz_runtimes.c \
 	tests/fuzz/fuzz_unwind.c \
 	tests/fuzz/load_profile.h \
-	tests/fuzz/seeds_condition.py \
-	tests/fuzz/seeds_demangle.py \
-	tests/fuzz/seeds_dwarf_package.py \
-	tests/fuzz/seeds_elf.py \
-	tests/fuzz/seeds_event_spec.py \
-	tests/fuzz/seeds_folded.py \
-	tests/fuzz/seeds_formula.py \
-	tests/fuzz/seeds_go_table.py \
-	tests/fuzz/seeds_instructions.py \
-	tests/fuzz/seeds_jit_dump.py \
-	tests/fuzz/seeds_jit_map.py \
-	tests/fuzz/seeds_kallsyms.py \
-	tests/fuzz/seeds_legacy_pprof.py \
-	tests/fuzz/seeds_line_table.py \
-	tests/fuzz/seeds_maps.py \
-	tests/fuzz/seeds_markers.py \
-	tests/fuzz/seeds_option_values.py \
-	tests/fuzz/seeds_perf_data.py \
-	tests/fuzz/seeds_perf_script.py \
-	tests/fuzz/seeds_pprof.py \
-	tests/fuzz/seeds_probe_syntax.py \
-	tests/fuzz/seeds_runtimes.py \
+	tests/fuzz/seeds/condition.py \
+	tests/fuzz/seeds/demangle.py \
+	tests/fuzz/seeds/dwarf_package.py \
+	tests/fuzz/seeds/elf.py \
+	tests/fuzz/seeds/event_spec.py \
+	tests/fuzz/seeds/folded.py \
+	tests/fuzz/seeds/formula.py \
+	tests/fuzz/seeds/go_table.py \
+	tests/fuzz/seeds/instructions.py \
+	tests/fuzz/seeds/jit_dump.py \
+	tests/fuzz/seeds/jit_map.py \
+	tests/fuzz/seeds/kallsyms.py \
+	tests/fuzz/seeds/legacy_pprof.py \
+	tests/fuzz/seeds/line_table.py \
+	tests/fuzz/seeds/maps.py \
+	tests/fuzz/seeds/markers.py \
+	tests/fuzz/seeds/option_values.py \
+	tests/fuzz/seeds/perf_data.py \
+	tests/fuzz/seeds/perf_script.py \
+	tests/fuzz/seeds/pprof.py \
+	tests/fuzz/seeds/probe_syntax.py \
+	tests/fuzz/seeds/runtimes.py \
 	tests/fuzz/test_fuzz.py \
 	tests/fuzz/test_runtime_seeds.py \
 	tests/lint/test_lint.py \
 	tests/lint/test_manual.py \
 	tests/lint/test_page_script.py \
 	tests/lint/test_translations.py \
+	tests/live/probes/test_probe_care.py \
+	tests/live/probes/test_probe_conditions.py \
+	tests/live/probes/test_probe_lines.py \
+	tests/live/probes/test_probe_on_screen.py \
+	tests/live/probes/test_probe_paths.py \
+	tests/live/probes/test_probe_points.py \
+	tests/live/probes/test_probe_rule.py \
+	tests/live/probes/test_probe_safety.py \
+	tests/live/probes/test_probe_screen.py \
+	tests/live/probes/test_probe_shapes.py \
+	tests/live/probes/test_probe_sites.py \
+	tests/live/probes/test_probe_values.py \
 	tests/live/test_bare_stacks.py \
 	tests/live/test_changing_files.py \
 	tests/live/test_commands.py \
@@ -1049,18 +1061,6 @@ test_files = \
 	tests/live/test_perf_data.py \
 	tests/live/test_perf_habits.py \
 	tests/live/test_periods.py \
-	tests/live/test_probe_care.py \
-	tests/live/test_probe_conditions.py \
-	tests/live/test_probe_lines.py \
-	tests/live/test_probe_on_screen.py \
-	tests/live/test_probe_paths.py \
-	tests/live/test_probe_points.py \
-	tests/live/test_probe_rule.py \
-	tests/live/test_probe_safety.py \
-	tests/live/test_probe_screen.py \
-	tests/live/test_probe_shapes.py \
-	tests/live/test_probe_sites.py \
-	tests/live/test_probe_values.py \
 	tests/live/test_sampling.py \
 	tests/live/test_short_tasks.py \
 	tests/live/test_stacks.py \
@@ -1141,26 +1141,20 @@ test_files = \
 	tests/vm/test_service.py \
 	tests/vm/test_whole_box.py \
 	tests/vm/time_to_text.py \
-	tests/workloads/awkward_names.c \
-	tests/workloads/bare.S \
-	tests/workloads/bare.c \
 	tests/workloads/bpf_spin.c \
 	tests/workloads/chains.c \
-	tests/workloads/counted_calls.c \
-	tests/workloads/cut_dwarf.c \
-	tests/workloads/data_names.c \
-	tests/workloads/deep.c \
-	tests/workloads/discarded.c \
 	tests/workloads/ever_new.c \
 	tests/workloads/farm.c \
-	tests/workloads/go_calls_c.go \
-	tests/workloads/go_chains.go \
-	tests/workloads/go_self_profile.go \
+	tests/workloads/faults/cut_dwarf.c \
+	tests/workloads/faults/killed_in_fsync.c \
+	tests/workloads/faults/mock_pmu.c \
+	tests/workloads/faults/no_memory.c \
+	tests/workloads/faults/per_task_only.c \
+	tests/workloads/faults/stalled_dwarf.c \
+	tests/workloads/faults/without_perf.c \
 	tests/workloads/hot_script.js \
 	tests/workloads/inlined.c \
 	tests/workloads/kernel_hash.c \
-	tests/workloads/killed_in_fsync.c \
-	tests/workloads/leaderless.c \
 	tests/workloads/ledger.c \
 	tests/workloads/ledger.go \
 	tests/workloads/lines.c \
@@ -1170,55 +1164,61 @@ test_files = \
 	tests/workloads/lines_other.c \
 	tests/workloads/lines_paths.rs \
 	tests/workloads/loopback_flood.c \
-	tests/workloads/mangled.cc \
-	tests/workloads/mangled.rs \
-	tests/workloads/markers.c \
-	tests/workloads/merged_lines.c \
-	tests/workloads/methods.rs \
-	tests/workloads/mock_pmu.c \
-	tests/workloads/moved_text.c \
 	tests/workloads/named.c \
-	tests/workloads/no_memory.c \
 	tests/workloads/on_demand.c \
 	tests/workloads/overloads.cc \
-	tests/workloads/own_start.c \
 	tests/workloads/paced_faults.c \
 	tests/workloads/page_toucher.c \
-	tests/workloads/per_task_only.c \
-	tests/workloads/plt.c \
-	tests/workloads/plugin.c \
-	tests/workloads/plugin_host.c \
-	tests/workloads/probe_calls.cc \
-	tests/workloads/probe_classes.cc \
-	tests/workloads/probe_forms.rs \
-	tests/workloads/probe_library.c \
-	tests/workloads/probe_paths.c \
-	tests/workloads/probe_scopes.c \
-	tests/workloads/probe_shapes.c \
-	tests/workloads/probe_values.c \
-	tests/workloads/probe_values.go \
-	tests/workloads/roots.c \
+	tests/workloads/probes/counted_calls.c \
+	tests/workloads/probes/data_names.c \
+	tests/workloads/probes/markers.c \
+	tests/workloads/probes/merged_lines.c \
+	tests/workloads/probes/methods.rs \
+	tests/workloads/probes/probe_calls.cc \
+	tests/workloads/probes/probe_classes.cc \
+	tests/workloads/probes/probe_forms.rs \
+	tests/workloads/probes/probe_library.c \
+	tests/workloads/probes/probe_paths.c \
+	tests/workloads/probes/probe_scopes.c \
+	tests/workloads/probes/probe_shapes.c \
+	tests/workloads/probes/probe_values.c \
+	tests/workloads/probes/probe_values.go \
+	tests/workloads/probes/sums.c \
+	tests/workloads/probes/swapped_module.c \
+	tests/workloads/probes/twins.c \
 	tests/workloads/runtimes/Shares.java \
 	tests/workloads/runtimes/dumping_jit.c \
 	tests/workloads/runtimes/future_python.c \
 	tests/workloads/runtimes/shares.js \
 	tests/workloads/runtimes/shares.py \
 	tests/workloads/runtimes/shares_jni.c \
-	tests/workloads/same_names.cc \
 	tests/workloads/short_tasks.c \
-	tests/workloads/small_jit.c \
 	tests/workloads/split.c \
-	tests/workloads/stalled_dwarf.c \
-	tests/workloads/stub_calls.c \
-	tests/workloads/sums.c \
-	tests/workloads/swapped_module.c \
+	tests/workloads/stacks/awkward_names.c \
+	tests/workloads/stacks/bare.S \
+	tests/workloads/stacks/bare.c \
+	tests/workloads/stacks/deep.c \
+	tests/workloads/stacks/discarded.c \
+	tests/workloads/stacks/go_calls_c.go \
+	tests/workloads/stacks/go_chains.go \
+	tests/workloads/stacks/go_self_profile.go \
+	tests/workloads/stacks/leaderless.c \
+	tests/workloads/stacks/mangled.cc \
+	tests/workloads/stacks/mangled.rs \
+	tests/workloads/stacks/moved_text.c \
+	tests/workloads/stacks/own_start.c \
+	tests/workloads/stacks/plt.c \
+	tests/workloads/stacks/plugin.c \
+	tests/workloads/stacks/plugin_host.c \
+	tests/workloads/stacks/roots.c \
+	tests/workloads/stacks/same_names.cc \
+	tests/workloads/stacks/small_jit.c \
+	tests/workloads/stacks/stub_calls.c \
 	tests/workloads/synthetic.S \
 	tests/workloads/system_calls.c \
 	tests/workloads/templates.cc \
-	tests/workloads/twins.c \
 	tests/workloads/varied.py \
 	tests/workloads/waiting.c \
-	tests/workloads/without_perf.c \
 	tests/workloads/workload.h
 
 documents = \

@@ -2,7 +2,7 @@
  * What each kind of runtime implements.
  *
  * To add one: write its reader in a folder of its own, with a struct runtime_kind, and list that in
- * runtimes/exports.c. Accept only the versions that tests/live checks.
+ * runtimes/exports.c. Accept only the versions that tests/runtimes checks.
  */
 #pragma once
 

@@ -6,7 +6,7 @@ import pytest
 
 from support.bare import require_bare_chains, require_roots
 from support.guest import ArmGuest
-from support.workloads import WORKLOADS
+from support.workloads import source_of
 
 SIGNED = "-mbranch-protection=standard"
 TRUNK = ("main", "outer", "middle")
@@ -52,7 +52,7 @@ def test_nor_without_pointer_authentication(guest_without_pauth):
 
 
 def test_assembly_is_named_and_has_its_true_callers(guest):
-    program = guest.build("bare.c", WORKLOADS / "bare.S", SIGNED)
+    program = guest.build("bare.c", source_of("bare.S"), SIGNED)
     require_bare_chains(guest.record(*RATE, "--", program, 0.03), least=10)
 
 

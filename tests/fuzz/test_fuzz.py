@@ -21,7 +21,7 @@ def test_fuzz(name, tmp_path):
         pytest.skip(f"{fuzzer} is not built: ./bootstrap check builds it")
     corpus = tmp_path / "corpus"
     corpus.mkdir()
-    if (seeds := HERE / f"seeds_{name}.py").exists():
+    if (seeds := HERE / f"seeds/{name}.py").exists():
         for number, seed in enumerate(runpy.run_path(str(seeds))["seeds"]()):
             (corpus / str(number)).write_bytes(seed)
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from fuzz.seeds_runtimes import hotspot, python, v8
+from fuzz.seeds.runtimes import hotspot, python, v8
 from support.product import PLAIN_BUILD, environment
 from support.workloads import need
 

@@ -90,7 +90,7 @@ def test_includes_run_only_downward():
 
 
 def test_no_folder_is_overfull():
-    sizes = Counter(name.rpartition("/")[0] for name in PRODUCT)
+    sizes = Counter(name.rpartition("/")[0] for name in files_under("arch", "src", "ui", "tests", "doc"))
     assert {folder: size for folder, size in sizes.items() if size > MOST_FILES_IN_FOLDER} == {}
 
 

@@ -14,7 +14,7 @@ COMMANDS = ("top", "record", "report", "annotate", "diff", "probe", "doctor", "l
 
 
 def page_of(command):
-    return DOC / ("tui-top.1" if command == "top" else f"tui-top-{command}.1")
+    return DOC / "man" / ("tui-top.1" if command == "top" else f"tui-top-{command}.1")
 
 
 def section(command, title):

@@ -7,11 +7,11 @@ import pytest
 
 from support.bare import require_bare_chains, require_roots
 from support.product import Stacks, record, run
-from support.workloads import WORKLOADS, build, need
+from support.workloads import build, need, source_of
 
 RATE = ("--no-inline", "-F", "2000")
 NO_TABLES = ("-g0", "-fno-asynchronous-unwind-tables")
-ASSEMBLY = WORKLOADS / "bare.S"
+ASSEMBLY = source_of("bare.S")
 
 
 @pytest.mark.parametrize("flags", [(), ("-O0",)], ids=["O2", "frame-pointers"])

@@ -1,4 +1,4 @@
-"""What is asked of a PMU, on a made-up one: see workloads/mock_pmu.c. tests/arm has a kernel's own."""
+"""What is asked of a PMU, on a made-up one: see workloads/faults/mock_pmu.c. tests/arm has a kernel's own."""
 
 import os
 import re

@@ -27,7 +27,7 @@ def test_installed_from_the_tarball_without_debuginfod(tmp_path):
     shell(f"prefix/bin/tui-top record -F 2000 -o out.folded -- {build('split.c')}", tmp_path)
     Stacks.parse((tmp_path / "out.folded").read_text()).require_chain("main", "common", "three_quarters")
     share = tmp_path / "prefix/share"
-    assert {page.name for page in share.glob("man/man1/*")} == {page.name for page in SOURCE.glob("doc/*.1")}
+    assert {page.name for page in share.glob("man/man1/*")} == {page.name for page in SOURCE.glob("doc/man/*.1")}
     assert (share / "bash-completion/completions/tui-top").exists()
     assert (share / "zsh/site-functions/_tui-top").exists()
 

@@ -13,7 +13,7 @@ from support import kernel
 from support.browser import LEDGER, browsing, go_to, line_number, open_function, row_with
 from support.product import TUI_TOP, run
 from support.terminal import Terminal, tui_top
-from support.workloads import WORKLOADS, build, build_go, need
+from support.workloads import WORKLOADS, build, build_go, need, source_of
 
 SMALL = b"volatile int sink;\nint main(void)\n{\n\tsink = 1; /* %s */\n\treturn 0;\n}\n"
 CALLING = b"static int callee(void) { return 7; }\nint main(void)\n{\n\treturn callee();\n}\n"
@@ -67,7 +67,7 @@ def test_variables_members_and_the_command():
 
 
 def test_a_pointer_is_not_called_unreadable_if_its_target_can_be_read():
-    source = WORKLOADS / "probe_shapes.c"
+    source = source_of("probe_shapes.c")
     for mark, shown in (("computed", "span  global"), ("implicit", "*both")):
         with browsing(build(source.name), f"{source.name}:{line_number(f'/* {mark} */', source)}",
                       size=(100, 24)) as terminal:

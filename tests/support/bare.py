@@ -1,4 +1,4 @@
-"""What the stacks of workloads/bare.c and workloads/roots.c must be, on any architecture."""
+"""What the stacks of workloads/stacks/bare.c and workloads/stacks/roots.c must be, on any architecture."""
 
 BARE_CHAINS = {
     "via_untyped": ("untyped",), "via_unsized": ("unsized",), "via_labelled": ("labelled",),

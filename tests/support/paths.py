@@ -1,10 +1,10 @@
-"""Reads what `probe --path` prints, and says what it should for workloads/probe_paths.c."""
+"""Reads what `probe --path` prints, and says what it should for workloads/probes/probe_paths.c."""
 
 import re
 from collections import namedtuple
 
 from support.probes import HIT
-from support.workloads import WORKLOADS
+from support.workloads import source_of
 
 # `steps` are "handle:4" and "check_mode() = -22", indented by two for each level.
 CallPath = namedtuple("CallPath", "values steps origin is_whole")
@@ -24,7 +24,7 @@ def paths(output):
 
 def line_of(function, mark, source="probe_paths.c"):
     """FUNCTION:N for the line that ends in the comment /* mark */."""
-    lines = (WORKLOADS / source).read_text().splitlines()
+    lines = source_of(source).read_text().splitlines()
     start = next(n for n, line in enumerate(lines) if re.match(rf"\w.* {function}\(", line))
     return f"{function}:{next(n for n, line in enumerate(lines[start:]) if line.endswith(f'/* {mark} */'))}"
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from support.product import run
-from support.workloads import WORKLOADS, build, need
+from support.workloads import WORKLOADS, build, need, source_of
 
 
 def build_lines(*flags, compiler=None):
@@ -16,7 +16,7 @@ def build_lines(*flags, compiler=None):
 
 def line_of(source, text):
     """The number of the one line of a workload that holds the text."""
-    lines = (WORKLOADS / source).read_text().splitlines()
+    lines = source_of(source).read_text().splitlines()
     [number] = [n for n, line in enumerate(lines, 1) if text in line]
     return number
 

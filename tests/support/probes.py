@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from support.product import TUI_TOP, environment, wait_until
-from support.workloads import WORKLOADS, build, running
+from support.workloads import build, running, source_of
 
 TRACEFS = "/sys/kernel/tracing"
 WITH_TRACEFS = ("unshare", "--mount", "sh", "-c",
@@ -34,7 +34,7 @@ def uprobes(part):
 
 def marked_line(source, mark):
     """FILE:N for the line that ends in the comment /* mark */."""
-    lines = (WORKLOADS / source).read_text().splitlines()
+    lines = source_of(source).read_text().splitlines()
     (number,) = [n for n, line in enumerate(lines, 1) if line.endswith(f"/* {mark} */")]
     return f"{source}:{number}"
 

@@ -21,8 +21,13 @@ def need(program):
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
+def source_of(name):
+    """A workload's file, in whichever folder it lies. A whole path is itself."""
+    return next((path for path in WORKLOADS.glob("*/*") if path.name == name), WORKLOADS / name)
+
+
 def _build_once(source, command, output_name, env):
-    inputs = [WORKLOADS / source, *sorted(WORKLOADS.glob("*.h"))]
+    inputs = [source_of(source), *sorted(WORKLOADS.glob("*.h"))]
     recipe = repr((command, output_name, env)).encode() + b"".join(p.read_bytes() for p in inputs)
     folder = PLAIN_BUILD / "workloads" / hashlib.sha256(recipe).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
@@ -37,7 +42,7 @@ def _build_once(source, command, output_name, env):
 
 def build(source, *flags, compiler=None, name=None):
     """Compiles with -g, -O2 and the flags, which may override those. Do not change the result."""
-    path = WORKLOADS / source
+    path = source_of(source)
     compiler = need(compiler or COMPILERS[path.suffix])
     defaults = ["-g", "-O"] if path.suffix == ".rs" else ["-g", "-O2"]
     if "-m32" in flags:
@@ -48,7 +53,7 @@ def build(source, *flags, compiler=None, name=None):
 
 def build_go(source, *flags, toolchain="debian", name=None, **env):
     """`go build`, with variables such as GOARCH as keywords."""
-    command = [need(GO_TOOLCHAINS[toolchain]), "build", *flags, "-o", "OUTPUT", WORKLOADS / source]
+    command = [need(GO_TOOLCHAINS[toolchain]), "build", *flags, "-o", "OUTPUT", source_of(source)]
     env = {"GOCACHE": str(CACHE / "go-build"), "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"} | env
     return _build_once(source, command, name, env)
 

@@ -16,8 +16,9 @@ THREAD_BUILD = PLAIN_BUILD / "thread"
 SELECTIONS = {
     "screen and engine": ("screen/test_live_screen.py", "header or cursor or zero or objects"),
     "browser and finder": ("screen/test_source_live.py", "by_keys or debuginfod"),
-    "probes": ("live/test_probe_screen.py", "hits_values or timing_pairs or symbols_alone"),
+    "probes": ("live/probes/test_probe_screen.py", "hits_values or timing_pairs or symbols_alone"),
     "downloads": ("live/test_debuginfod.py", "real_server or retried"),
+    "large snapshots": ("screen/test_tables.py", "large_profile or saving"),
     "objects that come and go": ("live/test_lifetimes.py", "farm or deleted"),
 }
 
