@@ -70,10 +70,12 @@ def test_merged_lines_and_merged_functions_are_marked():
         assert re.search(r"○\? +3 +\d+ +return -22", screen) and re.search(r"○ +4 +\d+ +note\(1\)", screen)
     twins = build("twins.c", "-O1", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all", compiler="clang")
     with tui_top("-d", 0.2, "--", twins, "on", size=WIDE) as terminal:
+        terminal.wait_for("rare")
+        terminal.type("/rare\r")
         terminal.wait_for_selected("rare")
         terminal.press("i")
         terminal.wait_for_match("Same code +rare, often")
-        terminal.press("Escape")
+        terminal.press("i")
         terminal.wait_until_gone("Same code")
         terminal.press("a")
         terminal.wait_for("fires for all: rare, often")

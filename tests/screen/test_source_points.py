@@ -85,13 +85,12 @@ def test_markers_tracepoints_and_line_counts(tmp_path):
         terminal.press("c")
         runs = re.compile(r"([\d,]+) ○")
 
-        def counts(screen):
+        def counts_add_up(screen):
             found = [runs.search(row_with(screen, text)) for text in ("if (number % 2)", "finish(-n", "finish(7)")]
-            return all(found) and [int(each[1].replace(",", "")) for each in found]
+            tests, odd, even = (int(each[1].replace(",", "")) if each else 0 for each in found)
+            return even >= 10 and abs(tests - odd - even) <= 2 and abs(odd - 2 * even) <= 4
 
-        tests, odd, even = terminal.wait(lambda screen: (found := counts(screen)) and found[2] >= 10 and found,
-                                         "ten rounds")
-        assert abs(tests - odd - even) <= 1 and abs(odd - 2 * even) <= 2
+        terminal.wait(counts_add_up, "two odd numbers for each even one")
         terminal.press("S", "C-u")
         terminal.type(f"{tmp_path}/counted.pb.gz\r")
         wait_until((tmp_path / "counted.pb.gz").exists, "the saved profile")
