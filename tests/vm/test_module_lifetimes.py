@@ -7,24 +7,24 @@ from pathlib import Path
 import pytest
 
 from support import kernel
-from support.kernel_stacks import HASH_CHAIN, has_in_order, require_hash_chain
+from support.kernel_stacks import has_in_order, require_hash_chain
 from support.product import PLAIN_TUI_TOP, Stacks, wait_until
 
 UNKNOWN = "[unknown module]_[k]"
-# The kernel hands freed addresses out again only after it has flushed them, and to a module that fits.
+# The kernel hands freed addresses out again only after it has flushed them, first to a module of the same size.
 REUSE_SCRIPT = """
 base() { awk -v name=$1 '$1 == name { print $6 }' /proc/modules; }
-old=$(base wp512)
-rmmod wp512
+old=$(base md4)
+rmmod md4
 for attempt in 1 2 3 4 5 6 7 8; do
     echo 1 >/proc/sys/vm/drop_caches
     sleep 0.5
-    modprobe md4
-    [ "$(base md4)" != "$old" ] || break
-    rmmod md4
+    modprobe crc32_generic
+    [ "$(base crc32_generic)" != "$old" ] || break
+    rmmod crc32_generic
 done
-echo "wp512 at $old, md4 at $(base md4)" >&2
-[ "$(base md4)" = "$old" ]
+echo "md4 at $old, crc32_generic at $(base crc32_generic)" >&2
+[ "$(base crc32_generic)" = "$old" ]
 """
 
 
@@ -79,17 +79,18 @@ def test_a_module_at_a_freed_address_gets_its_own_names(guest, hasher):
     viewer = guest.start(PLAIN_TUI_TOP, "--stdio", "-a", "-F", 200, "-d", 0.5, "--window", "all", "-n",
                          "--no-children", "-s", "comm,symbol", "-E", 20, "-o", "/tmp/reuse.folded")
     viewer.wait_for_output("samples")
-    guest.run("modprobe", "wp512")
-    hash_until_shown(guest, viewer, "/tmp/first", "wp512", r"wp512_\w+")
+    guest.run("modprobe", "md4")
+    guest.later(guest.run, "rmmod", "crc32_generic", status=None)
+    hash_until_shown(guest, viewer, "/tmp/first", "md4", "md4_update")
     guest.shell(REUSE_SCRIPT)
-    hash_until_shown(guest, viewer, "/tmp/second", "md4", r"md4_\w+")
+    hash_until_shown(guest, viewer, "/tmp/second", "crc32-generic", r"crc32_\w+")
     viewer.interrupt()
     stacks = Stacks.parse(guest.read("/tmp/reuse.folded"))
     first, second = (stacks.where(lambda s, name=name: s[0] == name) for name in ("first", "second"))
-    require_hash_chain(first, (*HASH_CHAIN[:-1], "wp512_update_[k]"))
-    assert second.through("md4_update_[k]").total() >= 20, second.show()
-    assert not [frame for stack in first for frame in stack if "md4" in frame]
-    assert not [frame for stack in second for frame in stack if "wp512" in frame]
+    require_hash_chain(first)
+    assert second.through("crc32_update_[k]").total() >= 20, second.show()
+    assert not [frame for stack in first for frame in stack if "crc32" in frame]
+    assert not [frame for stack in second for frame in stack if "md4" in frame]
 
 
 @pytest.mark.usefixtures("unloaded")
