@@ -11,13 +11,24 @@ bool label_may_name_function(const char *name)
 {
 	/* Those of the linker and the assembler, which mark where something starts or ends. */
 	static const char *const prefixes[] = {
-		"$",	 ".",	   "__start_", "__stop_",      "_binary_",
-		"etext", "_etext", "__etext",  "__ehdr_start", "__executable_start",
+		"$",
+		".",
+		"__start_",
+		"__stop_",
+		"_binary_",
+		"etext",
+		"_etext",
+		"__etext",
+		"__ehdr_start",
+		"__executable_start",
+		"_PROCEDURE_LINKAGE_TABLE_",
+		"__glink",
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(prefixes); i++)
 		if (string_starts_with(name, prefixes[i]))
 			return false;
-	return true;
+	/* ppc64's stubs, such as 0000004c.plt_call.puts, are no functions of the program. */
+	return !strstr(name, ".plt_call.") && !strstr(name, ".plt_branch.");
 }
 
 /* The end of the run of local labels that starts at `first`. */

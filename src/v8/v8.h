@@ -33,6 +33,8 @@ struct v8 {
 	uint8_t bytecode_sizes[3][256]; /* by the width of the operands; 0 if unknown */
 
 	struct checked_cache scripts, functions, bytecodes, codes;
+	uint32_t newest_script;
+	uint64_t newest_script_ns;	/* when it was first seen */
 	uint64_t stream_map;		/* once seen: all machine code begins with it */
 	struct u64_map code_of_address; /* as it last was */
 	struct u64_map no_code_until;	/* by page */

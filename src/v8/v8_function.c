@@ -1,6 +1,7 @@
 /* Reads the name, file and lines of a JavaScript function, and of its bytecode. */
 #include <ctype.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "v8/v8.h"
 
@@ -47,6 +48,23 @@ static void turn_url_into_path(char *name)
 	*to = '\0';
 }
 
+/*
+ * Scripts with no file, as from eval, come and go. They are numbered as they are made, so one with
+ * a higher number than any seen before a sample may be younger, and lie where the sampled one was.
+ */
+static void note_script(struct v8 *v8, uint32_t id)
+{
+	if (id <= v8->newest_script)
+		return;
+	v8->newest_script = id;
+	v8->newest_script_ns = clock_now_ns();
+}
+
+static uint64_t scripts_settled_ns(void *context)
+{
+	return ((const struct v8 *)context)->newest_script_ns;
+}
+
 static bool script_read(void *context, struct checked_entry *entry)
 {
 	struct v8 *v8 = context;
@@ -57,12 +75,15 @@ static bool script_read(void *context, struct checked_entry *entry)
 	if (v8_type_of(v8, address) != v8->constants.script_type)
 		return false;
 	checked_entry_read(entry, &v8->base.memory, address - 1);
-	checked_entry_read(entry, &v8->base.memory, address - 1 + SCRIPT_ID + 4);
+	uint32_t id =
+		(uint32_t)checked_entry_read(entry, &v8->base.memory, address - 1 + SCRIPT_ID + 4);
 	script->file = v8_read_string(v8, name);
 	if (script->file)
 		turn_url_into_path(script->file);
 	if (script->file && !*script->file)
 		free(TAKE(script->file));
+	if (!script->file)
+		note_script(v8, id);
 	script->line_offset = v8_small_integer(v8_member(v8, address, SCRIPT_FIRST_LINE));
 	script->has_lines = v8_find_newlines(v8, source, &script->newlines);
 	entry->bytes += script->newlines.capacity * sizeof(*script->newlines.items);
@@ -160,7 +181,8 @@ void v8_functions_init(struct v8 *v8)
 {
 	v8->scripts = (struct checked_cache){.entry_bytes = sizeof(struct js_script),
 					     .read = script_read,
-					     .deinit = script_deinit};
+					     .deinit = script_deinit,
+					     .settled_ns = scripts_settled_ns};
 	v8->functions = (struct checked_cache){.entry_bytes = sizeof(struct js_function),
 					       .read = function_read};
 }

@@ -95,7 +95,7 @@ bool feed_update(struct feed *feed)
 
 	bool changed = take_snapshot(feed);
 	bool has_caught_up = before.is_behind_on_dwarf && !now.is_behind_on_dwarf;
-	if (has_caught_up || clock_now_ns() >= feed_deadline_ns(feed))
+	if ((has_caught_up && !feed->is_paused) || clock_now_ns() >= feed_deadline_ns(feed))
 		feed_request(feed);
 	return changed;
 }
