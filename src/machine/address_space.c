@@ -42,10 +42,11 @@ bool mapping_origin_is_anonymous(const struct mapping_origin *origin)
 {
 	static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
 					       "[anon",	 "[heap",     "[stack"};
-	for (size_t i = 0; i < ARRAY_COUNT(prefixes); i++)
-		if (string_starts_with(origin->path, prefixes[i]))
+	const char *path = origin->path;
+	for (size_t i = 0; *path && i < ARRAY_COUNT(prefixes); i++)
+		if (path[1] == prefixes[i][1] && string_starts_with(path, prefixes[i]))
 			return true;
-	return !origin->path[0];
+	return !*path;
 }
 
 void address_space_deinit(struct address_space *space)

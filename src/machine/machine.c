@@ -530,3 +530,8 @@ const char *process_mapped_path(const struct process *process, size_t index, uin
 	*start = process->space.regions.items[index].mapping.start;
 	return process->space.regions.items[index].origin->path;
 }
+
+bool process_has_generated_code(const struct process *process)
+{
+	return process->space.has_had_anonymous_code;
+}

@@ -49,3 +49,5 @@ bool machine_runtime_address(const struct process *process, const struct object 
 			     uint64_t address, uint64_t *runtime_address);
 /* The path and start of the process's nth executable region, or NULL past the last. */
 const char *process_mapped_path(const struct process *process, size_t index, uint64_t *start);
+/* Has it ever mapped code that is in no file? */
+bool process_has_generated_code(const struct process *process);

@@ -18,7 +18,9 @@ enum { CODE_LOAD, CODE_MOVE };
 
 bool path_is_jit_dump(const char *path)
 {
-	return fnmatch("jit-[0-9]*.dump", path_basename(path), 0) == 0;
+	/* Every mapping is asked, and fnmatch is slow. */
+	return string_ends_with(path, ".dump") &&
+	       fnmatch("jit-[0-9]*.dump", path_basename(path), 0) == 0;
 }
 
 static struct cursor read_at(int fd, uint64_t offset, void *buffer, size_t size)

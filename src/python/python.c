@@ -61,6 +61,10 @@ static enum guide_step step_over_trampoline(struct unwind_guide *guide, struct w
 	bool is_innermost = !walk->frames.count;
 	if (!is_innermost && vector_last(&walk->frames).object != runtime->host)
 		return GUIDE_PASSES;
+	/* Most callers are in the interpreter too, whose mapping the walk has at hand. */
+	if (!is_innermost && walk->code.mapping.object == runtime->host &&
+	    state->pc >= walk->code.mapping.start && state->pc < walk->code.mapping.end)
+		return GUIDE_PASSES;
 	const struct mapping *mapping =
 		machine_find_mapping(walk->machine, walk->process, state->pc);
 	if (!mapping || object_identity(mapping->object)->kind != OBJECT_JIT ||

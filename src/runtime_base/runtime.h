@@ -70,7 +70,8 @@ struct runtime_kind {
 	void (*deinit)(struct runtime *runtime);
 	/* Called before each sample, once started. May be NULL. */
 	void (*begin_sample)(struct runtime *runtime);
-	/* As in struct unwind_guide. Called once started; or with `guides_unread`, always. */
+	/* As in struct unwind_guide. Called once started; or with `guides_unread`, if code was
+	 * generated. */
 	struct unwind_guide guide;
 	bool guides_unread;
 	/* Returns false to leave the stack as it is. May be NULL. */

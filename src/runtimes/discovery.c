@@ -37,7 +37,7 @@ bool path_may_be_runtime(const char *path)
 	static const char *const starts[] = {"python", "libpython", "libjvm.", "node", "libnode."};
 	const char *name = path_basename(path);
 	for (size_t i = 0; i < ARRAY_COUNT(starts); i++)
-		if (string_starts_with(name, starts[i]))
+		if (name[0] == starts[i][0] && string_starts_with(name, starts[i]))
 			return true;
 	return false;
 }

@@ -292,7 +292,8 @@ void runtimes_begin_sample(struct runtimes *runtimes, struct process *process,
 	struct runtime *runtime = watched ? watched->runtime : NULL;
 	if (!runtime)
 		return;
-	if (watched->progress == STARTED || runtime->kind->guides_unread)
+	if (watched->progress == STARTED ||
+	    (runtime->kind->guides_unread && process_has_generated_code(process)))
 		unwinder_set_guide(runtimes->setup.unwinder, &runtime->guide);
 	if (watched->progress != STARTED)
 		return;
