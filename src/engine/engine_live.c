@@ -53,7 +53,7 @@ static void engine_read_kernel_names_ahead(struct engine *engine)
 /* The past gets about as many minutes at any rate, so that a small box levels off as soon. */
 static void engine_fit_ceiling_to_rate(struct engine *engine)
 {
-	enum { BYTES_PER_HERTZ = 16 << 10, LEAST_BYTES = 32 << 20 };
+	enum { BYTES_PER_HERTZ = 8 << 10, LEAST_BYTES = 16 << 20 };
 	uint64_t hertz = sampler_event(engine->sampler, 0)->frequency_hz *
 			 sampler_cpu_count(engine->sampler) * sampler_event_count(engine->sampler);
 	if (hertz && !engine->pipeline->switches)

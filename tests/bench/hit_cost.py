@@ -12,7 +12,7 @@ from support.workloads import build
 
 ROUNDS = 7
 CALLS = 50_000
-GUARDED_CALLS = 6_000_000
+GUARDED_CALLS = 60_000_000
 
 
 def seconds_of(command: Command) -> tuple[float, float]:
