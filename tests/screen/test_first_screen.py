@@ -107,7 +107,7 @@ def test_threads_show_titles_and_a_stripped_program_is_raised(tmp_path):
                 terminal.press("!")
                 terminal.wait_for("--debug-dir")
                 terminal.press("5")
-                terminal.wait_for("backend  backend: alice orders UPDATE")
+                terminal.wait_for("▸ backend: alice orders UPDATE")
                 terminal.quit()
         finally:
             process.kill()

@@ -112,6 +112,9 @@ void pen_process_title(struct pen *pen, struct app *app, const struct snapshot_t
 	if (app_status(app)->is_live && thread->pid > 0)
 		refresh_title(app, thread);
 	const char *title = process_title(app, thread);
-	if (title && !string_equal(path_basename(title), thread->name))
+	/* "postgres: alice orders UPDATE" needs all the room that it can get. */
+	if (title && string_starts_with(title, thread->name) && title[strlen(thread->name)] == ':')
+		pen_write(pen, STYLE_FAINT, title + strlen(thread->name));
+	else if (title && !string_equal(path_basename(title), thread->name))
 		pen_printf(pen, STYLE_FAINT, "  %s", title);
 }
