@@ -11,7 +11,7 @@ import pytest
 from support import kernel
 from support.guest import AS_NOBODY
 from support.probes import TRACEFS, hits
-from support.product import PLAIN_TUI_TOP, environment, run
+from support.product import PLAIN_TUI_TOP, environment, run, wait_until
 from support.workloads import build
 
 KPROBES = f"{TRACEFS}/kprobe_events"
@@ -94,8 +94,9 @@ def test_added_probes_are_listed_sampled_and_deleted(guest):
     assert re.search(r"^probe:md4_update \(on md4_update.* in \[md4\] with len\) "
                      r"\[module not loaded\]$", listed, re.MULTILINE), listed
 
-    stacks = guest.record("-e", "probe:reading", "-c", 1, "--no-inline", "--", "dd", "if=/dev/zero", "of=/dev/null",
-                          "count=100")
+    # Under emulation, a run this short has on rare occasions had no hit, for no known reason.
+    stacks = wait_until(lambda: guest.record("-e", "probe:reading", "-c", 1, "--no-inline", "--",
+                                             "dd", "if=/dev/zero", "of=/dev/null", "count=100"), "a hit")
     stacks.through("read").require_chain("ksys_read_[k]", "vfs_read_[k]")
     guest.tui_top("probe", "--del", "probe:*")
     assert guest.read(KPROBES) == ""
