@@ -293,11 +293,6 @@ bool profile_frame_at(const struct profile *profile, frame_id frame, object_id *
 	return *address != FOLDED_ADDRESS;
 }
 
-const struct profile_event *profile_event_at(const struct profile *profile, event_id event)
-{
-	return &profile->events.items[event];
-}
-
 struct profile_summary profile_summarize(const struct profile *profile)
 {
 	AUTO_FREE struct {

@@ -224,7 +224,6 @@ void profile_set_host(struct profile *profile, const char *host);
 
 /* Ids are dense from 0. A pointer is valid until the profile next changes. */
 size_t profile_event_count(const struct profile *profile);
-const struct profile_event *profile_event_at(const struct profile *profile, event_id event);
 size_t profile_object_count(const struct profile *profile);
 const struct profile_object *profile_object_at(const struct profile *profile, object_id object);
 void profile_set_object_handle(struct profile *profile, object_id object, struct object *handle);
