@@ -14,10 +14,11 @@ from support.workloads import build, need
 
 
 def has_module_dwarf(record):
-    """md4_transform is called from inlined code, which only the module's DWARF knows of."""
-    inner = wait_until(lambda: record().through("md4_transform_[k]"), "a sample in md4_transform", timeout=200)
+    """md4_update calls md4_transform from inlined code, which only the module's DWARF knows of. md4_final does not."""
+    inner = wait_until(lambda: record().through("md4_update_[k]").through("md4_transform_[k]"),
+                       "a sample in md4_transform", timeout=200)
     print(inner.show())
-    return inner.share(lambda stack: "md4_transform_helper_[i]" in stack) >= 0.9
+    return all("md4_transform_helper_[i]" in stack for stack in inner)
 
 
 def has_kernel_dwarf(stacks):
