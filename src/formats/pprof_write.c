@@ -178,7 +178,7 @@ static void list_locations(struct pprof_writer *writer, stack_id leaf)
 		fate = choice == FRAMES_ALL
 			       ? FRAME_KEPT
 			       : frame_choice_fate(choice, leaf_object(profile, stack));
-		if (fate == FRAME_KEPT || (fate == FRAME_LEFT_OUT_OF_PROGRAM && !has_program))
+		if (frame_fate_keeps(fate, has_program))
 			vector_push(&writer->locations, write_frame(writer, stacks[stack].frame));
 		else if (fate == FRAME_MASKED && last != FRAME_MASKED)
 			vector_push(&writer->locations,

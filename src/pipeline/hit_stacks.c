@@ -25,11 +25,28 @@ static struct resolved_sample resolve(struct pipeline *pipeline, const struct hi
 	return resolved;
 }
 
-static void name_frames(const struct profile *profile, struct resolved_sample resolved,
+static const struct profile_object *object_of(const struct profile *profile, frame_id frame)
+{
+	return profile_object_at(profile, profile->frames.items[frame].object);
+}
+
+static void name_frames(const struct pipeline *pipeline, struct resolved_sample resolved,
 			string_list *names)
 {
+	const struct profile *profile = pipeline->profile;
+	bool has_program = false;
+	for (size_t i = 0; i < resolved.count; i++)
+		has_program |= object_of(profile, resolved.frames[i])->kind == CODE_JIT;
+
 	string_list_deinit(names);
-	for (size_t i = 0; i < resolved.count; i++) {
+	enum frame_fate fate, last = FRAME_KEPT;
+	for (size_t i = 0; i < resolved.count; i++, last = fate) {
+		fate = frame_choice_fate(pipeline->hit_frames,
+					 object_of(profile, resolved.frames[i]));
+		if (fate == FRAME_MASKED && last != FRAME_MASKED)
+			vector_push(names, xstrdup(GENERATED_NAME));
+		if (!frame_fate_keeps(fate, has_program))
+			continue;
 		const struct stored_frame *frame = &profile->frames.items[resolved.frames[i]];
 		for (uint32_t line = 0; line < frame->line_count; line++) {
 			function_id id = profile->lines.items[frame->first_line + line].function;
@@ -68,7 +85,7 @@ void pipeline_take_hit_stack(struct pipeline *pipeline, struct hit_stack *stack,
 		pipeline->sample_count++;
 	}
 	if (stack->wants_names)
-		name_frames(pipeline->profile, resolved, &stack->names);
+		name_frames(pipeline, resolved, &stack->names);
 	if (stack->wants_names && namer_is_busy(pipeline->namer))
 		vector_push(unnamed, hit_stack_retain(stack));
 	else
@@ -89,7 +106,7 @@ void pipeline_name_hit_stacks(struct pipeline *pipeline, unnamed_stacks *unnamed
 		/* A frame's id does not last, so it is unwound again; by now its process may be
 		 * gone. */
 		CLEANUP(string_list_deinit) string_list names = {0};
-		name_frames(pipeline->profile, resolve(pipeline, stack), &names);
+		name_frames(pipeline, resolve(pipeline, stack), &names);
 		if (names.count > stack->names.count) {
 			string_list first = stack->names;
 			stack->names = names;

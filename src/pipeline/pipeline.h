@@ -5,6 +5,7 @@
 #include "pipeline/cpu_account.h"
 #include "pipeline/namer.h"
 #include "pipeline/probed_stacks.h"
+#include "profile/frame_choice.h"
 #include "records/sampled_event.h"
 #include "runtimes/runtimes.h"
 #include "unwind/unwinder.h"
@@ -29,7 +30,8 @@ struct pipeline {
 	struct object_store *store;
 	struct notes *notes;
 	uint32_t max_frames;
-	pid_t own_pid; /* 0 for a recording */
+	enum frame_choice hit_frames; /* which are named in the stack of a probe's hit */
+	pid_t own_pid;		      /* 0 for a recording */
 	bool is_live, has_callers;
 	bool keeps_cpus;
 	bool saves_memory, told_of_folding;

@@ -21,3 +21,8 @@ enum frame_fate {
 };
 
 enum frame_fate frame_choice_fate(enum frame_choice choice, const struct profile_object *object);
+
+static inline bool frame_fate_keeps(enum frame_fate fate, bool stack_has_program)
+{
+	return fate == FRAME_KEPT || (fate == FRAME_LEFT_OUT_OF_PROGRAM && !stack_has_program);
+}

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.objects import need_root
-from support.probes import needs_uprobes, tracing
+from support.objects import need_root, tool
 from support.product import record, wait_until
 from support.runtimes import (FOREVER, IS_MATRIX, PROGRAMS, Recording, fetched, forbidding, in_order, is_complete,
                               marked, of_program, only_child, program_frames, recorded, require_share, started)
@@ -103,19 +102,14 @@ def test_waits_that_begin_in_the_run_and_before_it(python):
         require_share(asleep, in_order("<module>_[j]", "main_[j]", function, "[sleeping]"), 1)
 
 
-@needs_uprobes
-def test_a_probe_s_callers(python):
-    with started(*python, "ask_kernel", FOREVER) as process:
-        libc = re.search(r"/\S*/libc\.so\S*", Path(f"/proc/{process.pid}/maps").read_text())[0]
-        with tracing("-x", libc, "--trace", "getppid", "-g", "-p", process.pid) as tracer:
-            lines = []
-            while not lines or "<module>" not in lines[-1]:
-                lines.append(tracer.stdout.readline())
-                assert lines[-1] and len(lines) < 20000, "".join(lines[-40:])
-            tracer.terminate()
-            tracer.communicate()
-            assert tracer.returncode == 0
-    assert re.search(r"getppid.* ask_kernel\n.* main\n.* <module>", "".join(lines), re.DOTALL)
+def test_a_python_that_is_in_libpython(python):
+    said = tool(python[0], "-c", "import sys, sysconfig as s; print(sys.prefix, s.get_config_var('LIBDIR'),"
+                "s.get_config_var('LDVERSION'))")
+    home, folder, version = said.split()
+    program = build("embedded_python.c", f"{folder}/libpython{version}.so.1.0", f"-Wl,-rpath,{folder}")
+    stacks = recorded("env", f"PYTHONHOME={home}", program, python[1], "busy", FOREVER, seconds=0.3).stacks
+    of_program(stacks).require_chain("main", "busy", "timed", "heavy")
+    assert "approximate" not in stacks.notes
 
 
 def test_without_bpf_late_frames_are_marked(python):

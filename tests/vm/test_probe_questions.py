@@ -69,6 +69,19 @@ def poke(guest, length):
     guest.shell(f"printf %{length}s x >{POKE} || true")
 
 
+def test_a_module_s_path_leaves_out_the_interrupt_that_runs_the_same_callee(guest, load):
+    load("-DINTERRUPTED")
+    tracer = guest.start(guest.program, "probe", "-m", load.file, "--path", "set_poke if $retval < 0",
+                         "--trace", "swapped_submit len")
+    tracer.wait_for_output("set at")
+    poke(guest, 9)
+    interrupt, own, path = paths(tracer.interrupt().stdout)
+    assert (interrupt.values, own.values, path.values) == ("len=0", "len=9", "retval=-22")
+    marks = [line_of("swapped_submit", mark, "swapped_module.c") for mark in ("sum", "long")]
+    assert path.steps.count("  " + marks[0]) == 1 and "swapped_submit() = 0" not in path.steps, path
+    assert path.origin == marks[1]
+
+
 def test_a_probe_is_resolved_again_for_each_build_of_a_module(guest, load):
     line = line_of("swapped_submit", "sum", "swapped_module.c")
     tracer = guest.start(guest.program, "probe", "-m", load.file, "--trace", "entry=swapped_submit len",

@@ -193,7 +193,8 @@ static struct error *set_probes(struct trace *trace, struct object_store *store)
 		if (trace->stack_names || !needs_stacks(options, (*probe)->plan))
 			continue;
 		trace->stack_names =
-			stack_names_create(store, trace->notes, !options->engine.no_demangle);
+			stack_names_create(store, trace->notes, !options->engine.no_demangle,
+					   options->display.query.frames);
 		listener.stack = take_stack;
 		listener.record = take_record;
 	}

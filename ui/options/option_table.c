@@ -139,7 +139,7 @@ const struct option_spec option_specs[] = {
 	 N_("show inlined frames (the default)")},
 	{0, "no-inline", NULL, GROUP_DISPLAY, PROFILING, parse_flag, FIELD(no_inline),
 	 N_("leave out inlined frames")},
-	{0, "frames", "all|runtime|native", GROUP_DISPLAY, PROFILING, parse_frames, 0,
+	{0, "frames", "all|runtime|native", GROUP_DISPLAY, PROFILING | PROBE, parse_frames, 0,
 	 N_("of Python, Java and JavaScript: all, no runtime's machinery, or only native ones")},
 	{0, "no-demangle", NULL, GROUP_DISPLAY, PROFILING | ANNOTATE | PROBE, parse_flag,
 	 FIELD(engine.no_demangle), N_("show C++ and Rust names as the linker has them")},

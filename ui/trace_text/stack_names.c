@@ -15,7 +15,7 @@ struct stack_names {
 };
 
 struct stack_names *stack_names_create(struct object_store *store, struct notes *notes,
-				       bool demangles)
+				       bool demangles, enum frame_choice frames)
 {
 	struct stack_names *names = xcalloc(1, sizeof(*names));
 	names->bell = bell_create();
@@ -32,6 +32,7 @@ struct stack_names *stack_names_create(struct object_store *store, struct notes 
 		.arch = arch_of_running_kernel(),
 		.bell = names->bell,
 	});
+	names->pipeline->hit_frames = frames;
 	return names;
 }
 

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "objects/object_store.h"
+#include "profile/frame_choice.h"
 #include "tracing/hit_stack.h"
 
 struct stack_names;
 
 struct stack_names *stack_names_create(struct object_store *store, struct notes *notes,
-				       bool demangles);
-/* NULL is ignored. */
+				       bool demangles, enum frame_choice frames);
 /* Lets it read Python's, Java's and JavaScript's frames. The result is for the tracer's target. */
 struct program_post *stack_names_go_live(struct stack_names *names);
+/* NULL is ignored. */
 void stack_names_destroy(struct stack_names *names);
 
 /* Takes the target's records, in time order. */

@@ -64,6 +64,31 @@ def test_one_key_shows_why_a_function_fails_and_a_saved_profile_keeps_it(tmp_pat
         terminal.quit()
 
 
+def test_keys_change_a_path_s_depth_and_enter_goes_down_into_a_callee(tmp_path):
+    with requesting(tmp_path, "steady") as workload, watching(workload) as terminal:
+        open_source(terminal, "submit")
+        terminal.press("Y")
+        terminal.wait_for("origin: check_mode:")
+        terminal.press("<")
+        terminal.wait_for("origin: check_mode()")
+        terminal.press("<")
+        terminal.wait_for("origin: handle()")
+        terminal.press(">")
+        terminal.wait_for("origin: check_mode()")
+        terminal.wait_for_selected("check_mode() = -EINVAL")
+        terminal.press("Enter")
+        terminal.wait_for("origin: check_mode:")
+        terminal.quit()
+
+
+def test_a_tracepoint_is_typed_with_its_condition(tmp_path):
+    with requesting(tmp_path, "steady") as workload, watching(workload) as terminal:
+        terminal.press("6")
+        answer(terminal, "n", "sched:sched_switch prev_comm if prev_state != 0")
+        terminal.wait_for("prev_comm: 1 value", '"probe_paths" ×')
+        terminal.quit()
+
+
 def test_a_line_takes_a_condition_which_its_command_and_its_event_have_too(tmp_path):
     with requesting(tmp_path, "steady") as workload, watching(workload) as terminal:
         open_source(terminal, "check_mode")

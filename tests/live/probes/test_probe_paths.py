@@ -12,7 +12,7 @@ from support.paths import line_of, paths, require_origins_of_failures
 from support.probes import WITH_TRACEFS, needs_uprobes, tracing
 from support.product import run, wait_until
 from support.waiting import states_of
-from support.workloads import WORKLOADS, build, running
+from support.workloads import GO_TOOLCHAINS, WORKLOADS, build, build_go, running
 
 pytestmark = needs_uprobes
 
@@ -77,6 +77,27 @@ def test_threads_do_not_mix_and_equal_paths_are_counted():
     summary = follow(FAILING, build("probe_paths.c"), "threads", options=["--summary"])
     assert sorted(re.findall(r"^(\d+) calls, the first with retval=(\S+)", summary, re.MULTILINE)) == \
         [("200", "-16"), ("200", "-22")]
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_call_that_an_exception_left_stays_out_of_the_next_one_s_path(compiler):
+    program = build("failing_calls.cc", compiler=compiler)
+    (path,) = paths(follow("shop::Store::put count $retval if $retval < 0", program))
+    assert path.values == "count=100 retval=-28" and "throw" not in str(path)
+    assert path.origin.endswith(tuple(line_of("Store::reserve", mark, "failing_calls.cc").removeprefix("Store::")
+                                      for mark in ("full", "full test"))), path
+
+
+@pytest.mark.parametrize("toolchain", GO_TOOLCHAINS)
+def test_goroutines_keep_their_paths_across_threads_and_growing_stacks(toolchain):
+    program = build_go("failing_calls.go", toolchain=toolchain)
+    found = paths(follow("main.put if $retval < 0", program, options=["--depth", 1]))
+    assert sorted(path.values for path in found) == ["retval=-28"] * 10 + ["retval=-7"] * 10
+    for path in found:
+        function, mark = ("check", "large") if path.values == "retval=-7" else ("put", "unlucky")
+        assert path.origin in ["main." + line_of(function, text, "failing_calls.go")
+                               for text in (mark, f"{mark} test")], path
+        assert len(set(path.steps)) == len(path.steps), path
 
 
 def test_a_path_with_lost_hits_says_so(tmp_path):

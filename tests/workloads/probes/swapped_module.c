@@ -1,7 +1,8 @@
 /*
  * A module that needs no kernel headers. Writing N bytes to its parameter `poke` calls
  * submit with len = N and tag = 77. With SWAPPED, submit takes the two in the other order, and its
- * lines lie elsewhere; with RENAMED there is no `len`. VERMAGIC and MODULE_BYTES are those of a
+ * lines lie elsewhere; with RENAMED there is no `len`. With INTERRUPTED, an interrupt calls submit
+ * too, in the middle of set_poke. VERMAGIC and MODULE_BYTES are those of a
  * module that the kernel came with.
  */
 #define IN_SECTION(name) __attribute__((section(name), used, aligned(8)))
@@ -42,11 +43,34 @@ __attribute__((noipa)) int swapped_submit(IN_ORDER(long len, long tag))
 	return 0;
 }
 
+#ifdef INTERRUPTED
+static volatile int interrupts;
+
+static void on_interrupt(__attribute__((unused)) void *work)
+{
+	sink = swapped_submit(0, 0);
+	interrupts++;
+}
+
+static struct {
+	long node[2];
+	void (*run)(void *work);
+	long rest[2];
+} work = {.run = on_interrupt};
+
+_Bool irq_work_queue(void *work);
+#endif
+
 static int set_poke(const char *text, __attribute__((unused)) const void *parameter)
 {
 	long length = 0;
 	while (text[length])
 		length++;
+#ifdef INTERRUPTED
+	irq_work_queue(&work);
+	while (!interrupts)
+		continue;
+#endif
 	return swapped_submit(IN_ORDER(length, 77));
 }
 

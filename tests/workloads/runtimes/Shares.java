@@ -67,8 +67,18 @@ public class Shares {
             System.gc();
     }
 
-    static void nap() throws InterruptedException {
-        Thread.sleep(600000);
+    static void nap(long milliseconds) throws InterruptedException {
+        Thread.sleep(milliseconds);
+    }
+
+    static void bursts() throws InterruptedException {
+        repeatBusy();
+        nap(3);
+    }
+
+    static void ask_kernel() throws InterruptedException {
+        Thread.yield();
+        nap(10);
     }
 
     public static void main(String[] arguments) throws Exception {
@@ -81,7 +91,9 @@ public class Shares {
                 case "busy" -> repeatBusy();
                 case "stubs" -> throughStubs();
                 case "churn" -> churn();
-                default -> nap();
+                case "bursts" -> bursts();
+                case "ask_kernel" -> ask_kernel();
+                default -> nap(600000);
             }
         }
     }

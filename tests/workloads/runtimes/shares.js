@@ -1,5 +1,6 @@
 // JavaScript programs with known stacks. Usage: shares.js WORK SECONDS
 const {writeSync} = require('fs');
+const {runInThisContext} = require('vm');
 
 let sink = 0;
 
@@ -58,8 +59,16 @@ const works = {
     const text = JSON.stringify(sorted.map(function describe(item) { return {item, name: `n${item}`}; }));
     sink ^= text.replace(/[0-9]+/g, function swap(digits) { return digits.length; }).length;
   },
-  nap() {
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+  nap(milliseconds) {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+  },
+  bursts() {
+    sink ^= heavy(1000000);
+    works.nap(3);
+  },
+  ask_kernel() {
+    sink ^= process.ppid;
+    works.nap(10);
   },
   // Each function is soon garbage, and a later one gets its addresses.
   churn() {
@@ -68,11 +77,18 @@ const works = {
     sink ^= make(made % 2 ? odd : even)();
     if (made % 16 === 0) global.gc();
   },
+  // The same with scripts that have files, as a test runner makes them.
+  reload() {
+    made++;
+    const source = `(marker => function made_${made}() { return marker() + 1; })`;
+    sink ^= runInThisContext(source, `made_${made}.js`)(made % 2 ? odd : even)();
+    if (made % 16 === 0) global.gc();
+  },
 };
 
 function main() {
   const work = works[process.argv[2]];
-  const rounds = work === works.churn ? 1 : 100;
+  const rounds = [works.churn, works.reload].includes(work) ? 1 : 100;
   writeSync(1, 'ready\n');
   while (process.cpuUsage().user < process.argv[3] * 1e6)
     for (let i = 0; i < rounds; i++) work();
