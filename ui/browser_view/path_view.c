@@ -16,6 +16,7 @@ struct path_view {
 	struct probe_key key;
 	struct list list;
 	bool has_found_origin;
+	uint32_t shown_depth; /* the old paths stay until the probe has been set anew */
 };
 
 /* A group's heading has no step. */
@@ -145,6 +146,8 @@ static void draw_paths(struct view *view, struct canvas canvas)
 	if (!count && report->state <= PROBE_ON)
 		draw_notice(canvas, STYLE_FAINT, _("No call has matched yet."));
 	list_fit(&paths->list, count, canvas.height);
+	paths->has_found_origin &= report->depth == paths->shown_depth;
+	paths->shown_depth = report->depth;
 	if (count && !paths->has_found_origin && origin_of(report->tally.paths.items))
 		list_jump(&paths->list, 1 + report->tally.paths.items[0].origin);
 	paths->has_found_origin |= count > 0;
@@ -166,7 +169,6 @@ static void change_depth(struct path_view *paths, const struct probe_report *rep
 	AUTO_FREE char *tail = probe_tail_format(&report->arguments, report->condition);
 	request.tail = tail;
 	request.depth = (uint32_t)CLAMP((int)report->depth + change, 0, PATH_MAX_DEPTH);
-	paths->has_found_origin = false;
 	probe_panel_request(probe_panel_of(paths->view.app), request, NULL);
 }
 
