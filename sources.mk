@@ -688,6 +688,7 @@ product_sources = \
 	src/unwind/walk_chain.c \
 	src/unwind/walk_libunwind.c \
 	src/unwind/walk_libunwind.h \
+	src/unwind/walk_plain.c \
 	src/unwind/walk_rules.c \
 	src/v8/v8.c \
 	src/v8/v8.h \

@@ -12,3 +12,10 @@
 #define MUST_USE __attribute__((warn_unused_result))
 #define NEVER_NULL __attribute__((returns_nonnull))
 #define UNUSED __attribute__((unused))
+
+#define SWAP(a, b)                                                                                 \
+	({                                                                                         \
+		__auto_type swapped_ = (a);                                                        \
+		(a) = (b);                                                                         \
+		(void)((b) = swapped_);                                                            \
+	})

@@ -127,6 +127,11 @@ static struct error *explain_missing_file(const struct profile_object *about)
 {
 	if (!about->handle || object_identity(about->handle)->kind != OBJECT_FILE)
 		return NULL;
+	/* A report on a file that is there would read all of its names. */
+	AUTO_CLOSE int fd = -1;
+	AUTO_ERROR struct error *unopened = object_open_file(about->handle, &fd);
+	if (!unopened)
+		return NULL;
 	CLEANUP(object_report_deinit) struct object_report report = {0};
 	object_report(about->handle, &report);
 	if (report.file || !report.problem)

@@ -134,7 +134,8 @@ static bool follows_closely(const struct mapping_origin *lower, const struct map
 static void link_neighbors(struct address_space *space, struct mapping_origin *origin, size_t first)
 {
 	const struct region *regions = space->regions.items;
-	if (may_be_copy(origin) && origin->is_executable) {
+	bool is_suspect = may_be_copy(origin);
+	if (is_suspect && origin->is_executable) {
 		struct mapping_origin *file = space->last_file;
 		if (first < space->regions.count && regions[first].mapping.start < origin->end)
 			file = may_be_copy(regions[first].origin)
@@ -144,10 +145,10 @@ static void link_neighbors(struct address_space *space, struct mapping_origin *o
 			file = NULL;
 		origin->neighbors[0] = origin_hold(file);
 		space->has_had_anonymous_code = true;
-	} else if (!may_be_copy(origin) && origin->path[0] == '/') {
+	} else if (!is_suspect && origin->path[0] == '/') {
 		struct mapping_origin *below = first ? regions[first - 1].origin : NULL;
-		if (below && may_be_copy(below) && !below->neighbors[1] &&
-		    follows_closely(below, origin))
+		if (below && !below->neighbors[1] && follows_closely(below, origin) &&
+		    may_be_copy(below))
 			below->neighbors[1] = origin_hold(origin);
 		origin_release(space->last_file);
 		space->last_file = origin_hold(origin);

@@ -51,6 +51,7 @@ struct perf_data {
 /* A stack copy that was not read whole. */
 struct skipped_stack {
 	uint64_t offset; /* in the file; 0 if there is none */
+	const uint8_t *bytes;
 	size_t bytes_read;
 };
 
@@ -93,8 +94,10 @@ static void hold_record(void *context, struct record *record)
 {
 	const struct arrival *arrival = context;
 	uint32_t whole_stack_bytes = arrival->skipped.offset ? record->sample.stack_bytes : 0;
-	if (arrival->skipped.offset)
+	if (arrival->skipped.offset) {
+		record->sample.stack = arrival->skipped.bytes;
 		record->sample.stack_bytes = MIN(whole_stack_bytes, arrival->skipped.bytes_read);
+	}
 	struct held_record *held = record_sorter_add(&arrival->data->sorter, record);
 	held->stack_offset = arrival->skipped.offset;
 	held->whole_stack_bytes = whole_stack_bytes;
@@ -207,13 +210,14 @@ static bool read_body(struct perf_data *data, struct skipped_stack *skipped)
 	}
 	size_t at_hand = perf_input_bytes_at_hand(&data->part->input, data->part->offset + start);
 	bool has_room = data->sorter.held_bytes < MAX_HELD_STACK_BYTES;
-	*skipped = (struct skipped_stack){data->part->offset + start,
-					  has_room ? MIN(at_hand, size) : 0};
+	*skipped = (struct skipped_stack){
+		data->part->offset + start,
+		perf_input_at_hand(&data->part->input, data->part->offset + start),
+		has_room ? MIN(at_hand, size) : 0};
 	/* The one read that gets this record's tail gets the next one's start too. */
 	data->part->input.read_ahead =
 		MAX(SAMPLE_HEAD_BYTES, has_room ? start + data->usual_stack_bytes : 0);
-	return read_part(data, start, start + skipped->bytes_read) &&
-	       read_part(data, start + size, record->size);
+	return read_part(data, start + size, record->size);
 }
 
 static void read_record(struct perf_data *data)

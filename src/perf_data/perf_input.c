@@ -19,6 +19,7 @@ void perf_input_init(struct perf_input *input, const struct perf_data_source *so
 		.spool_fd = -1,
 		.read_ahead = PERF_INPUT_WINDOW_BYTES,
 		.window = xmalloc(MAX(PERF_INPUT_WINDOW_BYTES, source->sniffed_bytes)),
+		.former_window = xmalloc(PERF_INPUT_WINDOW_BYTES),
 		.window_bytes = source->sniffed_bytes,
 	};
 	if (source->sniffed_bytes)
@@ -38,6 +39,7 @@ void perf_input_deinit(struct perf_input *input)
 {
 	cleanup_close(&input->spool_fd);
 	free(input->window);
+	free(input->former_window);
 }
 
 static size_t read_file(struct perf_input *input, uint64_t offset, void *destination, size_t size)
@@ -79,6 +81,7 @@ static bool move_window(struct perf_input *input, uint64_t offset, size_t wanted
 {
 	if (!input->can_seek)
 		return offset >= input->window_offset && advance_pipe(input);
+	SWAP(input->window, input->former_window);
 	input->window_offset = offset;
 	input->window_bytes = read_file(input, offset, input->window,
 					MIN(wanted + input->read_ahead, PERF_INPUT_WINDOW_BYTES));
@@ -90,6 +93,12 @@ size_t perf_input_bytes_at_hand(const struct perf_input *input, uint64_t offset)
 	uint64_t skipped = offset - input->window_offset;
 	bool is_inside = offset >= input->window_offset && skipped < input->window_bytes;
 	return is_inside ? input->window_bytes - (size_t)skipped : 0;
+}
+
+const uint8_t *perf_input_at_hand(const struct perf_input *input, uint64_t offset)
+{
+	return input->window +
+	       (perf_input_bytes_at_hand(input, offset) ? offset - input->window_offset : 0);
 }
 
 bool perf_input_read(struct perf_input *input, uint64_t offset, void *destination, size_t size)

@@ -16,7 +16,7 @@ struct perf_input {
 	size_t read_ahead;    /* the most to fetch from a file beyond what is asked for */
 	int errnum;	      /* of a failed read; ECANCELED once cancelled */
 
-	uint8_t *window;
+	uint8_t *window, *former_window;
 	uint64_t window_offset;
 	size_t window_bytes;
 };
@@ -30,6 +30,8 @@ void perf_input_deinit(struct perf_input *input);
 bool perf_input_read(struct perf_input *input, uint64_t offset, void *destination, size_t size);
 /* How much can be read there with no system call. */
 size_t perf_input_bytes_at_hand(const struct perf_input *input, uint64_t offset);
+/* Where those bytes of a file are. They outlast the next move of the window, but no more. */
+const uint8_t *perf_input_at_hand(const struct perf_input *input, uint64_t offset);
 /* Like perf_input_read for a file, straight to the destination, and leaving the window alone. */
 bool perf_input_read_aside(struct perf_input *input, uint64_t offset, void *destination,
 			   size_t size);

@@ -173,7 +173,17 @@ function_id profile_intern_function(struct profile *profile,
 
 thread_id profile_intern_thread(struct profile *profile, const struct profile_thread *thread)
 {
-	return profile_intern_thread_from(profile, thread, (struct profile_origin){0});
+	/* Samples come in runs from one thread. A sweep may have given its number to another. */
+	if (profile->last_thread < profile->threads.count) {
+		const struct stored_thread *last = &profile->threads.items[profile->last_thread];
+		if (last->about.tid == thread->tid && last->about.pid == thread->pid &&
+		    string_equal(last->about.name, thread->name) &&
+		    string_equal(last->about.cgroup, thread->cgroup) && !last->origin.file &&
+		    string_equal(last->origin.host ?: "", profile->host))
+			return profile->last_thread;
+	}
+	return profile->last_thread =
+		       profile_intern_thread_from(profile, thread, (struct profile_origin){0});
 }
 
 thread_id profile_intern_thread_from(struct profile *profile, const struct profile_thread *thread,

@@ -94,6 +94,7 @@ struct profile {
 	bool is_ordered;
 	/* The last stack interned, outermost first: the next one mostly starts the same way. */
 	VECTOR(stack_id) last_path;
+	thread_id last_thread;
 	VECTOR(struct profile_held) holds; /* a free one has no thread */
 	VECTOR(hold_id) free_holds;
 

@@ -1,13 +1,6 @@
 /* Drops the names that a profile no longer uses, by copying the rest into fresh tables. */
 #include "profile/profile_internal.h"
 
-#define SWAP(a, b)                                                                                 \
-	({                                                                                         \
-		__auto_type swapped_ = (a);                                                        \
-		(a) = (b);                                                                         \
-		(void)((b) = swapped_);                                                            \
-	})
-
 /* In the old tables, a mark is the new id plus one. */
 static function_id function_copy(struct profile *old, struct profile *fresh, function_id id)
 {

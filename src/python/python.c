@@ -61,10 +61,6 @@ static enum guide_step step_over_trampoline(struct unwind_guide *guide, struct w
 	bool is_innermost = !walk->frames.count;
 	if (!is_innermost && vector_last(&walk->frames).object != runtime->host)
 		return GUIDE_PASSES;
-	/* Most callers are in the interpreter too, whose mapping the walk has at hand. */
-	if (!is_innermost && walk->code.mapping.object == runtime->host &&
-	    state->pc >= walk->code.mapping.start && state->pc < walk->code.mapping.end)
-		return GUIDE_PASSES;
 	const struct mapping *mapping =
 		machine_find_mapping(walk->machine, walk->process, state->pc);
 	if (!mapping || object_identity(mapping->object)->kind != OBJECT_JIT ||
@@ -228,7 +224,7 @@ const struct runtime_kind python_kind = {
 	.bytes = sizeof(struct python),
 	.start = python_start,
 	.deinit = python_deinit,
-	.guide = {.step = step_over_trampoline},
+	.guide = {.step = step_over_trampoline, .passes_within_mapping = true},
 	.guides_unread = true,
 	.rewrite = python_rewrite,
 };

@@ -16,4 +16,6 @@ struct unwind_guide {
 	/* Names generated code where the walk has its address and no more. May be NULL. */
 	bool (*locate)(struct unwind_guide *guide, uint64_t address, bool is_innermost,
 		       struct code_location *location);
+	/* A caller in its callee's mapping is never its frame, so it need not be asked. */
+	bool passes_within_mapping;
 };

@@ -8,6 +8,9 @@ void state_return_to(struct frame_state *state, const struct arch *arch, uint64_
 enum step_result step_by_offsets(const struct walk *walk, const struct rule *rule,
 				 struct frame_state *state);
 
+/* Adds as many frames as need only their offsets, from the state's on, and steps out of each. */
+void walk_plain_frames(struct walk *walk, struct frame_state *state);
+
 /* Where the stack shows the rule to be wrong, it becomes that of the frame pointer. */
 enum step_result step_by_inference(struct walk *walk, struct frame_state *state);
 enum step_result step_without_data(struct walk *walk, struct frame_state *state);

@@ -168,6 +168,8 @@ static bool walk_once(struct walk *walk, bool all_registers, enum unwind_end *en
 		bool is_without_data = walk->rule.kind == RULE_FRAME_POINTER || kind == RULE_STUB;
 		evidence =
 			is_without_data && state.pc_is_return_address ? FRAME_LIKELY : FRAME_PROVEN;
+		if (evidence == FRAME_PROVEN && !all_registers)
+			walk_plain_frames(walk, &state);
 	}
 	if (*end == UNWIND_BAD_FRAME && evidence == FRAME_LIKELY)
 		*end = UNWIND_NO_DATA;
