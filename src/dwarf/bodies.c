@@ -71,7 +71,8 @@ struct body *routine_body_at(struct routine *routine, uint64_t address)
 
 struct body *dwarf_index_body_at(struct dwarf_index *index, uint64_t address)
 {
-	range_table_for_each (entry, &index->units_by_address, address) {
+	const range_table *units = dwarf_index_units_by_address(index);
+	range_table_for_each (entry, units, address) {
 		struct routine *routine = unit_routine_at(entry->item, address);
 		if (routine)
 			return routine_body_at(routine, address);

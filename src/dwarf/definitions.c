@@ -73,8 +73,8 @@ static bool search_everywhere(struct search *search, struct dwarf_index *index)
 	struct mentions mentions;
 	mentions_init(&mentions, index, search->name);
 	for (size_t i = 0; i < index->own_unit_count && !is_over(search); i++)
-		if (mentions_may_include(&mentions, index->units.items[i]))
-			search_children(search, &index->units.items[i]->die, 0);
+		if (mentions_may_include(&mentions, index, i))
+			search_children(search, &dwarf_index_unit(index, i)->die, 0);
 	mentions_deinit(&mentions);
 	Dwarf *dwarf = debug_file_dwarf(index->file);
 	search_other_units(search, dwarf, true);

@@ -130,10 +130,11 @@ static void search_units(struct search *search, const char *name)
 	if (name)
 		mentions_init(&mentions, index, name);
 	for (size_t i = 0; i < index->own_unit_count; i++) {
-		struct unit *unit = index->units.items[i];
-		if (search->path_end ? !unit_names_file(unit, search->path_end)
-				     : !mentions_may_include(&mentions, unit))
+		if (search->path_end
+			    ? !unit_names_file(dwarf_index_unit(index, i), search->path_end)
+			    : !mentions_may_include(&mentions, index, i))
 			continue;
+		struct unit *unit = dwarf_index_unit(index, i);
 		bool was_read = unit->functions;
 		size_t found_before = search->found_count;
 		search_unit(search, unit);
@@ -318,7 +319,7 @@ void functions_list_inlined(struct dwarf_index *index, struct string_pool *pool,
 {
 	struct name_sink sink = {.pool = pool, .add = add, .context = context};
 	for (size_t i = 0; i < index->own_unit_count; i++) {
-		struct unit *unit = index->units.items[i];
+		struct unit *unit = dwarf_index_unit(index, i);
 		bool was_unit_read = unit->functions;
 		const routine_list *routines = unit_routines(unit);
 		for (size_t j = 0; j < routines->count; j++) {

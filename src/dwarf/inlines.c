@@ -99,7 +99,7 @@ size_t inline_reader_find(struct inline_reader *reader, uint64_t address,
 	if (!reader->index)
 		reader->index = dwarf_index_create(reader->file);
 	const struct range_entry *covering =
-		range_table_find(&reader->index->units_by_address, address, NULL);
+		range_table_find(dwarf_index_units_by_address(reader->index), address, NULL);
 	if (!covering)
 		return 0;
 

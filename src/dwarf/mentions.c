@@ -1,6 +1,7 @@
 /* Tells, without parsing them, which units may have an entry of some name. */
 #include "dwarf/mentions.h"
 
+#include <dwarf.h>
 #include <endian.h>
 
 enum {
@@ -16,13 +17,44 @@ static bool is_plain(struct unit *unit)
 	       dwarf_diecu(&unit->die, &root, NULL, &offset_size) && offset_size == 4;
 }
 
-/* With dwz or link-time optimization, a unit takes its names from entries of other units. */
+/* Where gcc puts the offset of the string that names it, with its language and flags. */
+static const uint8_t *first_attribute(struct unit *unit)
+{
+	enum { MAX_CODE_BYTES = 2 };
+	Dwarf_Die last;
+	Dwarf_Off end = dwarf_dieoffset(&unit->die) + MAX_CODE_BYTES + sizeof(uint32_t);
+	if (unit->die.cu != unit->skeleton.cu ||
+	    !dwarf_offdie(dwarf_cu_getdwarf(unit->die.cu), end, &last))
+		return NULL;
+	const uint8_t *code = unit->die.addr;
+	return code + (*code & 0x80 ? MAX_CODE_BYTES : 1);
+}
+
+/*
+ * With dwz or link-time optimization, a unit takes its names from entries of other units. One that
+ * names the same producer as a plain unit of C is such a one too, and is left undescribed.
+ */
 static bool names_stay_in_their_units(struct dwarf_index *index)
 {
-	vector_for_each (unit, &index->units)
-		if ((*unit)->language != LANGUAGE_ASSEMBLY &&
-		    ((*unit)->language != LANGUAGE_C || !is_plain(*unit)))
+	CLEANUP(u64_map_deinit) struct u64_map plain_producers = {0};
+	for (size_t i = 0; i < index->units.count; i++) {
+		const uint8_t *first = first_attribute(index->units.items[i]);
+		uint32_t producer = 0;
+		if (first)
+			memcpy(&producer, first, sizeof(producer));
+		if (!index->units.items[i]->is_described &&
+		    u64_map_find(&plain_producers, producer))
+			continue;
+		struct unit *unit = dwarf_index_unit(index, i);
+		if (dwarf_tag(&unit->die) != DW_TAG_compile_unit || unit->is_link_time ||
+		    (unit->language == LANGUAGE_C && !is_plain(unit)))
 			return false;
+		Dwarf_Attribute named;
+		if (producer && unit->language == LANGUAGE_C &&
+		    dwarf_attr(&unit->die, DW_AT_producer, &named) && named.valp == first &&
+		    named.form == DW_FORM_strp)
+			u64_map_insert(&plain_producers, producer);
+	}
 	return !dwarf_getalt(debug_file_dwarf(index->file));
 }
 
@@ -79,9 +111,11 @@ static bool bytes_hold(const uint8_t *bytes, size_t size, const uint32_t *patter
 	return false;
 }
 
-bool mentions_may_include(const struct mentions *mentions, struct unit *unit)
+bool mentions_may_include(const struct mentions *mentions, struct dwarf_index *index, size_t number)
 {
-	if (!mentions->is_known || unit->language != LANGUAGE_C || unit->functions)
+	struct unit *unit = index->units.items[number];
+	if (!mentions->is_known || (unit->is_described && unit->language != LANGUAGE_C) ||
+	    unit->functions)
 		return true;
 	Dwarf *dwarf = dwarf_cu_getdwarf(unit->die.cu);
 	Dwarf_Off first = dwarf_dieoffset(&unit->die), end;

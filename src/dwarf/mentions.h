@@ -14,4 +14,5 @@ struct mentions {
 
 void mentions_init(struct mentions *mentions, struct dwarf_index *index, const char *name);
 void mentions_deinit(struct mentions *mentions);
-bool mentions_may_include(const struct mentions *mentions, struct unit *unit);
+bool mentions_may_include(const struct mentions *mentions, struct dwarf_index *index,
+			  size_t number);

@@ -30,40 +30,60 @@ static enum unit_language language_of(Dwarf_Die *die)
 	}
 }
 
+/* Put off, since libdw reads most of a unit's abbreviations to get at its first entry. */
+static struct unit *describe(struct unit *unit)
+{
+	if (!unit || unit->is_described)
+		return unit;
+	const char *producer = die_string(&unit->die, DW_AT_producer);
+	unit->is_described = true;
+	unit->compilation_dir = die_string(&unit->skeleton, DW_AT_comp_dir);
+	unit->language = language_of(&unit->die);
+	unit->is_from_gcc = producer && string_starts_with(producer, "GNU ");
+	unit->is_link_time = producer && string_starts_with(producer, "GNU GIMPLE");
+	return unit;
+}
+
 static struct unit *add_unit(struct dwarf_index *index, Dwarf_Die skeleton, Dwarf_Die die)
 {
 	struct unit *unit = xcalloc(1, sizeof(*unit));
-	const char *producer = die_string(&die, DW_AT_producer);
-	unit->index = index;
-	unit->die = die;
-	unit->skeleton = skeleton;
-	unit->compilation_dir = die_string(&skeleton, DW_AT_comp_dir);
-	unit->language = language_of(&die);
-	unit->is_from_gcc = producer && string_starts_with(producer, "GNU ");
-	unit->is_link_time = producer && string_starts_with(producer, "GNU GIMPLE");
+	*unit = (struct unit){.index = index, .die = die, .skeleton = skeleton};
 	vector_push(&index->units, unit);
 	u64_map_insert(&index->units_by_handle, (uintptr_t)die.cu)->pointer = unit;
 	return unit;
 }
 
-/* .debug_aranges is no help: clang leaves it out, and a mixed program has only part of it. */
 static void read_units(struct dwarf_index *index, Dwarf *dwarf)
 {
-	AUTO_VECTOR address_range_list ranges = {0};
 	Dwarf_Die die, split;
 	uint8_t type;
-	for (Dwarf_CU *cu = NULL; !dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, &split);) {
-		if (!die.addr || type == DW_UT_type || type == DW_UT_split_type)
-			continue;
-		bool is_split = type == DW_UT_skeleton && split.addr;
-		struct unit *unit = add_unit(index, die, is_split ? split : die);
+	for (Dwarf_CU *cu = NULL; !dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, &split);)
+		if (die.addr && type != DW_UT_type && type != DW_UT_split_type)
+			add_unit(index, die, type == DW_UT_skeleton && split.addr ? split : die);
+	index->own_unit_count = index->units.count;
+}
+
+struct unit *dwarf_index_unit(struct dwarf_index *index, size_t number)
+{
+	return describe(index->units.items[number]);
+}
+
+/* .debug_aranges is no help: clang leaves it out, and a mixed program has only part of it. */
+const range_table *dwarf_index_units_by_address(struct dwarf_index *index)
+{
+	if (index->has_addresses)
+		return &index->units_by_address;
+	index->has_addresses = true;
+	AUTO_VECTOR address_range_list ranges = {0};
+	for (size_t i = 0; i < index->own_unit_count; i++) {
+		struct unit *unit = dwarf_index_unit(index, i);
 		ranges.count = 0;
-		dwarf_index_read_ranges(index, &die, &ranges);
+		dwarf_index_read_ranges(index, &unit->skeleton, &ranges);
 		vector_for_each (range, &ranges)
 			range_table_add(&index->units_by_address, *range, unit);
 	}
 	range_table_sort(&index->units_by_address);
-	index->own_unit_count = index->units.count;
+	return &index->units_by_address;
 }
 
 struct dwarf_index *dwarf_index_create(struct debug_file *file)
@@ -106,8 +126,8 @@ struct unit *dwarf_index_unit_of(struct dwarf_index *index, Dwarf_Die *die)
 	struct unit *unit = u64_map_pointer(&index->units_by_handle, (uintptr_t)die->cu);
 	Dwarf_Die root;
 	if (unit || !dwarf_diecu(die, &root, NULL, NULL))
-		return unit;
-	return add_unit(index, root, root);
+		return describe(unit);
+	return describe(add_unit(index, root, root));
 }
 
 void dwarf_index_read_ranges(const struct dwarf_index *index, Dwarf_Die *die,

@@ -20,6 +20,8 @@ struct unit {
 	struct dwarf_index *index;
 	Dwarf_Die die;	    /* of the split unit, if there is one */
 	Dwarf_Die skeleton; /* the same entry, unless the unit is split */
+	/* The next four are known of any unit that a function here hands out. */
+	bool is_described;
 	const char *compilation_dir;
 	enum unit_language language;
 	bool is_from_gcc;
@@ -39,6 +41,7 @@ struct dwarf_index {
 	size_t own_unit_count; /* they come first; units of a dwz supplement follow when met */
 	VECTOR(struct unit *) units;
 	struct u64_map units_by_handle;
+	bool has_addresses;
 	range_table units_by_address;
 	struct string_pool strings;
 	struct u64_map paths;	     /* by the address of libdw's spelling */
@@ -56,6 +59,8 @@ struct line_row {
 
 struct dwarf_index *dwarf_index_create(struct debug_file *file);
 void dwarf_index_destroy(struct dwarf_index *index);
+struct unit *dwarf_index_unit(struct dwarf_index *index, size_t number);
+const range_table *dwarf_index_units_by_address(struct dwarf_index *index);
 /* NULL if the entry's unit cannot be read. */
 struct unit *dwarf_index_unit_of(struct dwarf_index *index, Dwarf_Die *die);
 /* Appends the entry's ranges, but for empty ones and those of code that the linker dropped. */

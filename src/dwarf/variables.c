@@ -206,9 +206,10 @@ static bool find_global(const struct variable_scope *scope, const char *name, Dw
 		search.only_external = !colon;
 		for (size_t i = 0; i < own->index->own_unit_count && search.rank < RANK_WITH_PLACE;
 		     i++) {
-			struct unit *unit = own->index->units.items[i];
-			if (unit != own && mentions_may_include(&mentions, unit))
-				search_globals(&search, &unit->die, "", 0);
+			if (own->index->units.items[i] != own &&
+			    mentions_may_include(&mentions, own->index, i))
+				search_globals(&search, &dwarf_index_unit(own->index, i)->die, "",
+					       0);
 		}
 		mentions_deinit(&mentions);
 	}
