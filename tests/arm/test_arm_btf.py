@@ -8,6 +8,7 @@ from support.probes import hits
 
 def test_values_by_name_and_raw(guest):
     btf.check_values(guest, "x2")
+    btf.check_module_values(guest)
 
 
 def test_btf_agrees_with_dwarf(guest, tmp_path):

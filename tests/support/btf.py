@@ -22,24 +22,30 @@ def traced(guest, probes, script, *flags):
 
 
 def check_values(guest, third_register):
-    """By name and raw, in the kernel and in a module, plain and decoded."""
-    guest.run("modprobe", "-a", "algif_hash", "wp512")
+    """By name and raw, plain and decoded."""
     seen = traced(guest, [
         "named=vfs_read count name=file->f_path.dentry->d_name.name:string file->f_op->read "
         "file->f_op:symbol last=file->f_path.dentry->d_name",
         f"raw=vfs_read $arg3:u64 %{third_register}:u64 $comm @init_task:x8[1] @max_threads:s32",
-        "module=wp512_update len desc->tfm->base.__crt_alg->cra_name",
         "read=vfs_read%return $retval", "lookup=filename_lookup%return $retval",
         "create=filename_create%return $retval",
-    ], HASH % "wp512" + ";" + READ_THEN_FAIL, "--decode")
+    ], READ_THEN_FAIL, "--decode")
     assert any(re.fullmatch(r'named count=4321 name="zero" file->f_op->read=read_zero file->f_op=zero_fops '
                             r'last={hash=\d+,len=4,hash_len=\d+,name=0x[0-9a-f]+}', hit) for hit in seen), seen
     most = int(guest.read("/proc/sys/kernel/threads-max"))
     assert any(re.fullmatch(rf'raw arg3=4321 {third_register}=4321 comm="python3" init_task={{0x\w+}} '
                             rf'max_threads={most}', hit) for hit in seen), seen
-    assert [hit for hit in seen if hit.startswith("module")] == \
-        [f'module len={n} desc->tfm->base.__crt_alg->cra_name="wp512"' for n in (3, 5)]
     assert {"read retval=4321", "lookup retval=-ENOENT", "create retval=-ENOENT"} <= set(seen)
+
+
+def check_module_values(guest):
+    guest.run("modprobe", "-a", "algif_hash", "wp512")
+    probe = "module=wp512_update len desc->tfm->base.__crt_alg->cra_name"
+    if not guest.kernel.has_module_btf():
+        assert "CONFIG_DEBUG_INFO_BTF_MODULES" in guest.tui_top("probe", "-D", probe, status=1).stderr
+        return
+    assert traced(guest, [probe], HASH % "wp512") == \
+        [f'module len={n} desc->tfm->base.__crt_alg->cra_name="wp512"' for n in (3, 5)]
 
 
 def _definitions(result):

@@ -36,6 +36,9 @@ class Kernel:
         """Such as (6, 12)."""
         return tuple(int(number) for number in re.findall(r"\d+", self.release())[:2])
 
+    def has_module_btf(self):
+        return self.version() >= (5, 11)
+
     def vmlinux(self):
         self._need("debug")
         return self.root / "usr/lib/debug/boot" / f"vmlinux-{self.release()}"

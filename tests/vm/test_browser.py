@@ -47,7 +47,8 @@ def test_without_any_file_the_code_comes_from_kcore(guest):
 def test_patches_relocations_and_parameters_without_the_debug_package(guest):
     guest.run("modprobe", "algif_hash")
     terminal = guest.terminal("probe", "-m", "algif_hash", "-L", "hash_accept_parent_nokey", size=(180, 70))
-    screen = terminal.wait_for_match(r"\[ \] ▸ sk +struct sock \*").string
+    parameter = r"▸ sk +struct sock \*" if kernel.X86.has_module_btf() else r" +\$arg2 by the calling convention"
+    screen = terminal.wait_for_match(rf"\[ \] {parameter}").string
     assert re.search(r"\+0 +nop.*# patched; the file has call\w* __fentry__", screen)
     assert re.search(r"call\w* +sock_kmalloc +│", screen) and "# hash_sock_destruct" in screen
     assert all(re.search("fentry|thunk|cc cc", row) for row in screen.splitlines() if "patched" in row), screen

@@ -11,6 +11,10 @@ def test_values_by_name_and_raw(guest):
     btf.check_values(guest, "dx")
 
 
+def test_a_module_s_values_by_name(guest):
+    btf.check_module_values(guest)
+
+
 def test_btf_agrees_with_dwarf_and_refuses_clones(guest, tmp_path):
     clone = btf.check_agreement(kernel.vmlinux(), btf.without_dwarf(kernel.vmlinux(), tmp_path),
                                 ["tcp_*", "vfs_*", "__ip*", "sk_*", "bio_*"], least=1500)

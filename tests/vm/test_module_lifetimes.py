@@ -19,12 +19,12 @@ rmmod md4
 for attempt in 1 2 3 4 5 6 7 8; do
     echo 1 >/proc/sys/vm/drop_caches
     sleep 0.5
-    modprobe crc32_generic
-    [ "$(base crc32_generic)" != "$old" ] || break
-    rmmod crc32_generic
+    modprobe $module
+    [ "$(base $module)" != "$old" ] || break
+    rmmod $module
 done
-echo "md4 at $old, crc32_generic at $(base crc32_generic)" >&2
-[ "$(base crc32_generic)" = "$old" ]
+echo "md4 at $old, $module at $(base $module)" >&2
+[ "$(base $module)" = "$old" ]
 """
 
 
@@ -80,10 +80,12 @@ def test_a_module_at_a_freed_address_gets_its_own_names(guest, hasher):
                          "--no-children", "-s", "comm,symbol", "-E", 20, "-o", "/tmp/reuse.folded")
     viewer.wait_for_output("samples")
     guest.run("modprobe", "md4")
-    guest.later(guest.run, "rmmod", "crc32_generic", status=None)
+    module, driver = ("crc32_generic", "crc32-generic") if kernel.version() < (6, 17) \
+        else ("crc32_cryptoapi", "crc32-lib")
+    guest.later(guest.run, "rmmod", module, status=None)
     hash_until_shown(guest, viewer, "/tmp/first", "md4", "md4_update")
-    guest.shell(REUSE_SCRIPT)
-    hash_until_shown(guest, viewer, "/tmp/second", "crc32-generic", r"crc32_\w+")
+    guest.shell(f"module={module}; {REUSE_SCRIPT}")
+    hash_until_shown(guest, viewer, "/tmp/second", driver, r"crc32_\w+")
     viewer.interrupt()
     stacks = Stacks.parse(guest.read("/tmp/reuse.folded"))
     first, second = (stacks.where(lambda s, name=name: s[0] == name) for name in ("first", "second"))

@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -29,6 +30,8 @@ static int load(const char *name)
 
 int main(int argc, char **argv)
 {
+	/* Before Linux 5.11 programs count as locked memory, as do the rings of the same user. */
+	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
 	int program = load(argc > 2 ? argv[2] : "spin");
 	if (program < 0) {
 		perror("BPF_PROG_LOAD");
