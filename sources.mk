@@ -942,6 +942,7 @@ test_files = \
 	tests/arm/test_arm_stacks.py \
 	tests/arm/test_arm_waits.py \
 	tests/bench/btf_speed.py \
+	tests/bench/fixed_work.c \
 	tests/bench/fleet_cost.py \
 	tests/bench/guest_start.py \
 	tests/bench/hit_cost.py \
@@ -1070,6 +1071,7 @@ test_files = \
 	tests/pytest.ini \
 	tests/runtimes/conftest.py \
 	tests/runtimes/test_against_peers.py \
+	tests/runtimes/test_every_runtime.py \
 	tests/runtimes/test_java.py \
 	tests/runtimes/test_node.py \
 	tests/runtimes/test_other_runtimes.py \
@@ -1172,6 +1174,8 @@ test_files = \
 	tests/workloads/page_toucher.c \
 	tests/workloads/probes/counted_calls.c \
 	tests/workloads/probes/data_names.c \
+	tests/workloads/probes/failing_calls.cc \
+	tests/workloads/probes/failing_calls.go \
 	tests/workloads/probes/markers.c \
 	tests/workloads/probes/merged_lines.c \
 	tests/workloads/probes/methods.rs \
@@ -1189,6 +1193,7 @@ test_files = \
 	tests/workloads/probes/twins.c \
 	tests/workloads/runtimes/Shares.java \
 	tests/workloads/runtimes/dumping_jit.c \
+	tests/workloads/runtimes/embedded_python.c \
 	tests/workloads/runtimes/future_python.c \
 	tests/workloads/runtimes/shares.js \
 	tests/workloads/runtimes/shares.py \

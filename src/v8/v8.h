@@ -33,8 +33,11 @@ struct v8 {
 	uint8_t bytecode_sizes[3][256]; /* by the width of the operands; 0 if unknown */
 
 	struct checked_cache scripts, functions, bytecodes, codes;
-	uint32_t newest_script;
-	uint64_t newest_script_ns;	/* when it was first seen */
+	struct script_news {
+		uint32_t newest_id, doubted_id;
+		uint64_t seen_ns, doubted_ns; /* when each was first seen */
+		uint32_t batches; /* of samples that each brought a newer one, with no long pause */
+	} script_news;
 	uint64_t stream_map;		/* once seen: all machine code begins with it */
 	struct u64_map code_of_address; /* as it last was */
 	struct u64_map no_code_until;	/* by page */

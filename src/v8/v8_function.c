@@ -49,20 +49,31 @@ static void turn_url_into_path(char *name)
 }
 
 /*
- * Scripts with no file, as from eval, come and go. They are numbered as they are made, so one with
- * a higher number than any seen before a sample may be younger, and lie where the sampled one was.
+ * Scripts are numbered as they are made, so one with a higher number than any seen before a sample
+ * may be younger, and lie where the sampled one was. That takes scripts that come and go: those
+ * with no file, as from eval, and all of a program that keeps making new ones.
  */
-static void note_script(struct v8 *v8, uint32_t id)
+static void note_script(struct v8 *v8, uint32_t id, bool has_file)
 {
-	if (id <= v8->newest_script)
-		return;
-	v8->newest_script = id;
-	v8->newest_script_ns = clock_now_ns();
+	enum { BATCHES_OF_A_START = 6 };
+	struct script_news *news = &v8->script_news;
+	uint64_t now_ns = clock_now_ns();
+	if (id > news->newest_id && v8->base.memory.sample_ns > news->seen_ns)
+		news->batches = now_ns - news->seen_ns < NS_PER_SECOND ? news->batches + 1 : 0;
+	if (id > news->newest_id) {
+		news->newest_id = id;
+		news->seen_ns = now_ns;
+	}
+	if (id > news->doubted_id &&
+	    (!has_file || (id == news->newest_id && news->batches >= BATCHES_OF_A_START))) {
+		news->doubted_id = id;
+		news->doubted_ns = now_ns;
+	}
 }
 
 static uint64_t scripts_settled_ns(void *context)
 {
-	return ((const struct v8 *)context)->newest_script_ns;
+	return ((const struct v8 *)context)->script_news.doubted_ns;
 }
 
 static bool script_read(void *context, struct checked_entry *entry)
@@ -82,8 +93,7 @@ static bool script_read(void *context, struct checked_entry *entry)
 		turn_url_into_path(script->file);
 	if (script->file && !*script->file)
 		free(TAKE(script->file));
-	if (!script->file)
-		note_script(v8, id);
+	note_script(v8, id, script->file != NULL);
 	script->line_offset = v8_small_integer(v8_member(v8, address, SCRIPT_FIRST_LINE));
 	script->has_lines = v8_find_newlines(v8, source, &script->newlines);
 	entry->bytes += script->newlines.capacity * sizeof(*script->newlines.items);

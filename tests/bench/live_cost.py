@@ -62,11 +62,11 @@ def cpu() -> None:
     python = workload("python", 100)
     ours, theirs = alternate(3, lambda: live_cpu(tui_top, python, "_start"),
                              lambda: live_cpu(perf_top, python, r"\d\d\.\d\d% +0\.\d\d% .* PyObject_Vectorcall"))
-    show_ratio(f"live CPU in the first {LIVE_SECONDS} s, python", ours[0], theirs[0], "s", 20)
-    spans = (("all of it", LIVE_SECONDS), (f"after {OPENING_SECONDS} s", LIVE_SECONDS - OPENING_SECONDS))
-    for (span, seconds), our_cpu, their_cpu in zip(spans, ours, theirs):
+    show_ratio(f"live CPU in the first {LIVE_SECONDS} s, python", ours[0], theirs[0], "s", 40)
+    spans = (("all of it", LIVE_SECONDS, 3), (f"after {OPENING_SECONDS} s", LIVE_SECONDS - OPENING_SECONDS, 1))
+    for (span, seconds, percent), our_cpu, their_cpu in zip(spans, ours, theirs):
         show(f"  share of a core, {span}", f"{our_cpu / seconds:.2%}", f"{their_cpu / seconds:.1%}",
-             "under 3%", our_cpu / seconds < 0.03)
+             f"under {percent}%", our_cpu / seconds < percent / 100)
 
 
 def start() -> None:

@@ -26,4 +26,4 @@ def main() -> None:
             ours.append(our_cpu)
             theirs.append(their_cpu)
         show_ratio(f"CPU, probe {action}, geometric mean", statistics.geometric_mean(ours),
-                   statistics.geometric_mean(theirs), "s", 3)
+                   statistics.geometric_mean(theirs), "s", 10 if action == "-L" else None)

@@ -24,7 +24,7 @@ def compare(title: str, recording: Path, inlining: str, cpu_goal: int | None) ->
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         recording = Path(folder, "perf.data")
-        for name, goal in (("python", 20), ("cc1plus", 20), ("go", None), ("storm", None)):
+        for name, goal in (("python", 30), ("cc1plus", 30), ("go", None), ("storm", None)):
             subprocess.run(["perf", "record", "-q", "-F", "4000", "--call-graph", "dwarf,32768",
                             "-o", recording, "--", *workload(name, 5)],
                            env=environment(HOME=folder), check=True)

@@ -37,7 +37,7 @@ def test_through_builtins_in_a_container(node):
 
 @pytest.mark.parametrize("work", ["churn", "reload"])
 def test_a_function_never_gets_the_name_of_one_that_was_collected(node, work):
-    stacks = of_program(recorded(node, "--expose-gc", "--no-compilation-cache", SCRIPT, work, FOREVER, seconds=1).stacks)
+    stacks = of_program(record("-F", 1999, "--", node, "--expose-gc", "--no-compilation-cache", SCRIPT, work, 2))
     for marker, parity in (("even", 0), ("odd", 1)):
         def is_right(stack, parity=parity):
             return all(int(frame[5:]) % 2 == parity for frame in stack if frame.startswith("made_"))

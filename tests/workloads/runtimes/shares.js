@@ -70,19 +70,21 @@ const works = {
     sink ^= process.ppid;
     works.nap(10);
   },
-  // Each function is soon garbage, and a later one gets its addresses.
+  // Each function is soon garbage, and a later one gets its addresses. The period is odd, so that
+  // this one has the other marker.
   churn() {
     made++;
     const make = new Function('marker', `return function made_${made}() { return marker() + 1; }`);
     sink ^= make(made % 2 ? odd : even)();
-    if (made % 16 === 0) global.gc();
+    if (made % 7 === 0) global.gc();
   },
   // The same with scripts that have files, as a test runner makes them.
   reload() {
     made++;
     const source = `(marker => function made_${made}() { return marker() + 1; })`;
     sink ^= runInThisContext(source, `made_${made}.js`)(made % 2 ? odd : even)();
-    if (made % 16 === 0) global.gc();
+    // Such scripts are doubted only once many have been seen to come.
+    if (process.cpuUsage().user > 600000 && made % 7 === 0) global.gc();
   },
 };
 
