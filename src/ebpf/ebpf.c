@@ -72,6 +72,18 @@ void ebpf_leave_out_program(struct ebpf *ebpf, const char *program)
 	bpf_program__set_autoload(find_program(ebpf, program), false);
 }
 
+struct error *ebpf_share_maps(struct ebpf *ebpf, const struct ebpf *loaded)
+{
+	struct bpf_map *map;
+	bpf_object__for_each_map (map, ebpf->object) {
+		int errnum = -bpf_map__reuse_fd(map, ebpf_map_fd(loaded, bpf_map__name(map)));
+		if (errnum)
+			return error_from_errno(errnum, _("cannot load the BPF program %s"),
+						bpf_object__name(ebpf->object));
+	}
+	return NULL;
+}
+
 struct error *ebpf_load(struct ebpf *ebpf)
 {
 	int errnum = -bpf_object__load(ebpf->object);
@@ -140,6 +152,11 @@ void ebpf_set_map_entries(UNUSED struct ebpf *ebpf, UNUSED const char *map,
 }
 
 void ebpf_leave_out_program(UNUSED struct ebpf *ebpf, UNUSED const char *program)
+{
+	abort();
+}
+
+struct error *ebpf_share_maps(UNUSED struct ebpf *ebpf, UNUSED const struct ebpf *loaded)
 {
 	abort();
 }

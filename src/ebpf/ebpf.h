@@ -30,6 +30,9 @@ void ebpf_destroy(struct ebpf *ebpf);
 void ebpf_set_constants(struct ebpf *ebpf, const void *constants, size_t size);
 void ebpf_set_map_entries(struct ebpf *ebpf, const char *map, uint32_t max_entries);
 void ebpf_leave_out_program(struct ebpf *ebpf, const char *program);
+/* Before loading: takes up the maps of a loaded object from the same image, for its other programs.
+ */
+MUST_USE struct error *ebpf_share_maps(struct ebpf *ebpf, const struct ebpf *loaded);
 
 /* The error's errnum is EPERM without the privilege. TUI_TOP_BPF_LOG=1 shows the verifier's log. */
 MUST_USE struct error *ebpf_load(struct ebpf *ebpf);

@@ -29,6 +29,8 @@ static void engine_meet_events(struct engine *engine)
 	     event < sampler_event_count(engine->sampler); event++)
 		pipeline_add_event(engine->pipeline, sampler_event(engine->sampler, event),
 				   engine->options->sampling.call_graph);
+	if (sampler_has_tracepoint(engine->sampler))
+		runtimes_expect_tracepoints(engine->pipeline->runtimes);
 }
 
 static void *read_kernel_names(void *store)

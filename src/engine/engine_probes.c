@@ -14,6 +14,8 @@ struct event_request {
 static void run_add_event(struct engine *engine, void *context)
 {
 	struct event_request *request = context;
+	if (engine->status.phase == ENGINE_SAMPLING)
+		runtimes_expect_tracepoints(engine->pipeline->runtimes);
 	for (event_id id = 0; id < profile_event_count(engine->profile); id++) {
 		request->event = id;
 		if (string_equal(engine->profile->events.items[id].name, request->name))

@@ -36,7 +36,8 @@ struct stack_queue {
 struct python_captures {
 	struct sampler *sampler;
 	struct program_post *post;
-	struct ebpf *ebpf;
+	struct ebpf *ebpf, *for_tracepoints;
+	bool expects_tracepoints;
 	struct error *problem; /* why it could not be loaded */
 	struct ring_buffer *ring;
 	bool is_in_first_namespace;
@@ -108,6 +109,7 @@ void python_captures_destroy(struct python_captures *captures)
 	if (!captures)
 		return;
 	ring_buffer__free(captures->ring);
+	ebpf_destroy(captures->for_tracepoints);
 	ebpf_destroy(captures->ebpf);
 	error_destroy(captures->problem);
 	program_post_release(captures->post);
@@ -121,9 +123,44 @@ void python_captures_destroy(struct python_captures *captures)
 	free(captures);
 }
 
+/* Apart from the program for samples, as the verifier takes as long again for each of these. */
+static struct error *load_for_tracepoints(struct python_captures *captures,
+					  struct sample_programs *programs)
+{
+	TRY(ebpf_open("python_capture", image, sizeof(image), &captures->for_tracepoints));
+	ebpf_leave_out_program(captures->for_tracepoints, "at_sample");
+	TRY(ebpf_share_maps(captures->for_tracepoints, captures->ebpf));
+	TRY(ebpf_load(captures->for_tracepoints));
+	programs->tracepoint = ebpf_program_fd(captures->for_tracepoints, "at_tracepoint");
+	programs->kprobe = ebpf_program_fd(captures->for_tracepoints, "at_probe");
+	return NULL;
+}
+
+static struct error *captures_hand_out(struct python_captures *captures)
+{
+	struct sample_programs programs = {ebpf_program_fd(captures->ebpf, "at_sample"), -1, -1};
+	if (captures->expects_tracepoints)
+		TRY(load_for_tracepoints(captures, &programs));
+	if (captures->sampler)
+		TRY(sampler_run_at_samples(captures->sampler, programs));
+	if (captures->expects_tracepoints)
+		program_post_fill(captures->post, programs);
+	return NULL;
+}
+
+struct error *python_captures_expect_tracepoints(struct python_captures *captures)
+{
+	if (captures->expects_tracepoints)
+		return NULL;
+	captures->expects_tracepoints = true;
+	return captures->ebpf && !captures->problem ? captures_hand_out(captures) : NULL;
+}
+
 static struct error *captures_load(struct python_captures *captures)
 {
 	TRY(ebpf_open("python_capture", image, sizeof(image), &captures->ebpf));
+	ebpf_leave_out_program(captures->ebpf, "at_tracepoint");
+	ebpf_leave_out_program(captures->ebpf, "at_probe");
 	TRY(ebpf_load(captures->ebpf));
 	captures->ring = open_ring(captures);
 	if (!captures->ring)
@@ -132,14 +169,7 @@ static struct error *captures_load(struct python_captures *captures)
 	captures->is_in_first_namespace =
 		stat("/proc/self/ns/pid", &ours) != 0 || ours.st_ino == FIRST_PID_NAMESPACE_INODE;
 	captures->clock_offset_ns = procfs_clock_offset_ns();
-	struct sample_programs programs = {
-		.perf_event = ebpf_program_fd(captures->ebpf, "at_sample"),
-		.tracepoint = ebpf_program_fd(captures->ebpf, "at_tracepoint"),
-		.kprobe = ebpf_program_fd(captures->ebpf, "at_probe")};
-	if (captures->sampler)
-		TRY(sampler_run_at_samples(captures->sampler, programs));
-	program_post_fill(captures->post, programs);
-	return NULL;
+	return captures_hand_out(captures);
 }
 
 static pid_t innermost_number(pid_t pid, pid_t tid, const char *field)

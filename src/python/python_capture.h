@@ -15,6 +15,9 @@ void python_captures_destroy(struct python_captures *captures);
 struct program_post *python_captures_post(const struct python_captures *captures);
 void python_captures_set_sampler(struct python_captures *captures, struct sampler *sampler);
 
+/* Stacks will be taken at tracepoints or probes too. */
+MUST_USE struct error *python_captures_expect_tracepoints(struct python_captures *captures);
+
 /* `tid` is any live thread of the process. */
 MUST_USE struct error *python_captures_follow(struct python_captures *captures, pid_t pid,
 					      pid_t tid, const struct python_layout *layout,

@@ -71,6 +71,14 @@ void runtimes_set_sampler(struct runtimes *runtimes, struct sampler *sampler, bo
 		sampler_hasten(sampler, HASTE_NS);
 }
 
+void runtimes_expect_tracepoints(struct runtimes *runtimes)
+{
+	struct error *err =
+		runtimes->captures ? python_captures_expect_tracepoints(runtimes->captures) : NULL;
+	if (err)
+		notes_add(runtimes->setup.notes, err);
+}
+
 /* What a runtime has freed or moved cannot be named, nor anything once its process has exited. */
 static void hasten(struct runtimes *runtimes)
 {

@@ -31,6 +31,8 @@ void runtimes_destroy(struct runtimes *runtimes);
 struct program_post *runtimes_go_live(struct runtimes *runtimes);
 /* Where the records come from, if the caller has that. */
 void runtimes_set_sampler(struct runtimes *runtimes, struct sampler *sampler, bool is_launched);
+/* Call before stacks are taken at a tracepoint or a probe. */
+void runtimes_expect_tracepoints(struct runtimes *runtimes);
 
 /* Takes any record, after the machine has. */
 void runtimes_apply(struct runtimes *runtimes, const struct record *record);

@@ -545,11 +545,12 @@ struct error *collector_run_at_samples(struct collector *collector, struct sampl
 		counters->filter ? task_filter_chain(counters->filter, programs.perf_event) : 0;
 	if (errnum)
 		return error_from_errno(errnum, _("cannot attach the BPF program %s"), "at_sample");
+	bool is_first = !counters->has_programs;
 	counters->programs = programs;
 	counters->has_programs = true;
 	counters_give_programs(counters);
 	collector_drain(collector);
-	return collector->has_seen_fork && counters_programs_need_inheriting(counters)
+	return is_first && collector->has_seen_fork && counters_programs_need_inheriting(counters)
 		       ? renew_thread_counters(collector)
 		       : NULL;
 }

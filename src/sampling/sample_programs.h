@@ -3,7 +3,8 @@
 
 #include <stdbool.h>
 
-/* One job in the three types that the kernel takes, by the kind of event. Descriptors, borrowed. */
+/* One job in the three types that the kernel takes, by the kind of event. Descriptors, borrowed, or
+ * -1. */
 struct sample_programs {
 	int perf_event, tracepoint, kprobe;
 };

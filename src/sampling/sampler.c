@@ -180,6 +180,14 @@ const struct sampled_event *sampler_event(const struct sampler *sampler, uint32_
 	return &sampler->collector.plan.events.items[event]->shown;
 }
 
+bool sampler_has_tracepoint(const struct sampler *sampler)
+{
+	vector_for_each (event, &sampler->collector.plan.events)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
+			return true;
+	return false;
+}
+
 uint32_t sampler_cpu_count(const struct sampler *sampler)
 {
 	return sampler->cpu_count;

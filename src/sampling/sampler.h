@@ -83,6 +83,7 @@ MUST_USE struct error *sampler_watch_waits(struct sampler *sampler, bool with_wa
 uint32_t sampler_event_count(const struct sampler *sampler);
 /* It lives as long as the sampler. */
 const struct sampled_event *sampler_event(const struct sampler *sampler, uint32_t event);
+bool sampler_has_tracepoint(const struct sampler *sampler);
 /* How many CPUs it samples on. */
 uint32_t sampler_cpu_count(const struct sampler *sampler);
 /* The user's words for what is sampled: "whole box", "pid 12". */

@@ -38,7 +38,9 @@ struct stack_names *stack_names_create(struct object_store *store, struct notes 
 
 struct program_post *stack_names_go_live(struct stack_names *names)
 {
-	return runtimes_go_live(names->pipeline->runtimes);
+	struct program_post *post = runtimes_go_live(names->pipeline->runtimes);
+	runtimes_expect_tracepoints(names->pipeline->runtimes);
+	return post;
 }
 
 void stack_names_destroy(struct stack_names *names)
