@@ -44,7 +44,8 @@ def test_off_cpu_time_is_that_of_the_programs_clock():
         assert_waited(stacks, clock, function)
         assert under(in_main_thread(stacks), function, mark).total() >= 5000 * clock["rounds"], stacks.show()
     longest = under(stacks, "doze", "[sleeping]").most_common(1)[0][0]
-    assert user_part(longest)[-6:] == ("mixed", "doze", "usleep", "nanosleep", "clock_nanosleep", "[sleeping]")
+    assert re.search(r";mixed;doze;usleep;nanosleep;clock_nanosleep;(\w*syscall_cancel\w*;)*\[sleeping\]$",
+                     ";".join(user_part(longest))), longest
     assert [frame for frame in longest if not frame.endswith("_[i]")][-2] == "schedule_[k]"
 
 
@@ -77,7 +78,7 @@ def test_a_mutex_is_woken_by_its_holder_with_the_holders_stack():
     assert under(stacks, "update").total() == pytest.approx(clock["update"], rel=0.05)
     asleep = under(stacks, "update", "[sleeping]")
     woken = asleep.where(lambda stack: re.search(
-        r"pthread_mutex_lock;.*;\[sleeping\];\[woken by flusher\];clone3?;.*;flush_all;\w*pthread_mutex_unlock",
+        r"pthread_mutex_lock;.*;\[sleeping\];\[woken by flusher\];_*clone3?;.*;flush_all;\w*pthread_mutex_unlock",
         ";".join(stack)))
     assert woken.total() > 0.9 * asleep.total(), asleep.show()
 

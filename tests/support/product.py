@@ -22,7 +22,8 @@ ROOMY_RINGS = ("-m", 8192)
 
 def environment(**extra):
     """No network, English messages, and a sanitizer's report told apart from a failure."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("DEBUGINFOD", "LC_", "LANG"))}
+    # Python's readline exports a size, which curses would take over the terminal's.
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("DEBUGINFOD", "LC_", "LANG", "LINES", "COLUMNS"))}
     return kept | {
         "LANG": "C.UTF-8",
         "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",

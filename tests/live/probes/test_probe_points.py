@@ -157,11 +157,10 @@ def test_the_operands_of_a_marker_for_aarch64():
 
 @needs_uprobes
 def test_the_markers_of_python():
-    """Python 3.11 passes function__entry only while `line` has a probe too."""
-    script = "def needle(): pass\nfor _ in range(3): needle()"
-    result = trace("--trace", 'sdt_python:function__entry $arg2:string $arg3 if $arg2:string == "needle"',
-                   "--trace", "sdt_python:line if $arg3 < 0", "--", need("/usr/bin/python3"), "-ISc", script)
-    assert hits(result.stdout) == ['function__entry arg2="needle" arg3=1'] * 3
+    script = "import gc, sys; sys.audit('needle'); gc.collect(1); sys.audit('needle')"
+    result = trace("--trace", 'sdt_python:audit $arg1:string if $arg1:string == "needle"',
+                   "--trace", "sdt_python:gc__start $arg1 if $arg1 == 1", "--", need("/usr/bin/python3"), "-ISc", script)
+    assert hits(result.stdout) == ['audit arg1="needle"', "gc__start arg1=1", 'audit arg1="needle"']
 
 
 @needs_uprobes
