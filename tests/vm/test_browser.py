@@ -39,8 +39,8 @@ def test_without_any_file_the_code_comes_from_kcore(guest):
     open_function(terminal, "md4_update")
     terminal.wait_for_match(r"call\w* +md4_transform")
 
-    open_function(terminal, "vfs_read")
-    terminal.wait_for_match(r"call\w* +rw_verify_area")
+    open_function(terminal, "ksys_read")
+    terminal.wait_for_match(r"call\w* +_*fdget_pos")
     terminal.quit()
 
 
@@ -49,9 +49,9 @@ def test_patches_relocations_and_parameters_without_the_debug_package(guest):
     terminal = guest.terminal("probe", "-m", "algif_hash", "-L", "hash_accept_parent_nokey", size=(180, 70))
     parameter = r"▸ sk +struct sock \*" if kernel.X86.has_module_btf() else r" +\$arg2 by the calling convention"
     screen = terminal.wait_for_match(rf"\[ \] {parameter}").string
-    assert re.search(r"\+0 +nop.*# patched; the file has call\w* __fentry__", screen)
+    assert re.search(r"\+(0|0x4) +nop.*# patched; the file has call\w* __fentry__", screen), screen
     assert re.search(r"call\w* +sock_kmalloc +│", screen) and "# hash_sock_destruct" in screen
-    assert all(re.search("fentry|thunk|cc cc", row) for row in screen.splitlines() if "patched" in row), screen
+    assert all(re.search("fentry|thunk|endbr|cc cc", row) for row in screen.splitlines() if "patched" in row), screen
     assert "load time" not in screen
     terminal.quit()
     said = guest.tui_top("probe", "--trace", "vfs_read+2", "--", "true", status=1).stderr

@@ -49,7 +49,7 @@ def test_details_unsampled_functions_and_an_unload(guest, hasher):
     terminal = open_module(guest, "[md4]", "--window", "all", "-F", 200)
 
     terminal.press("i")
-    terminal.wait_for(f"{base}-0x", kernel.build_id(kernel.module("md4")),
+    terminal.wait_for(f"{base}-0x", kernel.build_id(kernel.module_debug_file("md4")),
                       f" /lib/modules/{kernel.release()}/kernel/crypto/md4.ko",
                       f" /usr/lib/debug/lib/modules/{kernel.release()}/kernel/crypto/md4.ko")
     terminal.press("Escape")

@@ -15,6 +15,13 @@ COLLAPSE_AND_KEEP_SIZE = 0x8 | 0x1
 POKE = "/sys/module/swapped/parameters/poke"
 
 
+def refusal():
+    """What vfs_fallocate returns for that mode, the test that leads there, and the return's text."""
+    if kernel.version() < (6, 12):
+        return -22, "(mode & FALLOC_FL_COLLAPSE_RANGE) &&", "return -EINVAL"
+    return -95, "if (mode & FALLOC_FL_KEEP_SIZE)", "return -EOPNOTSUPP"
+
+
 def fallocate(*modes):
     return ("/usr/bin/python3", "-IS", "-c", "import ctypes, os; fd = os.memfd_create('file');"
             f"[ctypes.CDLL(None).fallocate(fd, mode, ctypes.c_long(0), ctypes.c_long(4096)) for mode in {modes}]")
@@ -26,9 +33,10 @@ def test_the_origin_of_a_merged_return_is_its_test(guest, has_source):
     result = guest.tui_top("probe", *(["-s", kernel.source_dir()] * has_source), "--depth", 0,
                            "--path", "vfs_fallocate if $retval < 0", "--", *fallocate(0, COLLAPSE_AND_KEEP_SIZE))
     (path,) = paths(result.stdout)
-    assert path.values == "retval=-22"
-    assert path.origin == kernel.X86.line_of("fs/open.c", "vfs_fallocate", "(mode & FALLOC_FL_COLLAPSE_RANGE) &&")
-    assert kernel.X86.line_of("fs/open.c", "vfs_fallocate", "return -EINVAL") not in path.steps
+    number, test, merged_return = refusal()
+    assert path.values == f"retval={number}"
+    assert path.origin == kernel.X86.line_of("fs/open.c", "vfs_fallocate", test), path
+    assert kernel.X86.line_of("fs/open.c", "vfs_fallocate", merged_return) not in path.steps
 
 
 def test_without_dwarf_a_path_has_its_callees_and_conditions_hold(guest):
@@ -38,12 +46,12 @@ def test_without_dwarf_a_path_has_its_callees_and_conditions_hold(guest):
                            "--", *fallocate(0, COLLAPSE_AND_KEEP_SIZE, 0))
     call, path, tracepoint = paths(result.stdout)
     assert call.values == f"mode={COLLAPSE_AND_KEEP_SIZE}"
-    assert "vfs_fallocate() = -22" in path.steps and path.origin == "vfs_fallocate()"
-    assert tracepoint.values == "ret=-22"
+    assert f"vfs_fallocate() = {refusal()[0]}" in path.steps and path.origin == "vfs_fallocate()"
+    assert tracepoint.values == f"ret={refusal()[0]}"
 
 
 def module_build(*flags):
-    model = kernel.module("md4")
+    model = kernel.module_debug_file("md4")
     vermagic = re.search(rb"vermagic=([^\0]*)", model.read_bytes())[1].decode()
     sections = subprocess.run(["objdump", "-h", model], capture_output=True, text=True, check=True).stdout
     size = re.search(r"this_module +(\w+)", sections)[1]
