@@ -107,14 +107,40 @@ static struct error *engine_add_recorded_waits(struct engine *engine, const stru
 	return NULL;
 }
 
-static struct error *engine_clip_recording(struct engine *engine, const struct perf_data *data)
+/* Newer perf makes no pass over its file at the end, and so leaves these out of the header. */
+static bool scan_sample_times(const struct perf_data_source *source, uint64_t *first_ns,
+			      uint64_t *last_ns)
+{
+	struct stat file;
+	if (fstat(source->fd, &file) != 0 || !S_ISREG(file.st_mode))
+		return false;
+	/* What is wrong with the file is told when it is read for its stacks. */
+	CLEANUP(perf_data_close_at_exit) struct perf_data *data = NULL;
+	AUTO_ERROR struct error *err = perf_data_open(source, NULL, &data);
+	uint64_t first = UINT64_MAX, last = 0;
+	for (struct record record; !err && perf_data_next(data, &record);) {
+		if (record.type != RECORD_SAMPLE || !record.time_ns)
+			continue;
+		first = MIN(first, record.time_ns);
+		last = MAX(last, record.time_ns);
+	}
+	if (!last)
+		return false;
+	*first_ns = first;
+	*last_ns = last;
+	return true;
+}
+
+static struct error *engine_clip_recording(struct engine *engine, const struct perf_data *data,
+					   const struct perf_data_source *source)
 {
 	struct time_range range = engine->options->time_range;
 	uint64_t first_ns = 0, last_ns = UINT64_MAX;
 	if (!range.kind)
 		return NULL;
 	if (!perf_data_sample_times(data, &first_ns, &last_ns) &&
-	    (range.kind == TIME_RANGE_SHARES || !range.from_ns))
+	    (range.kind == TIME_RANGE_SHARES || !range.from_ns) &&
+	    !scan_sample_times(source, &first_ns, &last_ns))
 		return error_advise(
 			error_create(_("%s does not say when its samples begin and end"),
 				     engine->status.target_name),
@@ -157,7 +183,7 @@ static struct error *engine_load_perf_data(struct engine *engine, const struct f
 		pipeline_add_event(pipeline, perf_data_event(data, event),
 				   perf_data_call_graph(data, event));
 	TRY(engine_add_recorded_waits(engine, data));
-	TRY(engine_clip_recording(engine, data));
+	TRY(engine_clip_recording(engine, data, &source));
 
 	struct record record;
 	uint64_t progress_ns = clock_now_ns() + PROGRESS_NS;

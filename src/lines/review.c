@@ -270,9 +270,16 @@ static void review_unmarked(struct review *review, struct statement *statement)
 		expected.guard = marked = marked->parent;
 		arrivals = trace_sites(review, &expected);
 	}
+	bool is_hoisted = !arrivals.has_own && !arrivals.has_parent && !arrivals.has_later;
 	if (arrivals.has_stray)
 		treat_as_shared(review, statement, &expected, &arrivals);
-	if (!verdict_of(review, statement)->fault)
+	/* No path comes to it by way of its test, so what ran before tells nothing. */
+	struct line_verdict *verdict = verdict_of(review, statement);
+	if (is_hoisted && verdict->fault == LINE_SHARED) {
+		verdict->fault = LINE_UNCONDITIONAL;
+		verdict->after_line = 0;
+	}
+	if (!verdict->fault)
 		move_behind_test(review, statement, marked);
 	uint32_t culprits[] = {marked->line, 0};
 	if (test_has_third_way(review->map, marked, statement))
@@ -287,6 +294,37 @@ static void close_gaps(struct review *review, struct statement *statement)
 		blame(review, statement, LINE_BYPASSED, culprits);
 	if (is_covered)
 		acquit(verdict_of(review, statement));
+}
+
+/* Does every path from the site come to another of its line, with no branch or mark on the way? */
+static bool leads_to_other_site(struct statement_map *map, const struct statement *statement,
+				uint32_t site)
+{
+	enum { MAX_STEPS = 64 };
+	AUTO_VECTOR step_list next = {0};
+	uint32_t step = site;
+	for (unsigned taken = 0; taken < MAX_STEPS; taken++) {
+		next.count = 0;
+		control_flow_successors(map->flow, step, &next);
+		if (next.count != 1 || next.items[0] == site ||
+		    control_flow_step(map->flow, step).kind == INSTRUCTION_CALL)
+			return false;
+		step = next.items[0];
+		if (step_list_has(&statement->sites, step))
+			return true;
+		if (map->steps.items[step].last_mark)
+			return false;
+	}
+	return false;
+}
+
+/* A line with no mark has a site in each piece, and gcc cuts an epilogue into several on one path.
+ */
+static void drop_early_pieces(struct statement_map *map, struct statement *statement)
+{
+	for (size_t i = statement->sites.count; i-- > 0;)
+		if (leads_to_other_site(map, statement, statement->sites.items[i]))
+			vector_remove(&statement->sites, i);
 }
 
 struct repetition {
@@ -333,6 +371,8 @@ void statements_review(struct statement_map *map, line_verdict_list *verdicts)
 	vector_for_each (statement, &map->statements)
 		if (statement->sites.count && map->work < MAX_WORK)
 			close_gaps(&review, statement);
+	if (map->marks_are_exact && map->statements.count && !vector_last(&map->statements).column)
+		drop_early_pieces(map, &vector_last(&map->statements));
 	vector_for_each (statement, &map->statements) {
 		if (!statement->sites.count || map->work > MAX_WORK)
 			continue;

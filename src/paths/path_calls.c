@@ -4,6 +4,7 @@
 #include "dwarf/dies.h"
 #include "elf/demangle.h"
 #include "paths/path_planner.h"
+#include "paths/result_flow.h"
 #include "places/site_variable.h"
 #include "sites/code_target.h"
 #include "sites/points.h"
@@ -133,6 +134,14 @@ static const char *declared_result(const struct probe_site *caller, const char *
 	return NULL;
 }
 
+/* A caller that knows as much keeps its own value there across the call. */
+static bool leaves_result_alone(const struct probe_function *callee)
+{
+	CLEANUP(result_flow_deinit) struct result_flow flow;
+	result_flow_init(&flow, callee);
+	return flow.returns_nothing;
+}
+
 /* Returns false if the callee is known to return nothing. */
 static bool plan_return(struct path_planner *planner, const struct followed_function *caller,
 			const struct found_call *call, uint32_t index)
@@ -147,7 +156,7 @@ static bool plan_return(struct path_planner *planner, const struct followed_func
 		return !err || err->kind != ERROR_NO_RESULT;
 	}
 	const char *declared = declared_result(&caller->entry, call->symbol);
-	if (declared && !*declared)
+	if (declared ? !*declared : call->has_entry && leaves_result_alone(call->entry.function))
 		return false;
 	const struct arch *arch = object_identity(planner->object)->arch;
 	AUTO_FREE char *text =

@@ -202,6 +202,14 @@ static void find_open_steps(struct tracing *tracing, uint32_t count)
 	}
 }
 
+static bool starts_function(const struct probe_function *function, uint64_t address)
+{
+	vector_for_each (symbol, &function->symbols)
+		if (symbol->start == address && !strstr(symbol->name, ".cold"))
+			return true;
+	return false;
+}
+
 void result_flow_init(struct result_flow *flow, const struct probe_function *function)
 {
 	*flow = (struct result_flow){0};
@@ -229,6 +237,9 @@ void result_flow_init(struct result_flow *flow, const struct probe_function *fun
 		struct step_facts facts = control_flow_step(flow->control, number);
 		struct result_step found = tracing.steps[number].found;
 		found.address = facts.address;
+		flow->returns_nothing |= machine == EM_X86_64 &&
+					 starts_function(function, facts.address) &&
+					 (trace_step(&tracing, number) & tracing.result);
 		found.decides |= facts.is_branch && tracing.steps[number].is_open;
 		if (found.decides || found.effect)
 			vector_push(&flow->steps, found);

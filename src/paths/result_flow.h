@@ -18,6 +18,11 @@ struct result_step {
 struct result_flow {
 	struct control_flow *control;
 	VECTOR(struct result_step) steps; /* those that decide or have an effect */
+	/*
+	 * Some path returns with the register as the caller left it, so there is no result. Known
+	 * only where that register takes no argument.
+	 */
+	bool returns_nothing;
 };
 
 /* It stays empty for code that cannot be read, and on all but x86 and aarch64. */

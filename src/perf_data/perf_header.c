@@ -312,6 +312,10 @@ void perf_header_identify(struct perf_header *header, uint64_t modified_ns, stru
 		path = KERNEL_PATH;
 	if (strcmp(path, "[vdso]") == 0 && header->arch->compat && record->mmap.start <= UINT32_MAX)
 		path = "[vdso32]";
+	/* perf inject --jit makes this one up, and newer ones list no build ID to go by instead. */
+	if (record->mmap.inode_generation == 1 &&
+	    string_starts_with(path_basename(path), "jitted-"))
+		record->mmap.inode_generation = 0;
 	uint32_t number;
 	if (!record->mmap.build_id.size && string_pool_find(&header->paths, path, &number))
 		record->mmap.build_id = header->build_ids.items[number];

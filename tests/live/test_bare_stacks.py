@@ -75,6 +75,6 @@ def test_the_files_of_perf_inject_are_no_roots(tmp_path):
                     need("node"), "--perf-prof", "-e", script], cwd=tmp_path, check=True)
     subprocess.run([*perf, "inject", "--jit", "-i", "plain.data", "-o", "jit.data"], cwd=tmp_path, check=True)
     stacks = Stacks.parse(run("report", tmp_path / "jit.data", "--format", "folded", "-o", "-").stdout)
-    in_script = stacks.where(lambda stack: re.search(r"[~*^+]fib ", stack[-1]))
+    in_script = stacks.where(lambda stack: re.search(r"[~*^+]'?fib ", stack[-1]))
     assert in_script.total() > 30, stacks.show()
     assert in_script.share(lambda stack: any("node::Start" in frame for frame in stack)) > 0.9, in_script.show()

@@ -74,6 +74,14 @@ def test_process_cpu_and_time_choose_the_samples_that_perf_lists(recording, scri
     assert float(re.search(r"run from ([\d.]+)", refusal)[1]) == pytest.approx(float(times[0]), abs=1e-5)
 
 
+def test_shares_of_time_need_no_times_in_the_header(tmp_path):
+    """perf writes them only after a pass for build IDs, which newer ones no longer make."""
+    path = tmp_path / "perf.data"
+    subprocess.run([need("perf"), "record", "-q", "-B", "-N", "-o", path, build("split.c"), "0.2"], check=True)
+    halves = [samples(path, "--time", half) for half in ("0%-50%", "50%-100%")]
+    assert min(halves) > 0 and sum(halves) == pytest.approx(samples(path), abs=1)
+
+
 def test_a_saved_profile_is_cut_by_its_slices(recording, tmp_path):
     saved = tmp_path / "saved.pb.gz"
     run("report", recording, "-o", saved)

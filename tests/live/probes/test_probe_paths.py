@@ -58,6 +58,11 @@ def test_without_dwarf_there_is_the_chain_of_callees():
     assert path.origin == "ask_device()"
 
 
+def test_without_dwarf_a_callee_that_leaves_the_result_alone_is_not_its_origin():
+    (path,) = paths(follow("keeps_result", build("probe_paths.c", "-g0"), "kept"))
+    assert path.steps[-1] == "leave_alone()" and path.origin == "ask_device()"
+
+
 def test_a_signal_handler_stays_out_of_the_path_that_it_interrupts():
     (path,) = paths(follow(FAILING, build("probe_paths.c"), "signal"))
     assert "  raise() = 0" in path.steps and "ask_device" not in str(path)

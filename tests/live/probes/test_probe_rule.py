@@ -91,7 +91,7 @@ def declared_in(*sources):
 
     def declared(name):
         name = without_suffix(name)
-        word = re.escape(re.sub(r"<[\w ]+>", "", name).replace("::", ".").rpartition(".")[2])
+        word = re.escape(re.sub(r"(::)?<[\w ]+>", "", name).replace("::", ".").rpartition(".")[2])
         definition = rf"(^\S|FRAME|\bfn\b)(.*[ :&])?{word}(<.*>)?\(.*[^;]$"
         return {number for number, text in lines if re.search(definition, text)}
 

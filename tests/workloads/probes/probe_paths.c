@@ -103,6 +103,19 @@ FRAME int descend(int depth)
 	return depth == 2 ? 0 : below;
 }
 
+/* Where the compiler may look into it, the caller keeps its result in the register meanwhile. */
+__attribute__((noinline)) void leave_alone(void)
+{
+	sink = 5;
+}
+
+FRAME int keeps_result(void)
+{
+	int err = ask_device(&(struct request){1, MODE_BUSY, ""});
+	leave_alone();
+	return err;
+}
+
 FRAME int submit(int len, enum mode mode, const char *name)
 {
 	int result = handle(&(struct request){len, mode, name});
@@ -202,6 +215,8 @@ int main(int argc, char **argv)
 			send_from_threads();
 		else if (!strcmp(word, "switch"))
 			sink = (int)choose(argc + 3);
+		else if (!strcmp(word, "kept"))
+			sink = keeps_result();
 		else if (!strcmp(word, "recursion"))
 			descend(3);
 		else if (!strcmp(word, "long") && getchar() != EOF)
