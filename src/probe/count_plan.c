@@ -67,9 +67,18 @@ struct error *count_plan_create(const struct listing *listing, struct probe_plan
 	plan->event = kernel_syntax_name(function->name, PROBE_NAME_MAX_BYTES / 2);
 
 	CLEANUP(u64_map_deinit) struct u64_map numbers = {0};
-	vector_for_each (line, &listing->lines)
-		vector_for_each (site, &line->sites)
+	bool is_loosely_marked = false;
+	vector_for_each (line, &listing->lines) {
+		vector_for_each (site, &line->sites) {
 			add_line(plan, &numbers, line, site);
+			is_loosely_marked |= site->is_loosely_marked;
+		}
+	}
+	if (is_loosely_marked)
+		vector_push(
+			&plan->warnings,
+			xstrdup(_(
+				"its compiler optimized it and did not mark where statements start, so any count may be off. Those of an unoptimized build are exact")));
 	if (plan->sites.count > PLAN_MAX_SITES)
 		return error_create(_("%s has %zu sites, and a probe can have at most %d"),
 				    plan->label, plan->sites.count, PLAN_MAX_SITES);

@@ -95,6 +95,9 @@ static void apply(struct placer *placer, const struct statement *statement,
 
 void placer_review(struct placer *placer, probe_site_list *sites)
 {
+	vector_for_each (site, sites)
+		site->is_loosely_marked =
+			placer->walk.is_optimized && !placer->walk.marks_are_exact;
 	if (!placer->walk.is_optimized || sites->count < 2 || !placer_flow(placer))
 		return;
 	CLEANUP(statement_map_deinit) struct statement_map map;

@@ -37,7 +37,9 @@ struct probe_site {
 	 * only if the line that ran before it lies between `after_line` and this one.
 	 */
 	bool is_shared;
-	bool may_repeat; /* a hit right after one of the same line is no new run of it */
+	bool may_repeat;	/* a hit right after one of the same line is no new run of it */
+	bool is_loosely_marked; /* optimized, by a compiler that does not mark where statements
+				   start */
 	uint32_t after_line;
 	const char *doubt; /* translated: why the line's hits may not be its runs; or NULL */
 	const char *reading_doubt; /* the same, for a probe at reading_address alone */

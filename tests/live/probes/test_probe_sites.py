@@ -48,13 +48,14 @@ def test_a_count_is_right_or_warned_of(command):
     assert len(warned - wrong) <= 1 and len(found.keys() - warned) >= 7, found
 
 
-def count_lines(program):
+def count_lines(program, is_loosely_marked):
     """What --count-lines gives for each absolute line: its count, and what is said of it."""
     lines = source_of(SOURCE).read_text().splitlines()
     declared = {found[1]: number for number, line in enumerate(lines, 1)
                 if (found := re.match(r"FRAME int (\w+)", line))}
     flags = [word for name in declared for word in ("--count-lines", name)]
     result = run("probe", *flags, "--", program, prefix=WITH_TRACEFS)
+    assert ("any count may be off" in result.stderr) == is_loosely_marked
     counts = {}
     for name, rows in re.findall(r"<(\w+)@.*:0>\n((?:.+\n)+)", result.stdout):
         for count, line in re.findall(r"^([ \d]{8}\d)([ \d]{6}\d)  ", rows, re.M):
@@ -68,7 +69,8 @@ def count_lines(program):
 @pytest.mark.parametrize("command", ["gcc -O0", "gcc -O2", "gcc -Os", "clang -O2"])
 def test_line_counts_are_right_or_are_bounds(command):
     compiler, level = command.split()
-    found, truth = count_lines(build(SOURCE, level, compiler=compiler)), true_counts(compiler)
+    found = count_lines(build(SOURCE, level, compiler=compiler), is_loosely_marked=compiler == "clang")
+    truth = true_counts(compiler)
     holds = {None: operator.eq, "is an estimate": operator.eq, "may be too low": operator.le,
              "may be too high": operator.ge}
     judged = {line: found[line] for line in found.keys() & truth.keys()}
