@@ -64,7 +64,8 @@ static struct checked_entry *cache_read(struct checked_cache *cache, uint64_t ad
 	if (old) {
 		bool was_in_use = old->is_readable && now_ns - old->checked_ns < RECENT_NS;
 		bool is_same = entry->identity && entry->identity == old->identity;
-		entry->since_ns = was_in_use && !is_same ? now_ns : old->since_ns;
+		entry->since_ns =
+			MAX(entry->since_ns, was_in_use && !is_same ? now_ns : old->since_ns);
 	}
 	/* An earlier sample may have seen another thing here, which came and went unread. */
 	if (entry->is_readable && cache->settled_ns)

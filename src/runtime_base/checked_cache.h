@@ -27,7 +27,8 @@ struct checked_entry {
 
 struct checked_cache {
 	size_t entry_bytes;
-	/* Fills in a zeroed entry from its address. False if no such thing lies there. */
+	/* Fills in a zeroed entry from its address, and may set since_ns. False if no such thing
+	 * lies there. */
 	bool (*read)(void *context, struct checked_entry *entry);
 	void (*deinit)(struct checked_entry *entry); /* may be NULL */
 	/* A time since which nothing of this kind has been freed, as far as is known. May be NULL.

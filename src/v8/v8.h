@@ -34,9 +34,10 @@ struct v8 {
 
 	struct checked_cache scripts, functions, bytecodes, codes;
 	struct script_news {
-		uint32_t newest_id, doubted_id;
-		uint64_t seen_ns, doubted_ns; /* when each was first seen */
-		uint32_t batches; /* of samples that each brought a newer one, with no long pause */
+		uint64_t seen_ns,
+			doubted_ns; /* when the newest, and the last doubted one, were first read */
+		uint32_t newest_id;
+		uint32_t streak; /* of ever newer ones, with no long pause */
 	} script_news;
 	uint64_t stream_map;		/* once seen: all machine code begins with it */
 	struct u64_map code_of_address; /* as it last was */
@@ -86,8 +87,9 @@ bool v8_find_newlines(struct v8 *v8, uint64_t string, offset_list *newlines);
 
 struct js_function {
 	struct checked_entry entry;
-	uint32_t function, first_line;
+	uint32_t function, first_line, script_id;
 	uint64_t script;
+	bool is_doubted; /* its script may be one of many that come and go */
 };
 
 void v8_functions_init(struct v8 *v8);

@@ -13,10 +13,13 @@ enum {
 	SHARED_DATA = 8
 };
 
+enum { NEW_SCRIPTS_OF_A_START = 32 };
+
 struct js_script {
 	struct checked_entry entry;
 	char *file; /* or NULL, as for eval */
-	bool has_lines;
+	bool has_lines, is_doubted;
+	uint32_t id;
 	int32_t line_offset;
 	offset_list newlines;
 };
@@ -24,7 +27,9 @@ struct js_script {
 struct js_bytecode {
 	struct checked_entry entry;
 	uint32_t length;
-	uint64_t shared; /* 0 until it is learned */
+	uint64_t shared;       /* 0 until it is learned */
+	uint64_t confirmed_ns; /* the check at which that still had it */
+	bool is_doubted;       /* as its script is */
 	uint32_t function, first_line;
 	js_position_list positions;
 	uint64_t positions_tried_ns;
@@ -49,31 +54,24 @@ static void turn_url_into_path(char *name)
 }
 
 /*
- * Scripts are numbered as they are made, so one with a higher number than any seen before a sample
- * may be younger, and lie where the sampled one was. That takes scripts that come and go: those
- * with no file, as from eval, and all of a program that keeps making new ones.
+ * A script that is read for the first time may be younger than the sample, and lie where the
+ * sampled one was. That takes scripts that come and go: those with no file, as from eval, and all
+ * of a program that keeps making new ones. They are numbered as they are made.
  */
-static void note_script(struct v8 *v8, uint32_t id, bool has_file)
+static void judge_script(struct v8 *v8, struct js_script *script)
 {
-	enum { BATCHES_OF_A_START = 6 };
 	struct script_news *news = &v8->script_news;
 	uint64_t now_ns = clock_now_ns();
-	if (id > news->newest_id && v8->base.memory.sample_ns > news->seen_ns)
-		news->batches = now_ns - news->seen_ns < NS_PER_SECOND ? news->batches + 1 : 0;
-	if (id > news->newest_id) {
-		news->newest_id = id;
+	if (now_ns - news->seen_ns > NS_PER_SECOND)
+		news->streak = 0;
+	if (script->id > news->newest_id) {
+		news->streak++;
+		news->newest_id = script->id;
 		news->seen_ns = now_ns;
 	}
-	if (id > news->doubted_id &&
-	    (!has_file || (id == news->newest_id && news->batches >= BATCHES_OF_A_START))) {
-		news->doubted_id = id;
-		news->doubted_ns = now_ns;
-	}
-}
-
-static uint64_t scripts_settled_ns(void *context)
-{
-	return ((const struct v8 *)context)->script_news.doubted_ns;
+	script->is_doubted = !script->file || news->streak >= NEW_SCRIPTS_OF_A_START;
+	if (script->is_doubted)
+		script->entry.since_ns = news->doubted_ns = now_ns;
 }
 
 static bool script_read(void *context, struct checked_entry *entry)
@@ -83,17 +81,19 @@ static bool script_read(void *context, struct checked_entry *entry)
 	uint64_t address = entry->address;
 	uint64_t name = v8_member(v8, address, SCRIPT_NAME),
 		 source = v8_member(v8, address, SCRIPT_SOURCE);
-	if (v8_type_of(v8, address) != v8->constants.script_type)
+	/* The collector overwrites a dead one in parts. */
+	if (v8_type_of(v8, address) != v8->constants.script_type ||
+	    (uint32_t)v8_member(v8, address, SCRIPT_ID))
 		return false;
 	checked_entry_read(entry, &v8->base.memory, address - 1);
-	uint32_t id =
+	script->id =
 		(uint32_t)checked_entry_read(entry, &v8->base.memory, address - 1 + SCRIPT_ID + 4);
 	script->file = v8_read_string(v8, name);
 	if (script->file)
 		turn_url_into_path(script->file);
 	if (script->file && !*script->file)
 		free(TAKE(script->file));
-	note_script(v8, id, script->file != NULL);
+	judge_script(v8, script);
 	script->line_offset = v8_small_integer(v8_member(v8, address, SCRIPT_FIRST_LINE));
 	script->has_lines = v8_find_newlines(v8, source, &script->newlines);
 	entry->bytes += script->newlines.capacity * sizeof(*script->newlines.items);
@@ -174,11 +174,15 @@ static bool function_read(void *context, struct checked_entry *entry)
 	/* A function that has run has its scope in place of its name. */
 	if (!script || v8_type_of(v8, scope) != v8->constants.scope_type)
 		return false;
-	checked_entry_read(entry, memory, function->script - 1 + SCRIPT_ID + 4);
+	function->script_id =
+		(uint32_t)checked_entry_read(entry, memory, function->script - 1 + SCRIPT_ID + 4);
+	if (function->script_id != script->id)
+		return false;
 	uint32_t start = 0;
 	AUTO_FREE char *name = read_scope(v8, scope, &start);
 	if (!name)
 		return false;
+	function->is_doubted = script->is_doubted;
 	function->first_line = script_line(script, start);
 	function->function =
 		runtime_object_function(v8->base.functions, *name ? name : "(anonymous)",
@@ -191,8 +195,7 @@ void v8_functions_init(struct v8 *v8)
 {
 	v8->scripts = (struct checked_cache){.entry_bytes = sizeof(struct js_script),
 					     .read = script_read,
-					     .deinit = script_deinit,
-					     .settled_ns = scripts_settled_ns};
+					     .deinit = script_deinit};
 	v8->functions = (struct checked_cache){.entry_bytes = sizeof(struct js_function),
 					       .read = function_read};
 }
@@ -279,18 +282,30 @@ void v8_bytecodes_init(struct v8 *v8)
 					       .deinit = bytecode_deinit};
 }
 
-static const struct js_function *function_having(struct v8 *v8, uint64_t shared, uint64_t bytecode)
+static bool has_bytecode(struct v8 *v8, uint64_t shared, uint64_t bytecode)
 {
 	uint64_t data = v8_member(v8, shared, SHARED_DATA);
 	if (data != bytecode && v8_type_of(v8, data) == v8->constants.code_type)
 		data = v8_member(v8, data, v8->layout->code_data);
-	return data == bytecode ? v8_find_function(v8, shared) : NULL;
+	return data == bytecode;
+}
+
+static const struct js_function *function_having(struct v8 *v8, uint64_t shared, uint64_t bytecode)
+{
+	const struct js_function *function =
+		has_bytecode(v8, shared, bytecode) ? v8_find_function(v8, shared) : NULL;
+	if (!function || !function->is_doubted)
+		return function;
+	/* The cache was checked when this batch of samples began, which may already be too long
+	 * ago. */
+	uint64_t id = v8_member(v8, v8_member(v8, shared, v8->layout->shared_script), SCRIPT_ID);
+	return (uint32_t)v8_small_integer(id) == function->script_id ? function : NULL;
 }
 
 /* Bytecode does not point to its function. The frame leads to one, which must point back. */
-static void learn_function(struct v8 *v8, struct js_bytecode *bytecode)
+static bool learn_function(struct v8 *v8, struct js_bytecode *bytecode)
 {
-	enum { FEEDBACK_SHARED = 24 };
+	enum { FEEDBACK_SHARED = 24, OWN_WITNESSES = 2 };
 	uint64_t address = bytecode->entry.address;
 	const struct js_function *function =
 		function_having(v8, v8_member(v8, v8->closure, v8->layout->function_shared),
@@ -298,13 +313,37 @@ static void learn_function(struct v8 *v8, struct js_bytecode *bytecode)
 			?: function_having(v8, v8_member(v8, v8->feedback, FEEDBACK_SHARED),
 					   address);
 	if (!function)
-		return;
+		return false;
+	if (bytecode->function != function->function)
+		bytecode->positions.count = bytecode->positions_tried_ns = 0;
 	bytecode->shared = function->entry.address;
+	bytecode->confirmed_ns = bytecode->entry.checked_ns;
+	bytecode->is_doubted = function->is_doubted;
 	bytecode->function = function->function;
 	bytecode->first_line = function->first_line;
+	bytecode->entry.witness_count = OWN_WITNESSES;
 	for (uint8_t i = 0; i < function->entry.witness_count; i++)
 		checked_entry_watch(&bytecode->entry, function->entry.witnesses[i].address,
 				    function->entry.witnesses[i].value);
+	return true;
+}
+
+/*
+ * Other bytecode of the same length may have come to the address. A function that lives on then no
+ * longer points there. One that has died still does, so while scripts come and go only the frame
+ * tells.
+ */
+static bool keeps_function(struct v8 *v8, struct js_bytecode *bytecode)
+{
+	if (!bytecode->shared ||
+	    (bytecode->is_doubted &&
+	     bytecode->entry.checked_ns < v8->script_news.doubted_ns + NS_PER_SECOND))
+		return false;
+	if (bytecode->confirmed_ns != bytecode->entry.checked_ns &&
+	    !has_bytecode(v8, bytecode->shared, bytecode->entry.address))
+		return false;
+	bytecode->confirmed_ns = bytecode->entry.checked_ns;
+	return true;
 }
 
 /* V8 makes the table only once it needs it, for a stack trace or to optimise the function. */
@@ -332,9 +371,7 @@ uint32_t v8_bytecode_place(struct v8 *v8, uint64_t address, uint32_t offset)
 			: NULL;
 	if (!bytecode)
 		return 0;
-	if (!bytecode->shared)
-		learn_function(v8, bytecode);
-	if (!bytecode->shared)
+	if (!keeps_function(v8, bytecode) && !learn_function(v8, bytecode))
 		return UNKNOWN_PLACE;
 	if (!bytecode->positions.count &&
 	    bytecode->positions_tried_ns != bytecode->entry.checked_ns)

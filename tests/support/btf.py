@@ -39,13 +39,13 @@ def check_values(guest, third_register):
 
 
 def check_module_values(guest):
-    guest.run("modprobe", "-a", "algif_hash", "wp512")
-    probe = "module=wp512_update len desc->tfm->base.__crt_alg->cra_name"
+    guest.run("modprobe", "-a", "algif_hash", "md4")
+    probe = "module=md4_update len desc->tfm->base.__crt_alg->cra_name"
     if not guest.kernel.has_module_btf():
         assert "CONFIG_DEBUG_INFO_BTF_MODULES" in guest.tui_top("probe", "-D", probe, status=1).stderr
         return
-    assert traced(guest, [probe], HASH % "wp512") == \
-        [f'module len={n} desc->tfm->base.__crt_alg->cra_name="wp512"' for n in (3, 5)]
+    assert traced(guest, [probe], HASH % "md4") == \
+        [f'module len={n} desc->tfm->base.__crt_alg->cra_name="md4"' for n in (3, 5)]
 
 
 def _definitions(result):

@@ -78,5 +78,6 @@ module, module_debug_file, source_dir = X86.module, X86.module_debug_file, X86.s
 
 
 def build_id(path):
-    notes = subprocess.run(["readelf", "-n", path], capture_output=True, text=True, check=True)
+    # An older readelf fails on a newer kernel's other notes, after it has printed this one.
+    notes = subprocess.run(["readelf", "-n", path], capture_output=True, text=True, check=False)
     return re.search(r"Build ID: (\w+)", notes.stdout)[1]

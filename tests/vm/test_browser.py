@@ -26,9 +26,11 @@ def test_source_heat_and_a_call_from_a_module_into_the_kernel(guest):
 
     open_function(terminal, "hash_sendmsg")
     terminal.press("A")
+    terminal.wait_for("Offset")
     go_to(terminal, "lock_sock_nested")
+    terminal.wait_for_selected("lock_sock_nested")
     terminal.press("Enter")
-    terminal.wait_for_match(r"^ lock_sock_nested .*\[kernel\]")
+    terminal.wait_for_match(r"^ lock_sock_nested .*\[kernel\]", timeout=200)
     terminal.quit()
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import kernel
-from support.kernel_stacks import has_in_order, require_hash_chain
+from support.kernel_stacks import require_hash_chain
 from support.product import PLAIN_TUI_TOP, Stacks, wait_until
 
 UNKNOWN = "[unknown module]_[k]"
@@ -59,8 +59,8 @@ def test_init_code_is_named_and_never_mixed_with_the_rest(guest):
                           "modprobe raid6_pq; rmmod raid6_pq; modprobe raid6_pq; sleep 1")
     timing = stacks.where(lambda stack: any("gen_syndrome_[k]" in frame for frame in stack))
     assert timing.total() >= 5, stacks.show()
-    chain = ("do_one_initcall_[k]", "raid6_select_algo_[k]", "raid6_choose_gen_[i]")
-    assert timing.share(lambda stack: has_in_order(stack, *chain)) >= 0.95, timing.show()
+    chain = re.compile(r"do_one_initcall_\[k\];(raid6_init_\[k\];)?raid6_select_algo_\[.\];raid6_choose_gen_\[i\]")
+    assert timing.share(lambda stack: chain.search(";".join(stack))) >= 0.95, timing.show()
 
 
 def hash_until_shown(guest, viewer, program, algorithm, function):

@@ -26,13 +26,13 @@ def test_a_kernel_line_is_counted_and_read_exactly(guest):
     guest.install_debug_package()
     point = kernel.X86.line_of("fs/read_write.c", "vfs_read", "rw_verify_area")
     result = guest.tui_top(
-        "probe", "--trace", f"line={point} count name=file->f_path.dentry->d_name.name:string pid_max",
+        "probe", "--trace", f"line={point} count name=file->f_path.dentry->d_name.name:string max_threads",
         "--trace", "back=vfs_read%return $retval",
         "--", "dd", "if=/dev/zero", "of=/dev/null", "bs=4321", "count=37", "status=none")
     recorded = hits(result.stdout)
-    pid_max = int(guest.read("/proc/sys/kernel/pid_max"))
+    most = int(guest.read("/proc/sys/kernel/threads-max"))
     assert [hit for hit in recorded if '"zero"' in hit] == \
-        [f'line count=4321 name="zero" pid_max={pid_max}'] * 37
+        [f'line count=4321 name="zero" max_threads={most}'] * 37
     assert recorded.count("back retval=4321") == 37
     assert guest.read(KPROBES) == ""
 
@@ -124,7 +124,7 @@ def sample_marked_lines(count, seed):
     choice = random.Random(seed)
     symbols = subprocess.check_output(["nm", "-n", kernel.vmlinux()], text=True)
     text = symbols[symbols.index(" _stext\n"):symbols.index(" _etext\n")]
-    names = Counter(re.findall(r" [Tt] (\w+)$", text, re.MULTILINE))
+    names = Counter(re.findall(r" [Tt] (?!__pfx_|__SCT__)(\w+)$", text, re.MULTILINE))
     points = []
     for name in choice.sample(sorted(name for name, n in names.items() if n == 1), 2 * count):
         listing = subprocess.run([PLAIN_TUI_TOP, "probe", "-k", kernel.vmlinux(), "-L", name],
