@@ -26,13 +26,13 @@ def test_a_kernel_line_is_counted_and_read_exactly(guest):
     guest.install_debug_package()
     point = kernel.X86.line_of("fs/read_write.c", "vfs_read", "rw_verify_area")
     result = guest.tui_top(
-        "probe", "--trace", f"line={point} count name=file->f_path.dentry->d_name.name:string max_threads",
+        "probe", "--trace", f"line={point} count name=file->f_path.dentry->d_name.name:string panic_timeout",
         "--trace", "back=vfs_read%return $retval",
         "--", "dd", "if=/dev/zero", "of=/dev/null", "bs=4321", "count=37", "status=none")
     recorded = hits(result.stdout)
-    most = int(guest.read("/proc/sys/kernel/threads-max"))
+    timeout = int(guest.read("/proc/sys/kernel/panic"))
     assert [hit for hit in recorded if '"zero"' in hit] == \
-        [f'line count=4321 name="zero" max_threads={most}'] * 37
+        [f'line count=4321 name="zero" panic_timeout={timeout}'] * 37
     assert recorded.count("back retval=4321") == 37
     assert guest.read(KPROBES) == ""
 
