@@ -41,6 +41,8 @@ struct snapshot_query {
 	bool collapse_recursion;
 	bool sets_idle_aside; /* of off-cpu and wall: leaves out threads that only wait for work */
 	bool interactive;     /* do costly tree expansions at once, so that no key waits for them */
+	bool is_unattended;   /* but no key is expected before the next snapshot, so leave those out
+			       */
 	unsigned row_keys;    /* SORT_BITs whose rows to work out with the snapshot, or 0 */
 	unsigned tree_keys;   /* likewise, with their call trees: see call_tree_unprepared_keys */
 	/* The `id` of a snapshot_object, or the `id` or `process_id` of a snapshot_thread; or 0. */

@@ -188,6 +188,8 @@ static void prepare_row_trees(struct snapshot *snapshot, unsigned keys)
 {
 	struct snapshot_table *table = snapshot_table(snapshot, keys);
 	snapshot_table_index_occurrences(table);
+	if (snapshot->query.is_unattended)
+		return;
 	node_queue queue = {0};
 	for (size_t i = 0; i < table->listed_count; i++) {
 		const struct snapshot_row *row = table->by_total[i];
@@ -230,6 +232,10 @@ void call_trees_prepare(struct snapshot *snapshot)
 {
 	if (snapshot_is_small(snapshot)) {
 		snapshot_table(snapshot, FUNCTION_KEYS);
+		return;
+	}
+	if (snapshot->query.is_unattended) {
+		prepare_rows(snapshot);
 		return;
 	}
 	whole_tree(snapshot, CALL_CALLERS);

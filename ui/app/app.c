@@ -120,6 +120,8 @@ static struct error *wait_and_dispatch(struct app *app, int quit_fd)
 	for (size_t i = POLL_FIRST_WATCH; i < polled.count; i++)
 		if (polled.items[i].revents)
 			call_watch(app, polled.items[i].fd);
+	if (polled.items[POLL_INPUT].revents)
+		app->feed.last_key_ns = clock_now_ns();
 	read_input(app);
 	return NULL;
 }

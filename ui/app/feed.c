@@ -4,6 +4,7 @@
 #include "base/clock.h"
 
 #define FIRST_INTERVAL_NS (15 * NS_PER_MS)
+#define ATTENTION_NS (3 * NS_PER_SECOND)
 
 static void feed_hurry(struct feed *feed)
 {
@@ -30,6 +31,8 @@ void feed_request(struct feed *feed)
 	if (feed->status.phase == ENGINE_LOADING)
 		return;
 	struct snapshot_query query = feed->query;
+	query.is_unattended = feed->status.phase == ENGINE_SAMPLING && !feed->is_paused &&
+			      clock_now_ns() > feed->last_key_ns + ATTENTION_NS;
 	if (feed->is_paused && !query.to_ns) {
 		query.from_ns = feed->paused_from_ns;
 		query.to_ns = feed->paused_to_ns;
@@ -43,8 +46,8 @@ void feed_request(struct feed *feed)
 static void schedule_refresh(struct feed *feed)
 {
 	uint64_t now_ns = clock_now_ns();
-	/* The engine also unwinds: leave it most of its time, however large the profile. */
-	uint64_t rest_ns = 2 * feed->status.snapshot_cost_ns;
+	/* The engine also unwinds: leave it half of its time, however large the profile. */
+	uint64_t rest_ns = feed->status.snapshot_cost_ns;
 	feed->interval_ns = MIN(feed->interval_ns * 3 / 2, feed->refresh_ns);
 	if (feed->status.phase == ENGINE_SAMPLING)
 		feed->due_ns = MIN(feed->due_ns,

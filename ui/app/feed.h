@@ -14,6 +14,7 @@ struct feed {
 	uint64_t refresh_ns;
 	uint64_t interval_ns; /* grows up to refresh_ns, so that the first rows come at once */
 	uint64_t due_ns;
+	uint64_t last_key_ns;
 
 	bool is_waiting;
 	uint64_t request, requested_ns; /* the latest */
