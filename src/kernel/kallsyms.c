@@ -178,7 +178,7 @@ static bool take_kernel_text(const struct kallsyms_line *line, void *context)
 		return true;
 	text->visit(line, text->context);
 	text->has_reached_end =
-		string_starts_with(line->name, "_e") && strcmp(line->name, "_etext") == 0;
+		line->name[0] == '_' && line->name[1] == 'e' && strcmp(line->name, "_etext") == 0;
 	return !text->has_reached_end;
 }
 

@@ -54,7 +54,7 @@ static void take_text_line(const struct kallsyms_line *line, void *context)
 	uint64_t address = line->address + reading->bias;
 	if (line->type == 'A' || line->type == 'a')
 		return;
-	if (line->name[0] == '_' && strcmp(line->name, "_text") == 0)
+	if (line->name[0] == '_' && line->name[1] == 't' && strcmp(line->name, "_text") == 0)
 		reading->kernel->text_start = address;
 	reading->kernel->text_end = address;
 	struct kernel_labels *labels = &reading->labels;
@@ -67,6 +67,7 @@ static void take_text_line(const struct kallsyms_line *line, void *context)
 	kernel_labels_add_line(labels, line, address);
 }
 
+enum { USUAL_MOST_FUNCTIONS = 1 << 17 };
 enum text_wanted { ANY_TEXT, WHOLE_TEXT };
 
 static void read_kernel_kallsyms(struct kernel_object *kernel, struct kallsyms *kallsyms,
@@ -82,6 +83,8 @@ static void read_kernel_kallsyms(struct kernel_object *kernel, struct kallsyms *
 		.trusts_order = true,
 	};
 	kernel->text_start = KERNEL_TEXT_ADDRESS;
+	/* Pages that stay untouched cost nothing, where growing would copy the table. */
+	vector_reserve(&kernel->names.entries, USUAL_MOST_FUNCTIONS);
 	bool is_whole = kallsyms_visit_kernel_text(kallsyms, take_text_line, &reading);
 	if (reading.is_out_of_order && kernel->names.entries.count) {
 		reading.trusts_order = false;

@@ -18,7 +18,7 @@ static bool is_mark(const char *name)
 		"__init_begin",
 	};
 	if (name[0] != '_')
-		return name[0] == '$' || string_starts_with(name, ".L");
+		return name[0] == '$' || (name[0] == '.' && name[1] == 'L');
 	/* Half of all the labels are these. */
 	if (string_starts_with(name, "__pfx_") || string_starts_with(name, "__cfi_"))
 		return true;

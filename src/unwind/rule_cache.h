@@ -48,7 +48,9 @@ static inline uint64_t rule_site_key(const struct rule_site *site)
 /* The key's slot, or the free one where it belongs. */
 static inline struct cached_rule *object_rules_slot(const struct object_rules *rules, uint64_t key)
 {
-	for (uint64_t position = hash_u64(key);; position++) {
+	/* Each frame waits for this, so it is one multiplication: its upper half mixes well enough.
+	 */
+	for (uint64_t position = key * 0x9e3779b97f4a7c15ULL >> 32;; position++) {
 		struct cached_rule *slot = &rules->slots[position & (rules->capacity - 1)];
 		if (slot->key == key || !slot->is_used)
 			return slot;
