@@ -27,7 +27,10 @@ static const struct counter_choice all_counters = {.cpu = ANY_CPU, .event = ANY_
 void collector_queue(struct collector *collector, const struct record *record)
 {
 	record_queue_push(collector->queue, record);
-	collector->has_news = true;
+	if (record->type == RECORD_SAMPLE && collector->plan.first_added_event)
+		collector->untold_bytes += sizeof(*record) + record->sample.stack_bytes;
+	else
+		collector->has_news = true;
 }
 
 static void announce(struct collector *collector, struct task_id task)
@@ -125,6 +128,7 @@ static void report_cpu_time(struct collector *collector)
 void collector_flush(struct collector *collector)
 {
 	collector_drain(collector);
+	collector->untold_bytes = 0;
 	if (cpu_meter_is_due(&collector->meter, collector->drained_until_ns))
 		report_cpu_time(collector);
 }

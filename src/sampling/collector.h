@@ -18,7 +18,8 @@ struct collector {
 	struct wait_watch *waits; /* NULL while waits are not watched */
 	struct program_post *programs;
 	struct record_queue *queue;
-	bool has_news; /* records were queued; the owner clears it */
+	bool has_news;	     /* records were queued; the owner clears it */
+	size_t untold_bytes; /* of queued samples that are no news yet */
 	bool target_exited, has_seen_fork;
 
 	int64_t clock_offset_ns;

@@ -11,6 +11,8 @@
 #include "sampling/wait_watch.h"
 
 enum { DRAIN_PRIORITY_STEPS = 10, HASTY_DRAIN_MS = 15 };
+/* Waking the consumer for fewer samples costs more than they do, as its caches have gone cold. */
+enum { MAX_UNTOLD_BYTES = 1 << 20 };
 
 struct sampler {
 	pthread_mutex_t lock; /* for the collector and is_stopping */
@@ -31,9 +33,13 @@ typedef VECTOR(struct pollfd) poll_list;
 static void publish(struct sampler *sampler)
 {
 	sampler->target_exited = sampler->collector.target_exited;
-	if (sampler->collector.has_news)
-		bell_ring(sampler->news_bell);
-	sampler->collector.has_news = false;
+	struct collector *collector = &sampler->collector;
+	bool is_hasty = collector->drained_until_ns < sampler->hasten_until_ns;
+	if (!collector->has_news && collector->untold_bytes <= (is_hasty ? 0 : MAX_UNTOLD_BYTES))
+		return;
+	bell_ring(sampler->news_bell);
+	collector->has_news = false;
+	collector->untold_bytes = 0;
 }
 
 /* Does all that is due, and lists what to wait for next: the exit descriptor first. */

@@ -92,7 +92,10 @@ const char *sampler_target_name(const struct sampler *sampler);
 /* Appends the threads that it follows now. None for whole CPUs. */
 void sampler_list_tasks(struct sampler *sampler, task_list *tasks);
 
-/* Polls readable when sampler_next has something new, or the target has gone. */
+/*
+ * Polls readable when sampler_next has something new, or the target has gone. Unless the sampler
+ * began empty or is hastened, mere samples count only by the megabyte: call sampler_flush in time.
+ */
 int sampler_fd(const struct sampler *sampler);
 /* Never blocks. False when no more records can be put in order yet; that silences sampler_fd. */
 bool sampler_next(struct sampler *sampler, struct record *record);

@@ -180,6 +180,9 @@ struct error *terminal_open(struct terminal **opened)
 		terminal_close(terminal);
 		return unusable_terminal();
 	}
+	/* Until it has once been ended and resumed, ncurses flushes at every move of the cursor. */
+	endwin();
+	doupdate();
 	compose_farewell(&terminal->farewell);
 	terminal->colour_count = start_colours();
 	start_input();
