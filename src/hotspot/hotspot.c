@@ -295,5 +295,5 @@ const struct runtime_kind hotspot_kind = {
 	.start = hotspot_start,
 	.deinit = hotspot_deinit,
 	.begin_sample = hotspot_begin_sample,
-	.guide = {hotspot_step, hotspot_locate},
+	.guide = {.step = hotspot_step, .locate = hotspot_locate},
 };

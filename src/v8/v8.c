@@ -296,5 +296,5 @@ const struct runtime_kind v8_kind = {
 	.start = v8_start,
 	.deinit = v8_deinit,
 	.begin_sample = v8_begin_sample,
-	.guide = {v8_step, v8_locate},
+	.guide = {.step = v8_step, .locate = v8_locate},
 };
