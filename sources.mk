@@ -634,6 +634,9 @@ product_sources = \
 	src/tracefs/tracepoint_format.h \
 	src/tracing/build_watch.c \
 	src/tracing/build_watch.h \
+	src/tracing/gate.c \
+	src/tracing/gate.h \
+	src/tracing/gate_rule.h \
 	src/tracing/hit_stack.c \
 	src/tracing/hit_stack.h \
 	src/tracing/line_counter.c \

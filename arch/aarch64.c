@@ -11,6 +11,10 @@ static const struct arch_register registers[] = {
 	{"x28", 28}, {"x29", 29}, {"x30", 30}, {"sp", 31},
 };
 
+static const uint16_t trap_offsets[] = {0,   8,	  16,  24,  32,	 40,  48,  56,	64,  72,  80,
+					88,  96,  104, 112, 120, 128, 136, 144, 152, 160, 168,
+					176, 184, 192, 200, 208, 216, 224, 232, 240, 248};
+
 /* mov x8, __NR_rt_sigreturn; svc 0. The stack pointer is at a siginfo, and then a ucontext. */
 static const uint8_t rt_sigreturn[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4};
 static const uint16_t context_offsets[] = {312, 320, 328, 336, 344, 352, 360, 368, 376, 384, 392,
@@ -66,6 +70,7 @@ const struct arch arch_aarch64 = {
 	.elf_machine = EM_AARCH64,
 	.word_bytes = 8,
 	.registers = registers,
+	.trap_offsets = trap_offsets,
 	.register_count = sizeof(registers) / sizeof(registers[0]),
 	.stack_pointer = 31,
 	.frame_pointer = 29,

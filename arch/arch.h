@@ -66,6 +66,7 @@ struct arch {
 	const struct arch *compat; /* the 32-bit programs that this kernel also runs, or NULL */
 
 	const struct arch_register *registers; /* the integer registers, by DWARF number */
+	const uint16_t *trap_offsets; /* of the same, in the kernel's struct pt_regs; or NULL */
 	uint8_t register_count;
 	uint8_t stack_pointer, frame_pointer; /* DWARF numbers */
 	uint8_t result_register;	      /* the DWARF number of an integer result */

@@ -10,6 +10,9 @@ static const struct arch_register registers[] = {
 	{"r12", 20}, {"r13", 21}, {"r14", 22}, {"r15", 23},
 };
 
+static const uint16_t trap_offsets[] = {80, 96, 88, 40, 104, 112, 32, 152,
+					72, 64, 56, 48, 24,  16,  8,  0};
+
 /* mov $__NR_rt_sigreturn, %rax; syscall. The stack pointer is at a struct ucontext. */
 static const uint8_t rt_sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05};
 static const uint16_t ucontext_offsets[] = {144, 136, 152, 128, 112, 104, 120, 160,
@@ -57,6 +60,7 @@ const struct arch arch_x86_64 = {
 	.word_bytes = 8,
 	.compat = &arch_i386,
 	.registers = registers,
+	.trap_offsets = trap_offsets,
 	.register_count = sizeof(registers) / sizeof(registers[0]),
 	.stack_pointer = 7,
 	.frame_pointer = 6,

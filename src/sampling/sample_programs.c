@@ -98,6 +98,15 @@ void counters_give_programs(struct counters *counters)
 	}
 }
 
+void counters_gate_event(const struct counters *counters, uint32_t event, int program_fd)
+{
+	/* On one counter it serves them all. On two it would run twice. */
+	vector_for_each (counter, &counters->open)
+		if (counter->event == event && !counter->is_retired &&
+		    ioctl(counter->fd, PERF_EVENT_IOC_SET_BPF, program_fd) == 0)
+			return;
+}
+
 bool counters_programs_need_inheriting(const struct counters *counters)
 {
 	vector_for_each (counter, &counters->open) {

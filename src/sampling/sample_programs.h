@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* One job in the three types that the kernel takes, by the kind of event. Descriptors, borrowed, or
  * -1. */
@@ -27,5 +28,6 @@ void counters_take_posted_programs(struct counters *counters, const struct progr
 
 /* Gives the counters' programs, if any, to each counter that should have one and does not. */
 void counters_give_programs(struct counters *counters);
+void counters_gate_event(const struct counters *counters, uint32_t event, int program_fd);
 /* Is there a counter on a thread that should have one? Copies that were inherited never get it. */
 bool counters_programs_need_inheriting(const struct counters *counters);

@@ -149,6 +149,12 @@ void sampler_remove_event(struct sampler *sampler, uint32_t event)
 	publish(sampler);
 }
 
+void sampler_gate_event(struct sampler *sampler, uint32_t event, int program_fd)
+{
+	LOCK_SCOPE(&sampler->lock);
+	counters_gate_event(&sampler->collector.counters, event, program_fd);
+}
+
 struct error *sampler_restore_event(struct sampler *sampler, uint32_t event, uint64_t period)
 {
 	LOCK_SCOPE(&sampler->lock);

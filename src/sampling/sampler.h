@@ -73,6 +73,9 @@ MUST_USE struct error *sampler_add_tracepoint(struct sampler *sampler,
 /* Closes an added event, so that its probe can be deleted. Its queued samples still come. */
 void sampler_remove_event(struct sampler *sampler, uint32_t event);
 
+/* Puts a BPF program in front of an added event, for all its hits, until that is closed. */
+void sampler_gate_event(struct sampler *sampler, uint32_t event, int program_fd);
+
 /* Opens a removed event again, under its old number, to sample one hit in `period`. */
 MUST_USE struct error *sampler_restore_event(struct sampler *sampler, uint32_t event,
 					     uint64_t period);

@@ -130,6 +130,35 @@ void traced_probe_close(struct traced_probe *probe)
 	close_event(&probe->first);
 }
 
+/* A gate sees all hits in the kernel, and in user code all of each process that is followed. */
+static bool gate_can_count(const struct traced_probe *probe)
+{
+	const struct target *target = &probe->tracer->target;
+	if (target->tids.count || target->cpus || target->cgroup)
+		return false;
+	if (probe->plan->kind == PROBE_USER)
+		return true;
+	/* A module's probe can come back in another build, whose hits must not count. */
+	bool is_whole_box = target->whole_box || (!target->pids.count && !target->launched_pid);
+	return is_whole_box && !target->pids.count && !target->user && !probe->watches.count;
+}
+
+void traced_probe_gate(struct traced_probe *probe)
+{
+	const struct probe_plan *plan = probe->plan;
+	/* On a tracepoint it would hide hits from other tools too. */
+	if (plan->tracepoint.system || plan->key.is_timed || plan->key.counts_lines ||
+	    !probe->first.hits.is_open)
+		return;
+	if (!probe->gate && plan->condition)
+		probe->gate = gate_create_for_condition(plan);
+	else if (!probe->gate && probe->options.only_counts && gate_can_count(probe))
+		probe->gate = gate_create_counter();
+	if (probe->gate)
+		sampler_gate_event(probe->tracer->hits.sampler, probe->first.hits.number,
+				   gate_program_fd(probe->gate));
+}
+
 void traced_probe_repace(struct traced_probe *probe)
 {
 	if (!probe->first.stacks.is_open || traced_probe_joins_stacks(probe))

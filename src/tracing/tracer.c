@@ -112,6 +112,7 @@ void tracer_remove(struct tracer *tracer, struct traced_probe *probe)
 	vector_deinit(&probe->watches);
 	open_calls_forget(&probe->calls);
 	path_follower_destroy(probe->follower);
+	gate_destroy(probe->gate);
 	error_destroy(probe->shortfall);
 	free(probe);
 }
@@ -119,6 +120,11 @@ void tracer_remove(struct tracer *tracer, struct traced_probe *probe)
 size_t traced_probe_site_count(const struct traced_probe *probe)
 {
 	return probe->first.sites.count + probe->returns.sites.count;
+}
+
+uint64_t traced_probe_counted_hits(const struct traced_probe *probe)
+{
+	return probe->gate ? gate_count(probe->gate) : 0;
 }
 
 static int compare_site_numbers(const void *a, const void *b)

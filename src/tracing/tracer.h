@@ -64,6 +64,7 @@ struct trace_options {
 	void *owner;
 	uint64_t max_rate;  /* firings a second; 0 for the default of its kind */
 	bool only_warns;    /* past that rate, it goes on and a remark says so */
+	bool only_counts;   /* so some hits need not be handed on: see traced_probe_counted_hits */
 	bool offers_stacks; /* for traced_hit_keep_stack, at the cost of a copy at each hit */
 	bool samples_callers;
 	bool decodes; /* values are written as people read them */
@@ -76,6 +77,8 @@ MUST_USE struct error *tracer_add(struct tracer *tracer, const struct probe_plan
 void tracer_remove(struct tracer *tracer, struct traced_probe *probe);
 
 size_t traced_probe_site_count(const struct traced_probe *probe);
+/* Hits that were counted in the kernel, in place of being handed on. */
+uint64_t traced_probe_counted_hits(const struct traced_probe *probe);
 /* Did the kernel take the plan's site of that index? */
 bool traced_probe_has_site(const struct traced_probe *probe, size_t site);
 /* How many sites of how many were set, and why; NULL if all were. The probe owns it. */

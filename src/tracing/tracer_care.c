@@ -68,6 +68,8 @@ struct error *traced_probe_arm(struct traced_probe *probe)
 	probe->is_armed = true;
 	struct error *err = probe->is_defined ? NULL : traced_probe_define(probe);
 	err = err ?: traced_probe_open(probe);
+	if (!err && probe->gate)
+		traced_probe_gate(probe);
 	if (!err)
 		return NULL;
 	disarm(probe, false);
@@ -102,6 +104,8 @@ static void enforce_budget(struct traced_probe *probe)
 		return;
 	if (!probe->has_remarked)
 		tell(probe, NEWS_REMARK, remark_on_rate(probe));
+	if (!probe->has_remarked && probe->options.only_warns)
+		traced_probe_gate(probe);
 	probe->has_remarked = true;
 	if (probe->options.only_warns)
 		return;

@@ -5,6 +5,7 @@
 #include "probe/site_file.h"
 #include "tracefs/probe_group.h"
 #include "tracing/build_watch.h"
+#include "tracing/gate.h"
 #include "tracing/open_calls.h"
 #include "tracing/rate_guard.h"
 #include "tracing/tracer.h"
@@ -56,6 +57,7 @@ struct traced_probe {
 	uint64_t armed_at_ns, disarmed_at_ns, rest_end_ns;
 	uint64_t gone_ns; /* hits from then on belong to no build that the plan knows; or 0 */
 	struct rate_guard guard;
+	struct gate *gate; /* or NULL */
 	struct coverage_report coverage;
 	struct open_calls calls;
 	struct path_follower *follower;
@@ -104,6 +106,8 @@ MUST_USE struct error *traced_probe_define(struct traced_probe *probe);
 void traced_probe_undefine(struct traced_probe *probe);
 MUST_USE struct error *traced_probe_open(struct traced_probe *probe);
 void traced_probe_close(struct traced_probe *probe);
+/* Makes the hits of an open probe cheaper if it can, at the price of the guard's count of them. */
+void traced_probe_gate(struct traced_probe *probe);
 /* Takes up a new period of the callers' pace. */
 void traced_probe_repace(struct traced_probe *probe);
 /* The kernel samples the callers itself if no stack has to be joined to its hit. */

@@ -11,7 +11,7 @@ from support.product import environment
 from support.workloads import build
 
 ROUNDS = 7
-CALLS = 50_000
+CALLS = 500_000
 GUARDED_CALLS = 60_000_000
 
 

@@ -28,6 +28,7 @@ struct running_probe {
 	struct tally *tally;	       /* NULL unless it is summed up */
 	const struct listing *listing; /* whose lines it counts, in the first build */
 	struct coverage_report coverage;
+	uint64_t counted_hits; /* beside those of the tally */
 	bool is_stopped;
 };
 
@@ -166,6 +167,8 @@ static struct error *set_probe(struct trace *trace, struct running_probe *probe)
 					.max_rate = given->max_rate,
 					.decodes = given->decodes,
 					.only_warns = !given->max_rate,
+					.only_counts =
+						given->summary && !probe->plan->value_names.count,
 					.offers_stacks = needs_stacks(trace->options, probe->plan)};
 	TRY(tracer_add(trace->tracer, probe->plan, options, &probe->traced));
 	if (probe->tally)
@@ -220,6 +223,13 @@ static struct error *set_probes(struct trace *trace, struct object_store *store)
 	return NULL;
 }
 
+static void take_last_figures(struct trace *trace, struct running_probe *probe)
+{
+	probe->coverage = traced_probe_coverage(probe->traced);
+	probe->counted_hits = traced_probe_counted_hits(probe->traced);
+	trace->hits += probe->counted_hits;
+}
+
 static void take_news(struct trace *trace)
 {
 	for (struct tracer_news news; tracer_take_news(trace->tracer, &news);) {
@@ -227,7 +237,7 @@ static void take_news(struct trace *trace)
 		if (news.kind == NEWS_STOPPED || news.kind == NEWS_RESTARTED)
 			probe->is_stopped = news.kind == NEWS_STOPPED;
 		if (news.plan && probe->is_stopped) {
-			probe->coverage = traced_probe_coverage(probe->traced);
+			take_last_figures(trace, probe);
 			tracer_remove(trace->tracer, TAKE(probe->traced));
 		}
 		struct error *err = news.plan ? set_probe(trace, add_plan(trace, news.plan)) : NULL;
@@ -295,7 +305,7 @@ static void take_last_hits(struct trace *trace)
 	hit_printer_flush(&trace->printer);
 	vector_for_each (probe, &trace->probes)
 		if ((*probe)->traced)
-			(*probe)->coverage = traced_probe_coverage((*probe)->traced);
+			take_last_figures(trace, *probe);
 }
 
 static void print_summaries(struct trace *trace)
@@ -308,6 +318,7 @@ static void print_summaries(struct trace *trace)
 		struct probe_report report = probe_report_of_plan(probe->plan);
 		report.coverage = probe->coverage;
 		tally_report(probe->tally, 0, &report.tally);
+		report.tally.hits += probe->counted_hits;
 		AUTO_TEXT struct text lines = {0};
 		if (probe->listing && each > trace->probes.items)
 			text_append(&lines, "\n");

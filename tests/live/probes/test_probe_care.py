@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from support.probes import HIT, hits, is_armed, needs_uprobes, requesting, tracing
-from support.product import wait_until
+from support.probes import HIT, WITH_TRACEFS, hits, is_armed, needs_uprobes, requesting, tracing
+from support.product import run, wait_until
 from support.workloads import build, running
 
 pytestmark = needs_uprobes
@@ -85,6 +85,33 @@ def test_without_a_rate_it_warns_once_though_the_condition_rejects_every_hit(tmp
         assert is_armed(workload, "handle")
         output, said = finish(tracer)
     assert output == "" and said.count("is slowing its target") == 1
+
+
+BURST = 100_000  # calls of submit. One in a thousand has len=5000, and the rest 100
+
+
+@pytest.mark.parametrize("probe, passed", [
+    ("submit", BURST), ("submit if len > 100", BURST // 1000), ("submit if len >= 5000 && mode == 1", BURST // 1000),
+    ("submit if len != 100", BURST // 1000), ("submit if len > -1 && len > 100", BURST // 1000),
+    ("submit if len < 100 || len == 5000", BURST // 1000), ("handle if req->len == 5000", BURST // 1000),
+    ("submit if len < 5000 && len != 100", 0), ("handle if req->len <= 5000 && req->len > 100", BURST // 1000)])
+def test_a_hot_probe_stays_exact_behind_its_gate(probe, passed):
+    result = run("probe", "--summary", "--trace", probe, "--", build("probe_paths.c"), "burst", BURST,
+                 prefix=WITH_TRACEFS)
+    assert "is slowing its target" in result.stderr and f" {passed} hits, 0 lost" in result.stderr
+    assert re.match(rf"# \w+: {passed} hits", result.stdout)
+
+
+def test_a_gate_counts_while_tui_top_reads_nothing(tmp_path):
+    """Records of so many hits would not fit in the ring."""
+    with requesting(tmp_path, "hot") as workload, \
+            tracing("--summary", "--trace", "submit", "-p", workload.pid) as tracer:
+        wait_to_hear(tracer, "is slowing its target")
+        tracer.send_signal(signal.SIGSTOP)
+        workload.wait_for_calls(2 * BURST)
+        tracer.send_signal(signal.SIGCONT)
+        output, said = finish(tracer)
+    assert int(re.match(r"# submit: (\d+) hits", output)[1]) > 2 * BURST, said
 
 
 def test_a_program_that_is_built_again_is_probed_again(tmp_path):
