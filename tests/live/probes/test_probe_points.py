@@ -159,7 +159,8 @@ def test_the_operands_of_a_marker_for_aarch64():
 def test_the_markers_of_python():
     script = "import gc, sys; sys.audit('needle'); gc.collect(1); sys.audit('needle')"
     result = trace("--trace", 'sdt_python:audit $arg1:string if $arg1:string == "needle"',
-                   "--trace", "sdt_python:gc__start $arg1 if $arg1 == 1", "--", need("/usr/bin/python3"), "-ISc", script)
+                   "--trace", "sdt_python:gc__start $arg1 if $arg1 == 1",
+                   "--", need("/usr/bin/python3"), "-ISc", script)
     assert hits(result.stdout) == ['audit arg1="needle"', "gc__start arg1=1", 'audit arg1="needle"']
 
 
