@@ -77,6 +77,9 @@ def test_every_view_works_on_a_saved_profile_of_waits(tmp_path):
         screen.press("4")
         screen.wait_for_match(rf"\d\d\.\d% .*{TIME} +\d+ +{TIME}.* waiting ")
         assert not re.search(r"100\.0%.*not recorded", screen.text())
-        screen.press("1", "K", "[")
+        screen.press("1", "K")
         screen.wait_for("no kernel", "→")
+        # The run may have ended some slices after its command did, but the first slice has waits.
+        screen.press(*"[" * 100)
+        screen.wait_for_match(r"only 0\.0 s to(?s:.*)\d%")
         screen.quit()
