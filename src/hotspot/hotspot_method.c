@@ -110,12 +110,12 @@ static bool method_read(void *context, struct checked_entry *entry)
 	if (!pool)
 		return false;
 	uint64_t constants = pool + layout->pool_bytes;
-	uint64_t name_symbol = checked_entry_read(
-		entry, memory,
-		constants + 8 * process_read_number(memory, part + layout->method_name, 2));
-	uint64_t class_symbol = checked_entry_read(
-		entry, memory,
-		process_read_word(memory, pool + layout->pool_holder) + layout->class_name);
+	/* Every link is watched: where a class is unloaded, any part may stay as it was. */
+	uint16_t name_index =
+		(uint16_t)checked_entry_read(entry, memory, part + layout->method_name);
+	uint64_t name_symbol = checked_entry_read(entry, memory, constants + 8ULL * name_index);
+	uint64_t holder = checked_entry_read(entry, memory, pool + layout->pool_holder);
+	uint64_t class_symbol = checked_entry_read(entry, memory, holder + layout->class_name);
 	AUTO_FREE char *name = read_symbol(hotspot, name_symbol);
 	AUTO_FREE char *class = name ? read_symbol(hotspot, class_symbol) : NULL;
 	if (!class)

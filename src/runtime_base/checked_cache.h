@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "runtime_base/process_memory.h"
 
-enum { MAX_WITNESSES = 6 };
+enum { MAX_WITNESSES = 8 };
 
 /* The first member of each entry. */
 struct checked_entry {
