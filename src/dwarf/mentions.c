@@ -32,7 +32,7 @@ static const uint8_t *first_attribute(struct unit *unit)
 
 /*
  * With dwz or link-time optimization, a unit takes its names from entries of other units. One that
- * names the same producer as a plain unit of C is such a one too, and is left undescribed.
+ * names the same producer as a plain unit of C is plain too, and is left undescribed.
  */
 static bool names_stay_in_their_units(struct dwarf_index *index)
 {

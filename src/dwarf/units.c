@@ -125,9 +125,9 @@ struct unit *dwarf_index_unit_of(struct dwarf_index *index, Dwarf_Die *die)
 {
 	struct unit *unit = u64_map_pointer(&index->units_by_handle, (uintptr_t)die->cu);
 	Dwarf_Die root;
-	if (unit || !dwarf_diecu(die, &root, NULL, NULL))
-		return describe(unit);
-	return describe(add_unit(index, root, root));
+	if (!unit && dwarf_diecu(die, &root, NULL, NULL))
+		unit = add_unit(index, root, root);
+	return describe(unit);
 }
 
 void dwarf_index_read_ranges(const struct dwarf_index *index, Dwarf_Die *die,

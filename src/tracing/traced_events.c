@@ -138,9 +138,10 @@ static bool gate_can_count(const struct traced_probe *probe)
 		return false;
 	if (probe->plan->kind == PROBE_USER)
 		return true;
+	bool is_whole_box = !target->pids.count && !target->user &&
+			    (target->whole_box || !target->launched_pid);
 	/* A module's probe can come back in another build, whose hits must not count. */
-	bool is_whole_box = target->whole_box || (!target->pids.count && !target->launched_pid);
-	return is_whole_box && !target->pids.count && !target->user && !probe->watches.count;
+	return is_whole_box && !probe->watches.count;
 }
 
 void traced_probe_gate(struct traced_probe *probe)
